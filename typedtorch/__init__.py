@@ -1,0 +1,1 @@
+"""Statically typed PyTorch."""
