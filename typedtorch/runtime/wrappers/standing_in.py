@@ -1,0 +1,70 @@
+"""The one mechanism behind the wrappers."""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import torch
+from torch import Generator
+
+from typedtorch.runtime.generators import use_generator
+from typedtorch.runtime.torch_internals.scripting import never_compiled, script_as
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def with_generator(original: Callable[..., Any], position: int = sys.maxsize) -> Any:
+    """`original`, also taking `generator` by keyword or as the argument at `position`."""
+
+    def wrapper(*args: Any, generator: Generator | None = None, **kwargs: Any) -> Any:
+        if generator is None:
+            if len(args) != position + 1:
+                return original(*args, **kwargs)
+            if args[-1] is None:
+                return original(*args[:-1], **kwargs)
+            args, generator = args[:-1], args[-1]
+        return _call_drawing_from(generator, original, args, kwargs)
+
+    # Dynamo caches, and limits recompilations, per code object.
+    wrapper.__code__ = wrapper.__code__.replace(co_name=original.__name__)
+    wrapper.__name__ = wrapper.__qualname__ = original.__name__
+    return wrapper
+
+
+def stands_in_for(original: Callable[..., Any]) -> Callable[[_Function], _Function]:
+    """Make a definition the signature, and the TorchScript source, of `original` with a generator.
+
+    Python calls go straight to `original`, so without a generator they behave exactly as it does.
+    """
+
+    def decorate(definition: _Function) -> _Function:
+        wrapper = with_generator(original, definition.__code__.co_argcount - 1)
+        functools.update_wrapper(wrapper, definition)
+        wrapper.__doc__ = original.__doc__
+        script_as(wrapper, definition)
+        return cast(_Function, wrapper)
+
+    return decorate
+
+
+def refuse_in_script(generator: Generator | None) -> None:
+    if generator is not None:
+        raise RuntimeError(
+            "TorchScript cannot pass a generator to this op; "
+            "call the scripted code inside `with use_generator(generator):`"
+        )
+
+
+@never_compiled
+def _call_drawing_from(
+    generator: Generator, original: Callable[..., Any], args: Any, kwargs: dict[str, Any]
+) -> Any:
+    is_symbolic = any(isinstance(value, torch.fx.Proxy) for value in (*args, *kwargs.values()))
+    if is_symbolic or torch.jit.is_tracing() or torch.compiler.is_exporting():
+        raise RuntimeError(
+            f"a traced graph cannot keep the generator given to {original.__name__}; "
+            "trace without it, and call the result inside `with use_generator(generator):`"
+        )
+    with use_generator(generator):
+        return original(*args, **kwargs)
