@@ -1,0 +1,1 @@
+"""`typedtorch check`: mypy with the plugin, and no set-up."""
