@@ -1,11 +1,6 @@
 """The rules of torch's ops, as plain Python: neither torch nor mypy is imported here."""
 
-from typedtorch.rules.values import Call, Outcome
+from typedtorch.rules.engine import evaluate
+from typedtorch.rules.forms import has_rule, op_names, parameters
 
-
-def has_rule(op: str) -> bool:
-    return False
-
-
-def evaluate(op: str, call: Call) -> Outcome:
-    return Outcome()
+__all__ = ["evaluate", "has_rule", "op_names", "parameters"]

@@ -104,12 +104,14 @@ class Call:
     """Arguments as written. A method's receiver is the first of `args`.
 
     With `is_open`, a `*args` or `**kwargs` of unknown content follows the listed arguments.
+    If there is only a `*args`, `starred` says what each of its items is, and no keyword is hidden.
     """
 
     args: tuple[Value, ...] = ()
     kwargs: tuple[tuple[str, Value], ...] = ()
     is_open: bool = False
     state: State = State()
+    starred: Value | None = None
 
 
 @dataclass(frozen=True, slots=True)

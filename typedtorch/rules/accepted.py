@@ -1,0 +1,72 @@
+"""The sets of dtypes that ops accept, on CPU or on CUDA.
+
+A set takes in whole families, so a rare dtype such as float8 is given the benefit of the doubt.
+"""
+
+from typing import Final, NamedTuple
+
+from typedtorch.dtypes import ALL, BOOL, COMPLEX, FLOATS, INTS, DTypes
+from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.problems import Rejected, wrong_dtype
+from typedtorch.rules.promotion import HALVES, OPAQUE, QUANTIZED
+from typedtorch.rules.values import TensorValue, Value
+
+
+class Accepted(NamedTuple):
+    label: str
+    dtypes: DTypes
+    repair: str = "convert it with `.float()`"
+
+    def plus(self, label: str, *dtypes: str) -> "Accepted":
+        return Accepted(label, self.dtypes.union(dtypes), self.repair)
+
+    def repaired_by(self, repair: str) -> "Accepted":
+        return Accepted(self.label, self.dtypes, repair)
+
+    def or_quantized(self) -> "Accepted":
+        return self.plus(self.label, *QUANTIZED)
+
+    def refuses(self, dtypes: DTypes) -> bool:
+        return dtypes.isdisjoint(self.dtypes) and dtypes.isdisjoint(OPAQUE)
+
+    def rejection(self, call: Arguments, culprit: str) -> Rejected:
+        return wrong_dtype(f"{call.op} needs {self.label}, but {culprit}; {self.repair}")
+
+    def require(self, call: Arguments, name: str, value: Value) -> None:
+        if isinstance(value, TensorValue) and value.dtypes and self.refuses(value.dtypes):
+            raise self.rejection(call, call.describe(name, value))
+
+
+def _exactly(label: str, dtypes: str, repair: str) -> Accepted:
+    return Accepted(label, frozenset(dtypes.split()), repair)
+
+
+_TO_FLOAT: Final = "convert it with `.float()`"
+_TO_LONG: Final = "convert it with `.long()`"
+_TO_BOOL: Final = "convert it with `.bool()`"
+_TO_REAL: Final = "take `.real` or `.abs()` first"
+
+ANY: Final = Accepted("any dtype", ALL)
+NOT_BOOL: Final = Accepted("a dtype other than Bool", ALL - BOOL, f"{_TO_LONG} or `.float()`")
+REAL: Final = Accepted("a real dtype", ALL - COMPLEX, _TO_REAL)
+INT_OR_FLOAT: Final = Accepted("Int or Float", INTS | FLOATS | OPAQUE, f"{_TO_LONG} or `.float()`")
+FLOAT: Final = Accepted("Float", FLOATS)
+FLOAT_OR_COMPLEX: Final = Accepted("Float or Complex", FLOATS | COMPLEX)
+FLOAT_OR_INT64: Final = FLOAT.plus("Float or Int64", "int64")
+ONLY_COMPLEX: Final = Accepted(
+    "Complex", COMPLEX, "build one with `torch.complex` or `torch.view_as_complex`"
+)
+INT: Final = Accepted("Int", INTS, _TO_LONG)
+BOOL_OR_INT: Final = Accepted("Bool or Int", BOOL | INTS, f"{_TO_BOOL} or `.long()`")
+
+NOT_BFLOAT16: Final = Accepted("a dtype other than BFloat16", ALL - {"bfloat16"})
+FULL_FLOAT: Final = _exactly("Float32 or Float64", "float32 float64", _TO_FLOAT)
+FULL_WIDTH: Final = FULL_FLOAT.plus("Float32, Float64 or Complex", "complex64", "complex128")
+FULL_WIDTH_REAL: Final = Accepted("Bool, Int, Float32 or Float64", REAL.dtypes - HALVES)
+
+INDEX: Final = _exactly("Int64 or Int32 indices", "int64 int32", _TO_LONG)
+LONG_INDEX: Final = _exactly("Int64 indices", "int64", _TO_LONG)
+PIVOTS: Final = _exactly("Int32 pivots", "int32", "convert it with `.int()`")
+MASK: Final = _exactly("a Bool mask", "bool", _TO_BOOL)
+CONDITION: Final = _exactly("a Bool condition", "bool uint8", _TO_BOOL)
+CLASSES: Final = _exactly("Int64 class indices", "int64 uint8", _TO_LONG)

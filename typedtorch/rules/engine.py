@@ -1,0 +1,127 @@
+"""Applies a rule to a call: picks overloads, and handles in-place forms, `out=` and autocast."""
+
+from dataclasses import replace
+from functools import lru_cache, reduce
+from typing import Final
+
+from typedtorch.rules import autocast
+from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.forms import Form, forms
+from typedtorch.rules.problems import Rejected, name_dtypes, wrong_dtype, wrong_rank
+from typedtorch.rules.promotion import can_cast, numpy_promote
+from typedtorch.rules.rule import Rule, join
+from typedtorch.rules.values import (
+    NONE,
+    UNKNOWN,
+    ArrayValue,
+    Call,
+    Items,
+    Outcome,
+    Scalar,
+    TensorValue,
+    Value,
+)
+
+_NUMPY_ARITHMETIC: Final = frozenset({"add", "sub", "mul"})
+
+
+@lru_cache(maxsize=1 << 16)
+def evaluate(op: str, call: Call) -> Outcome:
+    """What `op` returns for `call`, and what is wrong with the call."""
+    form = forms().get(op)
+    return Outcome() if form is None else evaluate_form(form, call)
+
+
+def evaluate_form(form: Form, call: Call) -> Outcome:
+    if form.is_operator and len(call.args) == 2:
+        other = call.args[1]
+        if isinstance(other, ArrayValue) and not other.is_scalar:
+            return Outcome(_with_array(form, call.args[0], other))
+        if other != UNKNOWN and not isinstance(other, TensorValue | Scalar | ArrayValue):
+            return Outcome()
+        if form.is_reflected:
+            call = replace(call, args=call.args[::-1])
+    outcomes = [outcome for rule in form.overloads if (outcome := _try(form, rule, call))]
+    running = [each for each in outcomes if not each.problem or each.problem.code == "torch-lossy"]
+    if len(running) > 1:
+        return Outcome(reduce(join, (outcome.result for outcome in running)))
+    return next(iter(running + outcomes), Outcome())
+
+
+def _try(form: Form, rule: Rule, call: Call) -> Outcome | None:
+    """None if this overload is not the one called."""
+    values = rule.signature.bind(call)
+    if values is None:
+        return None
+    out = values.pop("out", NONE)
+    if not form.takes_out:
+        out = NONE
+    is_cast = call.state.autocast and form.name in autocast.ELIGIBLE and not form.is_in_place
+    if is_cast or (call.state.autocast and form.is_reflected and form.name == "true_divide"):
+        values = {name: autocast.widen(value) for name, value in values.items()}
+    arguments = Arguments(form.title, values, call.state)
+    if rule.when and rule.when.apply(arguments) is False:
+        return None
+    try:
+        result = rule.apply(arguments) if out == NONE else _into_out(rule, arguments, out)
+        if form.is_in_place:
+            result = _in_place(arguments, arguments[rule.signature.names[0]], result)
+    except Rejected as rejected:
+        return Outcome(problem=rejected.problem)
+    return Outcome(result, arguments.warning)
+
+
+def _in_place(call: Arguments, target: Value, result: Value) -> Value:
+    if not isinstance(target, TensorValue) or not isinstance(result, TensorValue):
+        return UNKNOWN
+    _require_cast(call, result, target, "write the result to a new tensor, or convert first")
+    if target.rank is not None and result.rank is not None and result.rank > target.rank:
+        raise wrong_rank(
+            f"{call.op} cannot write a result of rank {result.rank} into a tensor of rank "
+            f"{target.rank}; write the result to a new tensor"
+        )
+    return target
+
+
+def _into_out(rule: Rule, call: Arguments, out: Value) -> Value:
+    """The result is `out`, resized. Some ops compute in its dtype, and so accept more."""
+    try:
+        result = rule.apply(call)
+    except Rejected:
+        if rule.casts_to_out:
+            raise
+        return UNKNOWN
+    if rule.casts_to_out and isinstance(result, TensorValue) and isinstance(out, TensorValue):
+        _require_cast(call, result, out, "give `out` the result's dtype")
+    return _with_dtypes_of(result, out)
+
+
+def _with_dtypes_of(result: Value, out: Value) -> Value:
+    if isinstance(result, TensorValue):
+        return TensorValue(out.dtypes if isinstance(out, TensorValue) else None, result.rank)
+    if not isinstance(result, Items):
+        return UNKNOWN
+    is_matched = isinstance(out, Items) and len(out.items) == len(result.items)
+    outs = out.items if isinstance(out, Items) and is_matched else (UNKNOWN,) * len(result.items)
+    return Items(tuple(map(_with_dtypes_of, result.items, outs)))
+
+
+def _require_cast(call: Arguments, result: TensorValue, target: TensorValue, repair: str) -> None:
+    if result.dtypes and target.dtypes and not can_cast(result.dtypes, target.dtypes):
+        raise wrong_dtype(
+            f"{call.op} cannot write its {name_dtypes(result.dtypes)} result into a tensor of "
+            f"{name_dtypes(target.dtypes)}; {repair}"
+        )
+
+
+def _with_array(form: Form, tensor: Value, array: ArrayValue) -> Value:
+    """torch hands an operator with an array over to NumPy, which promotes in its own way."""
+    if form.name not in _NUMPY_ARITHMETIC or not isinstance(tensor, TensorValue):
+        return UNKNOWN
+    pairs = {
+        numpy_promote(left, right) for left in tensor.dtypes or () for right in array.dtypes or ()
+    }
+    # A boolean result comes back from NumPy as uint8.
+    dtypes = frozenset("uint8" if dtype == "bool" else dtype for dtype in pairs if dtype)
+    rank = None if tensor.rank is None or array.rank is None else max(tensor.rank, array.rank)
+    return TensorValue(dtypes if dtypes and None not in pairs else None, rank)

@@ -1,0 +1,110 @@
+"""How an op gets from its operands to the one dtype that it computes in."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+from typedtorch.dtypes import ALL, DTypes
+from typedtorch.rules.arguments import Arguments, number_kinds, rank_of
+from typedtorch.rules.parts import Operands, Part, labelled
+from typedtorch.rules.problems import Rejected, name_conversion, wrong_dtype
+from typedtorch.rules.promotion import HALVES, OPAQUE, Operand, Weight, result_type
+from typedtorch.rules.values import Value
+
+AUTOCAST_FLOATS: Final = HALVES | {"float32"}
+
+
+def only(name: str) -> Operands:
+    return Part(f"`{name}`", lambda call: call.dtypes(name))
+
+
+def always(*dtypes: str) -> Operands:
+    return Part("", lambda call: frozenset(dtypes))
+
+
+@labelled("")
+def default_float(call: Arguments) -> DTypes:
+    return frozenset({call.state.default_dtype})
+
+
+def promoted(names: str, *, zero_dim_yields: bool = True) -> Operands:
+    """Type promotion. Ops that join tensors, as `cat` does, give 0-dim ones their full say."""
+    listed = tuple(names.split())
+
+    def apply(call: Arguments) -> DTypes:
+        return promote(call, list(call.operands(listed)), zero_dim_yields=zero_dim_yields)
+
+    return Part(f"{_quoted(listed)}, promoted", apply)
+
+
+def promote(
+    call: Arguments, operands: Sequence[tuple[str, Value]], *, zero_dim_yields: bool = True
+) -> DTypes:
+    counts = Counter(
+        Operand(call.dtypes_of(value), _weights(value, zero_dim_yields)) for _, value in operands
+    )
+    if not counts or any(operand.dtypes & OPAQUE for operand in counts):
+        call.is_vague = True
+    if not counts:
+        return ALL
+    # A third operand of the same type adds no outcome.
+    distinct = tuple(operand for operand, count in counts.items() for _ in range(min(count, 2)))
+    if dtypes := result_type(distinct):
+        return dtypes
+    found = " and ".join(dict.fromkeys(call.describe(*operand) for operand in operands))
+    raise wrong_dtype(f"{call.op} cannot promote its operands: {found}; convert one with `.to()`")
+
+
+def _weights(value: Value, zero_dim_yields: bool) -> tuple[Weight, ...]:
+    if number_kinds(value):
+        return (Weight.NUMBER,)
+    rank = rank_of(value)
+    if rank or not zero_dim_yields:
+        return (Weight.DIMENSIONED,)
+    return (Weight.ZERO_DIM,) if rank == 0 else (Weight.DIMENSIONED, Weight.ZERO_DIM)
+
+
+def equal(names: str) -> Operands:
+    """Tensors that must have one dtype. Python numbers adapt to it."""
+    listed = tuple(names.split())
+    return Part(f"{_quoted(listed)}, equal", lambda call: agree(call, call.operands(listed)))
+
+
+def agree(call: Arguments, operands: Iterable[tuple[str, Value]]) -> DTypes:
+    common = ALL
+    witness: tuple[str, Value] | None = None
+    for name, value in operands:
+        if number_kinds(value):
+            continue
+        dtypes = call.dtypes_of(value)
+        if dtypes & OPAQUE:
+            continue
+        if witness and common.isdisjoint(dtypes):
+            raise mismatch(call, witness, (name, value))
+        if not common <= dtypes:
+            common, witness = common & dtypes, (name, value)
+    call.is_vague = witness is None
+    return common
+
+
+def mismatch(call: Arguments, first: tuple[str, Value], second: tuple[str, Value]) -> Rejected:
+    found = f"{call.describe(*first)} and {call.describe(*second)}"
+    both = call.dtypes_of(first[1]) | call.dtypes_of(second[1])
+    # Data is converted to suit weights, and values to suit their destination.
+    if second[0].endswith("weight") or (
+        call.dtypes_of(second[1]) <= AUTOCAST_FLOATS
+        and not both <= AUTOCAST_FLOATS
+        and second[0] not in ("source", "src", "values", "value")
+    ):
+        first, second = second, first
+    if second[0] == "weight" or (first[0] == "weight" and "target" in call.values):
+        first, second = (first, second) if second[0] == "weight" else (second, first)
+    repair = f"convert {call.mention(second[0])} with "
+    repair += name_conversion(call.dtypes_of(first[1]), first[0])
+    if both <= AUTOCAST_FLOATS:
+        repair += ", or set `autocast = true` if this code runs under autocast"
+    return wrong_dtype(f"{call.op} needs equal dtypes, but {found}; {repair}")
+
+
+def _quoted(names: tuple[str, ...]) -> str:
+    return " ".join(f"`{name}`" for name in names)

@@ -1,0 +1,123 @@
+"""How torch combines dtypes: `promote_types`, `result_type` and `can_cast`, over sets."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cache
+from typing import Final, NamedTuple, TypeAlias
+
+from typedtorch.dtypes import ALL, BOOL, COMPLEX, FLOATS, INTS, DTypeName, DTypes
+from typedtorch.rules.values import ScalarKind
+
+NUMERIC: Final = BOOL | INTS | FLOATS | COMPLEX
+OPAQUE: Final = ALL - NUMERIC
+QUANTIZED: Final = frozenset(dtype for dtype in OPAQUE if dtype.startswith("q"))
+HALVES: Final = frozenset({"float16", "bfloat16"})
+
+REAL_PART: Final = {"complex32": "float16", "complex64": "float32", "complex128": "float64"}
+AS_COMPLEX: Final = {real: both for both, real in REAL_PART.items()} | {"bfloat16": "complex64"}
+KIND: Final[dict[DTypeName, ScalarKind]] = {
+    **dict.fromkeys(BOOL, "bool"),
+    **dict.fromkeys(INTS, "int"),
+    **dict.fromkeys(FLOATS, "float"),
+    **dict.fromkeys(COMPLEX, "complex"),
+}
+_LEVEL: Final = {
+    dtype: ("bool", "int", "float", "complex").index(kind) for dtype, kind in KIND.items()
+}
+
+# The dtypes that promote with each other, narrowest first.
+_LADDER: Final = (
+    *("bool", "uint8", "int8", "int16", "int32", "int64"),
+    *("float16", "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"),
+)
+_SIDEWAYS: Final = {frozenset({"uint8", "int8"}): "int16", HALVES: "float32"}
+_WIDE_UNSIGNED: Final = frozenset({"uint16", "uint32", "uint64"})
+
+
+class Weight(IntEnum):
+    """An operand only widens a weightier one if it is of a higher kind, as a float is to an int."""
+
+    DIMENSIONED = 0
+    ZERO_DIM = 1
+    NUMBER = 2
+
+
+class Operand(NamedTuple):
+    dtypes: DTypes
+    weights: tuple[Weight, ...] = (Weight.DIMENSIONED,)
+
+
+# The dtype promoted so far for each weight.
+_Tally: TypeAlias = tuple[DTypeName | None, ...]
+
+
+def number_dtype(kind: ScalarKind, default_dtype: DTypeName) -> DTypeName:
+    """The dtype of a Python number."""
+    if kind == "complex":
+        return AS_COMPLEX.get(default_dtype, "complex64")
+    return {"bool": "bool", "int": "int64", "float": default_dtype}[kind]
+
+
+@cache
+def promote_types(left: DTypeName, right: DTypeName) -> DTypeName | None:
+    """None where torch refuses the pair."""
+    if left == right:
+        return left
+    pair = frozenset({left, right})
+    if pair & _WIDE_UNSIGNED:
+        return next((dtype for dtype in pair & FLOATS if dtype in _LADDER), None)
+    if not pair.issubset(_LADDER):
+        return None
+    narrow, wide = sorted(pair, key=_LADDER.index)
+    if wide in COMPLEX and narrow in FLOATS:
+        return max(wide, AS_COMPLEX[narrow], key=_LADDER.index)
+    return _SIDEWAYS.get(pair, wide)
+
+
+@cache
+def result_type(operands: tuple[Operand, ...]) -> DTypes:
+    """Every dtype that the operands can promote to."""
+    if any(operand.dtypes & OPAQUE for operand in operands):
+        lowest = max(min(_LEVEL.get(dtype, 0) for dtype in each.dtypes) for each in operands)
+        return frozenset(dtype for dtype in ALL if _LEVEL.get(dtype, 2) >= lowest)
+    tallies: set[_Tally] = {(None, None, None)}
+    for operand in operands:
+        tallies = {new for tally in tallies for new in _add(tally, operand)}
+    return frozenset(filter(None, map(_settle, tallies)))
+
+
+def _add(tally: _Tally, operand: Operand) -> Iterable[_Tally]:
+    for weight in operand.weights:
+        for dtype in operand.dtypes:
+            if promoted := promote_types(tally[weight] or dtype, dtype):
+                yield (*tally[:weight], promoted, *tally[weight + 1 :])
+
+
+def _settle(tally: _Tally) -> DTypeName | None:
+    result, *weightier = filter(None, reversed(tally))
+    for dtype in weightier:
+        if _LEVEL[dtype] >= _LEVEL[result]:
+            result = dtype
+        elif dtype in FLOATS:
+            if dtype not in AS_COMPLEX:
+                return None
+            result = AS_COMPLEX[dtype]
+    return result
+
+
+def can_cast(sources: DTypes, destinations: DTypes) -> bool:
+    """Whether torch writes some result among `sources` into some tensor among `destinations`."""
+    lowest = min(_LEVEL.get(dtype, 0) for dtype in sources)
+    return any(_LEVEL.get(dtype, 3) >= lowest for dtype in destinations)
+
+
+def is_one_kind(dtypes: DTypes) -> bool:
+    return len({KIND.get(dtype) for dtype in dtypes}) == 1
+
+
+def numpy_promote(left: DTypeName, right: DTypeName) -> DTypeName | None:
+    """NumPy, unlike torch, widens a float until it holds the integers that it meets."""
+    holder = {"int16": "float32", "int32": "float64", "int64": "float64"}
+    if {left, right} & (FLOATS | COMPLEX):
+        left, right = holder.get(left, left), holder.get(right, right)
+    return None if {left, right} & _WIDE_UNSIGNED else promote_types(left, right)

@@ -1,0 +1,133 @@
+"""Casts, moves between devices, and the ways out to Python and NumPy."""
+
+from typing import Final
+
+from typedtorch.dtypes import ALIASES, BOOL, COMPLEX, LEGACY_CLASSES
+from typedtorch.rules import ranks, results
+from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, Accepted
+from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.checks import stores
+from typedtorch.rules.operands import only
+from typedtorch.rules.promotion import KIND, NUMERIC
+from typedtorch.rules.rule import computed, define, section, tensor
+from typedtorch.rules.values import (
+    DEVICE,
+    NONE,
+    UNKNOWN,
+    ArrayValue,
+    DTypeValue,
+    Many,
+    Scalar,
+    Size,
+    TensorValue,
+    Text,
+    Value,
+)
+
+section("Conversion")
+
+_CASTS: Final = {
+    **{method: dtype for method, dtype in ALIASES.items() if method != "bit"},
+    **{"bool": "bool", "byte": "uint8", "char": "int8", "bfloat16": "bfloat16"},
+}
+for _method, _dtype in _CASTS.items():
+    define(f"Tensor.{_method}", returns=results.fixed(_dtype))
+
+define("clone detach resolve_conj resolve_neg torch.detach_copy torch.alias_copy Tensor.data")
+define(
+    "Tensor.contiguous Tensor.cpu Tensor.cuda Tensor.xpu Tensor.ipu Tensor.mtia Tensor.pin_memory "
+    "Tensor.share_memory_ Tensor.as_subclass",
+    "input ...",
+)
+define("Tensor.type_as", "input other", of=only("other"))
+define("Tensor.copy_", "input other ...", checks=[stores("other")])
+
+
+@computed("Tensor.requires_grad_", "input requires_grad")
+def _requires_grad(call: Arguments) -> Value:
+    """The tensor itself, which must be Float or Complex to require gradients."""
+    if call.flag("requires_grad", default=True):
+        FLOAT_OR_COMPLEX.require(call, "input", call["input"])
+    return tensor(call, call.dtypes("input"), call.rank("input"))
+
+
+@computed("Tensor.to", "input other second * dtype ...")
+def _to(call: Arguments) -> Value:
+    """The dtype that is asked for, or that of another tensor; a device alone changes nothing."""
+    target, second = call["other"], call["second"]
+    if call["dtype"] != NONE and not isinstance(target, DTypeValue | TensorValue):
+        source = "dtype"
+    elif target not in (NONE, DEVICE) and not _is_device_name(target):
+        source = "other"
+    else:
+        source = "input" if second == NONE or isinstance(second, Scalar) else "second"
+    if source == "other" and isinstance(second, DTypeValue):
+        source = "second"
+    return tensor(call, call.dtypes(source), call.rank("input"))
+
+
+def _is_device_name(value: Value) -> bool:
+    return isinstance(value, Text) or (isinstance(value, Scalar) and value.kinds == {"int"})
+
+
+@computed("Tensor.type", "input dtype ...")
+def _type(call: Arguments) -> Value:
+    """The dtype that is asked for, also by a name such as "torch.FloatTensor"."""
+    if not call.is_given("dtype"):
+        return UNKNOWN
+    legacy = LEGACY_CLASSES.get((call.text("dtype") or "").rpartition(".")[2])
+    return tensor(call, frozenset({legacy}) if legacy else call.dtypes("dtype"), call.rank("input"))
+
+
+@computed("Tensor.dtype")
+def _dtype_attribute(call: Arguments) -> Value:
+    """The tensor's dtype."""
+    return DTypeValue(tensor(call, call.dtypes("input"), None).dtypes)
+
+
+@computed("Tensor.shape Tensor.size")
+def _shape(call: Arguments) -> Value:
+    """A `Size` with one entry for each dimension."""
+    return Size(call.rank("input"))
+
+
+@computed("Tensor.size", "input dim")
+def _size(call: Arguments) -> Value:
+    """With `dim`, an int."""
+    if call["dim"] == NONE:
+        return _shape(call)
+    ranks.check_dim(call, call.rank("input"))
+    return Scalar(frozenset({"int"})) if call.is_given("dim") else UNKNOWN
+
+
+@computed("Tensor.item")
+def _item(call: Arguments) -> Value:
+    """A bool, int, float or complex, by dtype."""
+    dtypes = call.dtypes("input")
+    return Scalar(frozenset(KIND[dtype] for dtype in dtypes)) if dtypes <= NUMERIC else UNKNOWN
+
+
+@computed("Tensor.tolist")
+def _tolist(call: Arguments) -> Value:
+    """Lists of such numbers, nested once for each dimension."""
+    rank, result = call.rank("input"), _item(call)
+    for _ in range(rank or 0):
+        result = Many(result)
+    return UNKNOWN if rank is None else result
+
+
+_IN_NUMPY: Final = Accepted(
+    "a dtype that NumPy has",
+    BOOL
+    | COMPLEX - {"complex32"}
+    | {"float16", "float32", "float64"}
+    | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
+)
+
+
+@computed("Tensor.numpy", "input * force")
+def _numpy(call: Arguments) -> Value:
+    """An array of the same dtype and rank; NumPy has no BFloat16."""
+    _IN_NUMPY.require(call, "input", call["input"])
+    known = tensor(call, call.dtypes("input") & _IN_NUMPY.dtypes, None).dtypes
+    return ArrayValue(known, call.rank("input"))

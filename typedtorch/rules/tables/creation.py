@@ -1,0 +1,208 @@
+"""Factories, and tensors built from Python or NumPy data."""
+
+from typedtorch.dtypes import ALL, LEGACY_CLASSES, DTypes
+from typedtorch.rules import ranks, results
+from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, FULL_FLOAT, INDEX, INT_OR_FLOAT
+from typedtorch.rules.arguments import Arguments, rank_of
+from typedtorch.rules.checks import stores
+from typedtorch.rules.operands import always, default_float, equal, promote
+from typedtorch.rules.parts import Part, labelled
+from typedtorch.rules.promotion import KIND, number_dtype
+from typedtorch.rules.rule import computed, define, section, tensor
+from typedtorch.rules.values import (
+    NONE,
+    ArrayValue,
+    Items,
+    Many,
+    Scalar,
+    Size,
+    TensorValue,
+    Value,
+)
+
+section("Creation")
+
+
+def _data_dtypes(call: Arguments, data: Value) -> DTypes:
+    """Data that may be empty may give the default float."""
+    empty = default_float.apply(call)
+    match data:
+        case Items(()) | Size(0):
+            return empty
+        case Items(items):
+            leaves = [("data", TensorValue(_data_dtypes(call, item))) for item in set(items)]
+            return promote(call, leaves * 2, zero_dim_yields=False)
+        case Many(element):
+            return _data_dtypes(call, Items((element,))) | empty
+        case Size(length):
+            return frozenset({"int64"}) | (frozenset() if length else empty)
+        case ArrayValue(dtypes):
+            return call.dtypes_of(TensorValue(dtypes))
+    return call.dtypes_of(data)
+
+
+def _data_rank(data: Value, is_nested: bool = False) -> int | None:
+    match data:
+        case Items(()) | Size():
+            return 1
+        case Items(items):
+            inner = _data_rank(items[0], is_nested=True)
+            return None if inner is None else inner + 1
+        case Many(element):
+            return 1 if _data_rank(element, is_nested=True) == 0 else None
+        case TensorValue() if is_nested:
+            return 0
+    return rank_of(data)
+
+
+def _from_data(name: str) -> None:
+    define(
+        "torch.tensor torch.as_tensor" if name == "data" else "torch.asarray",
+        f"{name} dtype ...",
+        of=Part(f"`{name}`", lambda call: _data_dtypes(call, call[name])),
+        rank=Part("nesting", lambda call: _data_rank(call[name])),
+    )
+
+
+_from_data("data")
+_from_data("obj")
+define(
+    "Tensor.new_tensor",
+    "input data dtype ...",
+    checks=[stores("data")],
+    rank=Part("nesting", lambda call: _data_rank(call["data"])),
+)
+define("torch.from_numpy", "ndarray")
+define("torch.frombuffer", "buffer * dtype ...", rank=ranks.vector)
+define("torch.from_file", "filename shared size * dtype", of=default_float, rank=ranks.vector)
+define("torch.scalar_tensor", "s * dtype", of=default_float, rank=ranks.scalar)
+
+
+@labelled("of the data, or the number of sizes")
+def _legacy_rank(call: Arguments) -> int | None:
+    match call["data"]:
+        case Scalar():
+            return 1
+        case Size(length):
+            return length
+        case Items(items, is_tuple=True) if all(isinstance(item, Scalar) for item in items):
+            return None  # `Tensor(2, 3)` and `Tensor((2, 3))` are bound alike.
+        case Many(is_tuple=True) | Items(is_tuple=True) | ArrayValue(is_scalar=True):
+            return None
+    return 1 if call["data"] == NONE else _data_rank(call["data"])
+
+
+@labelled("`data` if it is a tensor")
+def _legacy_dtypes(call: Arguments) -> DTypes:
+    if call["data"] == NONE or isinstance(call["data"], Scalar | Size | Items | Many | ArrayValue):
+        return default_float.apply(call)
+    return call.dtypes("data")
+
+
+define("torch.Tensor", "*data", of=_legacy_dtypes, rank=_legacy_rank)
+define("Tensor.new", "input *data", rank=_legacy_rank)
+for _name, _dtype in LEGACY_CLASSES.items():
+    define(f"torch.{_name}", "*data", returns=results.fixed(_dtype), rank=_legacy_rank)
+
+_TRAINABLE = FLOAT_OR_COMPLEX.repaired_by(
+    "convert it with `.float()` or pass `requires_grad=False`"
+)
+
+
+@computed("nn.Parameter", "data requires_grad")
+def _parameter(call: Arguments) -> Value:
+    """As `data`, which must be Float or Complex unless `requires_grad=False`."""
+    if call["data"] == NONE:
+        return tensor(call, default_float.apply(call), 1)
+    if call.flag("requires_grad", default=True):
+        _TRAINABLE.require(call, "data", call["data"])
+    return tensor(call, call.dtypes("data"), call.rank("data"))
+
+
+define("torch.zeros torch.ones torch.empty", "*size dtype", of=default_float, rank=ranks.sized)
+define(
+    "torch.empty_strided torch.empty_permuted",
+    "size * dtype ...",
+    of=default_float,
+    rank=ranks.sized,
+)
+define("torch.eye", "n m * dtype", of=default_float, rank=ranks.matrix)
+define("torch.zeros_like torch.ones_like torch.empty_like", "input * dtype")
+define("torch.full_like", "input fill_value * dtype", checks=[stores("fill_value")])
+define("Tensor.new_zeros Tensor.new_ones Tensor.new_empty", "input *size dtype", rank=ranks.sized)
+define("Tensor.new_empty_strided", "input size stride * dtype", rank=ranks.sized)
+define(
+    "Tensor.new_full",
+    "input size fill_value * dtype",
+    checks=[stores("fill_value")],
+    rank=ranks.sized,
+)
+
+
+def _as_numbers(call: Arguments, name: str) -> DTypes:
+    """A 0-dim tensor in place of a number counts by its kind alone."""
+    dtypes = call.dtypes(name)
+    if dtypes == ALL:
+        return ALL
+    default = call.state.default_dtype
+    return frozenset(number_dtype(KIND.get(dtype, "float"), default) for dtype in dtypes)
+
+
+def _bounds(call: Arguments, names: str, least: str) -> DTypes:
+    given = [name for name in names.split() if call[name] != NONE]
+    numbers = [(name, TensorValue(_as_numbers(call, name))) for name in given]
+    return promote(call, [*numbers, ("", TensorValue(frozenset({least})))], zero_dim_yields=False)
+
+
+define(
+    "torch.full",
+    "size fill_value * dtype",
+    of=Part("`fill_value`", lambda call: _as_numbers(call, "fill_value")),
+    checks=[stores("fill_value")],
+    rank=ranks.sized,
+)
+define(
+    "torch.arange",
+    "start end step * dtype",
+    of=Part("the bounds", lambda call: _bounds(call, "start end step", "int64")),
+    accepts=INT_OR_FLOAT,
+    rank=ranks.vector,
+)
+define("torch.range", "start end step * dtype", of=default_float, rank=ranks.vector)
+define(
+    "torch.linspace torch.logspace",
+    "start end steps base * dtype",
+    of=Part("the bounds", lambda call: _bounds(call, "start end", call.state.default_dtype)),
+    rank=ranks.vector,
+)
+define(
+    "torch.tril_indices torch.triu_indices",
+    "row col offset * dtype",
+    of=always("int64"),
+    accepts=INDEX,
+    rank=ranks.matrix,
+)
+define(
+    "torch.bartlett_window torch.blackman_window torch.hamming_window torch.hann_window "
+    "torch.kaiser_window fft.fftfreq fft.rfftfreq",
+    "n * dtype ...",
+    of=default_float,
+    accepts=FLOAT_OR_COMPLEX,
+    rank=ranks.vector,
+)
+define(
+    "torch.complex",
+    "real imag",
+    of=equal("real imag"),
+    accepts=FULL_FLOAT.plus("Float16, Float32 or Float64", "float16"),
+    returns=results.complexified,
+    rank=ranks.broadcast("real imag"),
+)
+define(
+    "torch.polar",
+    "abs angle",
+    of=equal("abs angle"),
+    accepts=FULL_FLOAT,
+    returns=results.complexified,
+    rank=ranks.broadcast("abs angle"),
+)

@@ -1,0 +1,87 @@
+"""Sparse, quantized, nested and MKL-DNN tensors."""
+
+from typedtorch.dtypes import ALL
+from typedtorch.rules import ranks, results
+from typedtorch.rules.accepted import FLOAT
+from typedtorch.rules.conditions import is_tensor
+from typedtorch.rules.operands import equal, only
+from typedtorch.rules.rule import define, section
+
+section("Sparse and other layouts")
+
+define(
+    "Tensor.to_sparse Tensor.to_sparse_coo Tensor.to_sparse_csr Tensor.to_sparse_csc "
+    "Tensor.to_sparse_bsr Tensor.to_sparse_bsc Tensor.coalesce Tensor.sparse_mask "
+    "Tensor.to_padded_tensor",
+    "input ...",
+)
+define("Tensor.to_dense Tensor.to_mkldnn", "input dtype ...")
+define("Tensor.values torch.values_copy", rank=ranks.unknown)
+define("Tensor.indices torch.indices_copy", returns=results.int64, rank=ranks.matrix)
+define(
+    " ".join(
+        f"Tensor.{axis}_indices torch.{axis}_indices_copy"
+        for axis in ("crow", "col", "ccol", "row")
+    ),
+    returns=results.fixed("int64", "int32"),
+    rank=ranks.unknown,
+)
+define(
+    "Tensor.sparse_resize_ Tensor.sparse_resize_and_clear_",
+    "input size ...",
+    rank=ranks.sized,
+)
+define("resize_as_sparse_", "input the_template", rank=ranks.like("the_template"))
+define(
+    "torch.sparse_coo_tensor",
+    "indices values size * dtype ...",
+    of=only("values"),
+    rank=ranks.sized,
+)
+define(
+    " ".join(f"torch.sparse_{kind}_tensor" for kind in ("csr", "csc", "bsr", "bsc", "compressed")),
+    "compressed_indices plain_indices values size * dtype ...",
+    of=only("values"),
+    rank=ranks.sized,
+)
+define(
+    "smm torch.spmm torch.dsmm torch.hsmm torch.hspmm",
+    "input mat2",
+    of=equal("input mat2"),
+    rank=ranks.matrix,
+)
+define(
+    "sspaddmm torch.saddmm",
+    "input mat1 mat2 * beta alpha",
+    of=equal("input mat1 mat2"),
+    rank=ranks.matrix,
+)
+
+section("Quantization")
+
+define("torch.quantize_per_tensor", "input scale zero_point dtype", when=is_tensor("input"))
+define("torch.quantize_per_channel", "input scales zero_points axis dtype")
+define("torch.quantize_per_tensor_dynamic", "input dtype reduce_range")
+define("dequantize", when=is_tensor("input"), returns=results.fixed("float32"))
+define(
+    "int_repr",
+    returns=results.mapped(
+        "the integers underneath",
+        dict.fromkeys(ALL, "uint8") | {"qint8": "int8", "qint32": "int32"},
+    ),
+    rank=ranks.unknown,
+)
+define("q_per_channel_scales", returns=results.fixed("float64", "float32"), rank=ranks.vector)
+define("q_per_channel_zero_points", returns=results.fixed("int64", "float32"), rank=ranks.vector)
+define(
+    "torch.fake_quantize_per_tensor_affine torch.fake_quantize_per_channel_affine "
+    "torch.fused_moving_avg_obs_fake_quant",
+    "input ...",
+    accepts=FLOAT,
+)
+define(
+    "torch.quantized_batch_norm torch.quantized_max_pool1d torch.quantized_max_pool2d "
+    "torch.quantized_max_pool3d",
+    "input ...",
+)
+define("torch.empty_quantized", "size qtensor * dtype", of=only("qtensor"), rank=ranks.sized)

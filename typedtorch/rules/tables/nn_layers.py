@@ -1,0 +1,266 @@
+"""`nn.functional`: activations, dropout, linear maps, convolutions, normalisation, attention."""
+
+from typing import Final
+
+from typedtorch.dtypes import DTypes
+from typedtorch.rules import ranks, results
+from typedtorch.rules.accepted import (
+    FLOAT,
+    FLOAT_OR_COMPLEX,
+    FLOAT_OR_INT64,
+    INDEX,
+    INT,
+    INT_OR_FLOAT,
+    LONG_INDEX,
+    NOT_BOOL,
+)
+from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.operands import agree, equal, mismatch, only
+from typedtorch.rules.parts import Check, Operands, Part, labelled
+from typedtorch.rules.promotion import HALVES
+from typedtorch.rules.rule import computed, define, from_rank, require_rank, section, tensor
+from typedtorch.rules.values import UNKNOWN, Items, TensorValue, Value
+
+section("Activations and dropout")
+
+define(
+    "relu F.relu F.relu6 F.hardtanh torch.threshold F.threshold", "input ...", accepts=INT_OR_FLOAT
+)
+define(
+    "torch.celu torch.selu F.celu F.selu F.elu F.gelu F.leaky_relu F.hardsigmoid F.hardswish",
+    "input ...",
+    accepts=FLOAT.or_quantized(),
+)
+define(
+    "hardshrink torch.rrelu F.rrelu F.hardshrink F.softshrink F.mish F.softplus F.logsigmoid "
+    "F.gumbel_softmax",
+    "input ...",
+    accepts=FLOAT,
+)
+define("F.silu", "input inplace", accepts=FLOAT_OR_COMPLEX)
+define(
+    "F.glu",
+    "input dim",
+    accepts=FLOAT,
+    takes_ranks={"input": from_rank(1)},
+    rank=ranks.same_along_dim,
+)
+define("F.softsign F.tanhshrink", accepts=NOT_BOOL, returns=results.floated)
+define("prelu F.prelu", "input weight", of=equal("input weight"), accepts=FLOAT)
+define("F.normalize", "input p dim eps out", accepts=FLOAT_OR_COMPLEX)
+
+
+def _active_dropout(flag: str, default: bool) -> Check:
+    """Dropout that is switched off returns its input, whatever the dtype."""
+
+    def check(call: Arguments, dtypes: DTypes) -> None:
+        if call.flag(flag, default) and call.number("p", 0.5) not in (None, 0, 1):
+            FLOAT_OR_COMPLEX.require(call, "input", call["input"])
+
+    return check
+
+
+define(
+    "F.dropout F.dropout1d F.dropout2d F.dropout3d",
+    "input p training inplace",
+    checks=[_active_dropout("training", default=True)],
+)
+define(
+    "F.alpha_dropout F.feature_alpha_dropout",
+    "input p training inplace",
+    checks=[_active_dropout("training", default=False)],
+)
+define(
+    "torch.dropout torch.feature_dropout torch.alpha_dropout torch.feature_alpha_dropout",
+    "input p train",
+    checks=[_active_dropout("train", default=False)],
+)
+define("torch.native_dropout", "input p train", returns=(results.same, results.boolean))
+
+section("Linear maps, convolutions and embeddings")
+
+
+@labelled("same, less one for a vector `weight`")
+def _linear_rank(call: Arguments) -> int | None:
+    rank, weight = call.rank("input"), call.rank("weight")
+    return None if rank is None or weight is None else rank + weight - 2
+
+
+define(
+    "F.linear",
+    "input weight bias",
+    of=equal("input weight"),
+    accepts=NOT_BOOL,
+    takes_ranks={"input": from_rank(1)},
+    rank=_linear_rank,
+)
+define(
+    "torch.bilinear F.bilinear",
+    "input1 input2 weight bias",
+    of=equal("input1 input2 weight"),
+    accepts=NOT_BOOL,
+)
+_TRANSPOSABLE: Final = FLOAT_OR_COMPLEX.plus("Float, Complex or Int64", "int64")
+for _dims in (1, 2, 3):
+    for _name, _accepts in (
+        (f"conv{_dims}d", NOT_BOOL),
+        (f"conv_transpose{_dims}d", _TRANSPOSABLE),
+    ):
+        define(
+            f"torch.{_name} F.{_name}",
+            "input weight bias ...",
+            of=equal("input weight bias"),
+            accepts=_accepts,
+            takes_ranks={"input": (_dims + 1, _dims + 2)},
+        )
+define(
+    "torch.convolution torch.conv_tbc F.conv_tbc",
+    "input weight bias ...",
+    of=equal("input weight bias"),
+    accepts=NOT_BOOL,
+)
+define(
+    "F.embedding",
+    "input weight ...",
+    of=only("weight"),
+    needs={"input": INDEX},
+    rank=ranks.like("input", 1),
+)
+define(
+    "torch.embedding",
+    "weight indices ...",
+    needs={"indices": INDEX},
+    rank=ranks.like("indices", 1),
+)
+define(
+    "F.embedding_bag",
+    "input weight offsets max_norm norm_type scale_grad_by_freq mode sparse per_sample_weights ...",
+    of=equal("weight per_sample_weights"),
+    accepts=FLOAT,
+    needs={"input": INT},
+    takes_ranks={"input": (1, 2)},
+    rank=ranks.matrix,
+)
+define("torch.embedding_renorm_", "input indices ...", accepts=FLOAT, needs={"indices": INDEX})
+define(
+    "F.one_hot",
+    "input num_classes",
+    accepts=LONG_INDEX,
+    returns=results.int64,
+    rank=ranks.like("input", 1),
+)
+
+section("Normalisation")
+
+
+def _with_parameters(names: str) -> Operands:
+    """Parameters have the input's dtype, or are float32 beside a half-precision input."""
+    listed = tuple(names.split())
+
+    def apply(call: Arguments) -> DTypes:
+        dtypes = call.dtypes("input")
+        allowed = dtypes | {"float32"} if dtypes & HALVES else dtypes
+        for name, value in call.operands(listed):
+            if isinstance(value, TensorValue) and value.dtypes and allowed.isdisjoint(value.dtypes):
+                FLOAT.require(call, "input", call["input"])
+                raise mismatch(call, ("input", call["input"]), (name, value))
+        return dtypes
+
+    return Part("`input`, with parameters alike or Float32 beside a half", apply)
+
+
+_AFFINE: Final = _with_parameters("weight bias")
+_TRACKED: Final = _with_parameters("weight bias running_mean running_var")
+_HAS_CHANNELS: Final = {"input": from_rank(2)}
+_WITH_STATISTICS: Final = (results.same, results.statistics, results.statistics)
+
+define(
+    "torch.layer_norm F.layer_norm",
+    "input normalized_shape weight bias ...",
+    of=_AFFINE,
+    accepts=FLOAT,
+    takes_ranks={"input": from_rank(1)},
+)
+define(
+    "torch.group_norm F.group_norm",
+    "input num_groups weight bias ...",
+    of=_AFFINE,
+    accepts=FLOAT,
+    takes_ranks=_HAS_CHANNELS,
+)
+for _names, _parameters in (
+    ("F.batch_norm F.instance_norm", "input running_mean running_var weight bias ..."),
+    ("torch.batch_norm torch.instance_norm", "input weight bias running_mean running_var ..."),
+):
+    define(_names, _parameters, of=_TRACKED, accepts=FLOAT, takes_ranks=_HAS_CHANNELS)
+define("torch.rms_norm F.rms_norm", "input ...", accepts=FLOAT_OR_COMPLEX)
+define(
+    "F.local_response_norm",
+    "input ...",
+    accepts=FLOAT_OR_INT64,
+    takes_ranks={"input": from_rank(3)},
+    returns=results.floated,
+)
+for _name, _rank in (("layer", ranks.same), ("group", ranks.matrix), ("batch", ranks.vector)):
+    define(
+        f"torch.native_{_name}_norm",
+        "input ...",
+        accepts=FLOAT,
+        returns=_WITH_STATISTICS,
+        rank=(ranks.same, _rank, _rank),
+    )
+
+section("Attention and recurrence")
+
+_ATTENTION_MASK: Final = FLOAT.plus("a Bool or Float mask", "bool").repaired_by(
+    "convert it with `.bool()`"
+)
+define(
+    "F.scaled_dot_product_attention",
+    "query key value attn_mask ...",
+    of=equal("query key value"),
+    accepts=FLOAT,
+    needs={"attn_mask": _ATTENTION_MASK},
+    takes_ranks=dict.fromkeys(("query", "key", "value"), from_rank(2)),
+    rank=ranks.broadcast("query key value"),
+)
+
+
+@computed(
+    "F.multi_head_attention_forward",
+    "query key value embed_dim_to_check num_heads in_proj_weight in_proj_bias bias_k bias_v "
+    "add_zero_attn dropout_p out_proj_weight out_proj_bias training key_padding_mask need_weights "
+    "attn_mask use_separate_proj_weight q_proj_weight k_proj_weight v_proj_weight static_k "
+    "static_v average_attn_weights is_causal",
+)
+def _multi_head_attention(call: Arguments) -> Value:
+    """The output and its attention weights, in the one Float dtype of inputs and weights."""
+    dtypes = agree(call, call.operands(("query", "key", "value", "out_proj_weight")))
+    FLOAT.require(call, "query", call["query"])
+    for mask in ("attn_mask", "key_padding_mask"):
+        _ATTENTION_MASK.require(call, mask, call[mask])
+    require_rank(call, "query", (2, 3))
+    rank, is_averaged = call.rank("query"), call.flag("average_attn_weights", default=True)
+    dtypes &= FLOAT.dtypes
+    weights_rank = None if rank is None or is_averaged is None else rank + (not is_averaged)
+    has_weights = call.flag("need_weights", default=True)
+    weights = tensor(call, dtypes, weights_rank) if has_weights else UNKNOWN
+    return Items((tensor(call, dtypes, rank), weights))
+
+
+_CELL: Final = "input hx w_ih w_hh b_ih b_hh"
+define(
+    "torch.rnn_relu_cell torch.rnn_tanh_cell torch.gru_cell",
+    _CELL,
+    of=equal("input w_ih"),
+    returns=results.any_of(results.same, results.dtype_of("hx")),
+)
+define("torch.lstm_cell", _CELL, returns=(results.same,) * 2)
+for _names, _count in (("torch.rnn_relu torch.rnn_tanh torch.gru", 2), ("torch.lstm", 3)):
+    define(
+        _names,
+        "input ...",
+        accepts=FLOAT_OR_COMPLEX,
+        returns=(results.same,) * _count,
+        rank=(ranks.same, ranks.fixed(3), ranks.fixed(3)),
+    )

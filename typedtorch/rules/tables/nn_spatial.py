@@ -1,0 +1,126 @@
+"""`nn.functional`: pooling, padding, resampling and other ops on images."""
+
+from typing import Final
+
+from typedtorch.dtypes import BOOL
+from typedtorch.rules import ranks, results
+from typedtorch.rules.accepted import (
+    FLOAT,
+    FLOAT_OR_COMPLEX,
+    FLOAT_OR_INT64,
+    INT_OR_FLOAT,
+    LONG_INDEX,
+    NOT_BOOL,
+    Accepted,
+)
+from typedtorch.rules.checks import stores
+from typedtorch.rules.conditions import is_one_of, is_set, no
+from typedtorch.rules.operands import equal
+from typedtorch.rules.rule import define, from_rank, section
+
+section("Pooling")
+
+_WITH_INDICES: Final = (results.same, results.int64)
+_WINDOW: Final = "input kernel_size stride padding dilation ceil_mode"
+
+
+def _max_pool(name: str, parameters: str, accepts: Accepted, dims: int) -> None:
+    takes_ranks = {"input": (dims + 1, dims + 2)}
+    wanted = is_set("return_indices")
+    for names, when, returns in (
+        (f"F.{name}", no(wanted), results.same),
+        (f"F.{name}", wanted, _WITH_INDICES),
+        (f"F.{name}_with_indices", None, _WITH_INDICES),
+    ):
+        define(
+            names,
+            f"{parameters} return_indices ...",
+            when=when,
+            accepts=accepts,
+            takes_ranks=takes_ranks,
+            returns=returns,
+        )
+
+
+for _dims in (1, 2, 3):
+    _RANKS = {"input": (_dims + 1, _dims + 2)}
+    _max_pool(f"max_pool{_dims}d", _WINDOW, INT_OR_FLOAT, _dims)
+    _max_pool(f"adaptive_max_pool{_dims}d", "input output_size", FLOAT, _dims)
+    define(f"torch.max_pool{_dims}d", _WINDOW, accepts=INT_OR_FLOAT, takes_ranks=_RANKS)
+    define(
+        f"F.avg_pool{_dims}d",
+        "input ...",
+        accepts=FLOAT_OR_INT64.or_quantized(),
+        takes_ranks=_RANKS,
+    )
+    define(f"F.adaptive_avg_pool{_dims}d", "input output_size", accepts=FLOAT.or_quantized())
+    define(f"F.lp_pool{_dims}d", "input ...", takes_ranks=_RANKS, returns=results.floated)
+    define(
+        f"F.max_unpool{_dims}d",
+        "input indices ...",
+        accepts=FLOAT,
+        needs={"indices": LONG_INDEX},
+        takes_ranks=_RANKS,
+    )
+for _dims in (2, 3):
+    _max_pool(
+        f"fractional_max_pool{_dims}d", "input kernel_size output_size output_ratio", FLOAT, _dims
+    )
+define("torch.avg_pool1d", "input ...", accepts=FLOAT_OR_INT64.or_quantized())
+define("torch.adaptive_avg_pool1d", "input output_size", accepts=FLOAT.or_quantized())
+define("torch.max_pool1d_with_indices", _WINDOW, accepts=INT_OR_FLOAT, returns=_WITH_INDICES)
+define("torch.adaptive_max_pool1d", "input output_size", accepts=FLOAT, returns=_WITH_INDICES)
+
+section("Padding and resampling")
+
+_MIRRORS: Final = is_one_of("mode", "reflect replicate", default="constant")
+define("F.pad", "input pad mode value", when=no(_MIRRORS), checks=[stores("value")])
+define(
+    "F.pad",
+    "input pad mode value",
+    when=_MIRRORS,
+    accepts=NOT_BOOL,
+    takes_ranks={"input": (2, 3, 4, 5)},
+)
+define("torch.constant_pad_nd", "input pad value", checks=[stores("value")])
+define(
+    "F.interpolate F.upsample F.upsample_bilinear F.upsample_nearest",
+    "input ...",
+    accepts=FLOAT.plus("Float or UInt8", "uint8").or_quantized(),
+    takes_ranks={"input": (3, 4, 5)},
+)
+define(
+    "F.grid_sample torch.grid_sampler torch.grid_sampler_2d torch.grid_sampler_3d",
+    "input grid ...",
+    of=equal("input grid"),
+    accepts=FLOAT,
+    takes_ranks={"input": (4, 5), "grid": (4, 5)},
+)
+define(
+    "F.affine_grid torch.affine_grid_generator",
+    "theta size align_corners",
+    accepts=FLOAT,
+    takes_ranks={"theta": (3,)},
+    rank=ranks.sized,
+)
+define(
+    "torch.pixel_shuffle torch.pixel_unshuffle torch.channel_shuffle torch.native_channel_shuffle "
+    "F.pixel_shuffle F.pixel_unshuffle F.channel_shuffle F.native_channel_shuffle",
+    "input ...",
+    takes_ranks={"input": from_rank(3)},
+)
+_FOLDABLE: Final = FLOAT_OR_COMPLEX.plus("Bool, Float or Complex", *BOOL)
+define(
+    "F.unfold",
+    "input ...",
+    accepts=_FOLDABLE,
+    takes_ranks={"input": (3, 4)},
+    rank=ranks.like("input", -1),
+)
+define(
+    "F.fold",
+    "input ...",
+    accepts=_FOLDABLE,
+    takes_ranks={"input": (2, 3)},
+    rank=ranks.like("input", 1),
+)

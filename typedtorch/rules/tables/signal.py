@@ -1,0 +1,153 @@
+"""Fourier transforms, differences, integrals, distances and statistics."""
+
+from typing import Final
+
+from typedtorch.dtypes import COMPLEX
+from typedtorch.rules import ranks, results
+from typedtorch.rules.accepted import (
+    FLOAT,
+    FLOAT_OR_COMPLEX,
+    INT,
+    NOT_BFLOAT16,
+    NOT_BOOL,
+    ONLY_COMPLEX,
+    Accepted,
+)
+from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.conditions import is_set, no
+from typedtorch.rules.operands import equal, promoted
+from typedtorch.rules.rule import computed, define, from_rank, section, tensor
+from typedtorch.rules.values import Items, Many, Value
+
+section("Fourier transforms")
+
+
+def _transforms(names: str) -> str:
+    return " ".join(f"fft.{name}{suffix}" for name in names.split() for suffix in ("", "2", "n"))
+
+
+_REAL_SIGNAL: Final = Accepted(
+    "a real dtype other than BFloat16", NOT_BFLOAT16.dtypes - COMPLEX, "convert it with `.float()`"
+)
+_SIGNAL: Final = Accepted(
+    "Float or Complex other than BFloat16", FLOAT_OR_COMPLEX.dtypes - {"bfloat16"}
+)
+
+define(_transforms("fft ifft"), "input ...", accepts=NOT_BFLOAT16, returns=results.complexified)
+define(_transforms("rfft ihfft"), "input ...", accepts=_REAL_SIGNAL, returns=results.complexified)
+define(_transforms("irfft hfft"), "input ...", accepts=NOT_BFLOAT16, returns=results.floated_real)
+
+_AS_PAIRS: Final = no(is_set("return_complex", default=True))
+for _when, _returns, _added in (
+    (no(_AS_PAIRS), results.complexified, 1),
+    (_AS_PAIRS, results.real, 2),
+):
+    define(
+        "stft",
+        "input n_fft hop_length win_length window center pad_mode normalized onesided "
+        "return_complex align_to_window",
+        when=_when,
+        of=promoted("input window"),
+        needs={"input": _SIGNAL},
+        takes_ranks={"input": (1, 2)},
+        returns=_returns,
+        rank=ranks.like("input", _added),
+    )
+for _when, _returns in (
+    (is_set("return_complex"), results.same),
+    (no(is_set("return_complex")), results.real),
+):
+    define(
+        "istft",
+        "input n_fft hop_length win_length window center normalized onesided length return_complex",
+        when=_when,
+        of=promoted("input window"),
+        needs={"input": ONLY_COMPLEX},
+        takes_ranks={"input": (2, 3)},
+        returns=_returns,
+        rank=ranks.like("input", -1),
+    )
+
+section("Differences, distances and statistics")
+
+define(
+    "diff",
+    "input n dim prepend append",
+    of=promoted("input prepend append"),
+    takes_ranks={"input": from_rank(1)},
+    returns=results.any_of(results.same, results.dtype_of("input")),
+    rank=ranks.same_along_dim,
+)
+define(
+    "torch.gradient",
+    "input * spacing dim edge_order",
+    of=promoted("input spacing"),
+    returns=results.any_of(
+        results.floated, results.chained(results.dtype_of("input"), results.floated)
+    ),
+    is_list=True,
+)
+for _names, _change in (("torch.trapezoid torch.trapz", -1), ("torch.cumulative_trapezoid", 0)):
+    define(
+        _names,
+        "y x * dx dim",
+        of=promoted("y x dx"),
+        needs={"y": NOT_BOOL, "x": NOT_BOOL},
+        returns=results.floated,
+        rank=ranks.broadcast("y x", _change),
+    )
+define(
+    "torch.cdist",
+    "x1 x2 ...",
+    of=equal("x1 x2"),
+    accepts=FLOAT,
+    takes_ranks={"x1": from_rank(2), "x2": from_rank(2)},
+    rank=ranks.broadcast("x1 x2"),
+)
+define(
+    "torch.pdist F.pdist", "input p", accepts=FLOAT, takes_ranks={"input": (2,)}, rank=ranks.vector
+)
+define(
+    "torch.pairwise_distance F.pairwise_distance",
+    "x1 x2 p eps keepdim",
+    of=promoted("x1 x2"),
+    needs={"x1": NOT_BOOL, "x2": NOT_BOOL},
+    returns=results.floated_real,
+    rank=ranks.reduced_over("x1 x2", default_count=1),
+)
+define(
+    "torch.cosine_similarity F.cosine_similarity",
+    "x1 x2 dim eps",
+    of=promoted("x1 x2"),
+    accepts=FLOAT,
+    rank=ranks.reduced_over("x1 x2", default_count=1),
+)
+define("renorm", "input ...", accepts=FLOAT_OR_COMPLEX, takes_ranks={"input": from_rank(2)})
+define(
+    "torch.norm_except_dim",
+    "v ...",
+    accepts=FLOAT_OR_COMPLEX,
+    returns=results.real,
+    rank=ranks.unknown,
+)
+define(
+    "cov corrcoef",
+    "input * correction fweights aweights",
+    of=promoted("input aweights"),
+    accepts=NOT_BOOL,
+    needs={"fweights": INT, "aweights": FLOAT},
+    takes_ranks={"input": (0, 1, 2)},
+    returns=results.floated,
+    rank=ranks.derived("0, or unknown for a matrix", lambda rank: None if rank == 2 else 0),
+)
+
+
+@computed("torch.histogramdd", "input ...")
+def _histogramdd(call: Arguments) -> Value:
+    """Counts, and a tuple of bin edges, all of the input's Float dtype."""
+    FLOAT.require(call, "input", call["input"])
+    dtypes = call.dtypes("input") & FLOAT.dtypes
+    return Items((tensor(call, dtypes, None), Many(tensor(call, dtypes, 1), is_tuple=True)))
+
+
+define("torch.segment_reduce", "data ...", accepts=FLOAT)
