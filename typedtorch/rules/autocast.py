@@ -25,7 +25,8 @@ _RUN_IN_WIDEST: Final = """
     scatter_add index_copy
 """
 _BUILT_ON_THOSE: Final = """
-    cross_entropy softmin normalize square
+    cross_entropy softmin normalize square rnn lstm rnn_cell transformer adaptive_softmax
+    multi_head_attention_forward
 """
 ELIGIBLE: Final = frozenset(
     (_RUN_NARROW + _RUN_IN_FLOAT32 + _RUN_IN_WIDEST + _BUILT_ON_THOSE).split()

@@ -13,6 +13,14 @@ def is_set(name: str, default: bool = False) -> Condition:
     return Part(f"`{name}`", lambda call: call.flag(name, default))
 
 
+def either_set(names: str, default: bool) -> Condition:
+    def apply(call: Arguments) -> bool | None:
+        flags = {call.flag(name, default) for name in names.split()}
+        return True if True in flags else None if None in flags else False
+
+    return Part(" or ".join(f"`{name}`" for name in names.split()), apply)
+
+
 def is_a(name: str, kind: type, label: str) -> Condition:
     def apply(call: Arguments) -> bool | None:
         return None if call[name] in (UNKNOWN, OBJECT) else isinstance(call[name], kind)

@@ -9,7 +9,7 @@ from typedtorch.rules.rule import RULES, Rule
 _TABLES: Final = (
     *("creation", "conversion", "indexing", "shaping", "joining", "sampling"),
     *("pointwise", "reduction", "blas", "linalg", "signal"),
-    *("nn_layers", "nn_spatial", "nn_losses", "layouts"),
+    *("nn_layers", "nn_spatial", "nn_losses", "nn_composites", "layouts"),
 )
 
 # Method name, symbol, and the op that it stands for.
@@ -83,7 +83,7 @@ def forms() -> dict[str, Form]:
         for op in (op for name in rule.names for op in full_names(name)):
             name = op.rpartition(".")[2]
             title = _TITLES.get(name, f"`{name}`")
-            takes_out = not op.startswith(("Tensor.", "nn.")) or name == "normalize"
+            takes_out = not op.startswith(("Tensor.", "nn.", "layer.")) or name == "normalize"
             stated.setdefault(op, Form(name, title, [], takes_out)).overloads.append(rule)
     derived = {
         f"{op}_": Form(form.name, f"`{form.name}_`", form.overloads, is_in_place=True)
@@ -107,7 +107,7 @@ def has_rule(op: str) -> bool:
 
 def op_names() -> list[str]:
     """Every name that has a rule. It includes forms that torch lacks, such as `torch.view`."""
-    return sorted(forms())
+    return sorted(op for op in forms() if not op.startswith("layer."))
 
 
 def parameters(op: str) -> tuple[str, ...]:
