@@ -1,0 +1,80 @@
+"""Removes dtypes and shapes from annotations, for tools of torch that know only `Tensor`."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any, Final, Union, get_args, get_origin
+
+from typedtorch.runtime.tensor_types import TENSOR_CLASSES, is_union, tensor_subscript
+
+_TENSOR_NAMES: Final = frozenset(cls.__name__ for cls in TENSOR_CLASSES)
+
+
+def erase(annotation: object) -> object:
+    """`list[Tensor[Int64]]` gives `list[Tensor]`. Anything with no dtype in it gives itself."""
+    if subscript := tensor_subscript(annotation):
+        return subscript[0]
+    arguments = get_args(annotation)
+    erased = tuple(map(erase, arguments))
+    if all(new is old for new, old in zip(erased, arguments, strict=True)):
+        return annotation
+    origin: Any = Union if is_union(annotation) else get_origin(annotation)
+    return origin[erased if len(erased) > 1 else erased[0]]
+
+
+def erase_tree(definition: ast.AST) -> None:
+    """Do the same, in place, to the annotations in a function's syntax tree."""
+    for node in ast.walk(definition):
+        if isinstance(node, ast.arg | ast.AnnAssign) and node.annotation:
+            node.annotation = _erase_node(node.annotation)
+        elif isinstance(node, ast.FunctionDef) and node.returns:
+            node.returns = _erase_node(node.returns)
+
+
+def erase_text(annotation: str) -> str:
+    """Do the same to a quoted or postponed annotation."""
+    if not any(f"{name}[" in annotation for name in _TENSOR_NAMES):
+        return annotation
+    try:
+        return ast.unparse(_erase_node(ast.parse(annotation, mode="eval").body))
+    except SyntaxError:  # TorchScript also tries fragments of annotations.
+        return annotation
+
+
+def _erase_node(node: ast.expr) -> ast.expr:
+    # TorchScript refuses a union that names `Tensor` twice.
+    match node:
+        case ast.Subscript(base) if _is_tensor(base):
+            return base
+        case ast.Subscript(base, ast.Tuple(options) as index) if _name(base) == "Union":
+            erased = [_erase_node(option) for option in options]
+            index.elts = [
+                option
+                for position, option in enumerate(erased)
+                if not (_is_tensor(option) and any(map(_is_tensor, erased[:position])))
+            ]
+            return node if len(index.elts) > 1 or len(erased) < 2 else index.elts[0]
+        case ast.Subscript(_, index):
+            node.slice = _erase_node(index)
+        case ast.Tuple(items):
+            node.elts = [_erase_node(item) for item in items]
+        case ast.BinOp(left, ast.BitOr(), right):
+            node.left, node.right = _erase_node(left), _erase_node(right)
+            if _is_tensor(node.right) and _offers_tensor(node.left):
+                return node.left
+    return node
+
+
+def _offers_tensor(node: ast.expr) -> bool:
+    if isinstance(node, ast.BinOp):
+        return _offers_tensor(node.left) or _offers_tensor(node.right)
+    return _is_tensor(node)
+
+
+def _is_tensor(node: ast.expr) -> bool:
+    return _name(node) in _TENSOR_NAMES
+
+
+def _name(node: ast.expr) -> str | None:
+    """The last part of a dotted name."""
+    return getattr(node, "id", None) or getattr(node, "attr", None)
