@@ -26,11 +26,15 @@ _REWINDING_OPS = frozenset(
 )
 
 
+def as_integer(name: str, value: SupportsIndex) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
+    return operator.index(value)
+
+
 def seeded(seed: SupportsIndex, device: torch.device | str | int = "cpu") -> Generator:
     """A new generator, in the state that `torch.manual_seed(seed)` gives the global one."""
-    if isinstance(seed, bool) or not hasattr(seed, "__index__"):
-        raise TypeError(f"seed must be an integer, not {type(seed).__name__}")
-    value = operator.index(seed)
+    value = as_integer("seed", seed)
     if not -(2**63) <= value < 2**64:
         raise ValueError(f"seed must fit in 64 bits, got {value}")
     return Generator(device).manual_seed(value)
@@ -52,11 +56,9 @@ def use_generator(generator: Generator | None, *others: Generator) -> Iterator[N
 
 @never_compiled
 def _open_block(*generators: object) -> "_Block":
-    by_device = _by_device(*generators)
-    return _Block(by_device)
+    return _Block(_by_device(*generators))
 
 
-@never_compiled
 def generator_for_draw(op: str, generator: Generator, device: torch.device) -> Generator:
     """The generator to hand to torch for one draw: `generator`, or its replay in a checkpoint."""
     position = current_position()
@@ -96,16 +98,16 @@ class _Block(RandomOpInterceptor):
         self.process = os.getpid()
 
     def intercept(self, op: RandomOp, arguments: Arguments) -> Any:
-        given = arguments.get("generator")
         # A forked DataLoader worker has its own seed; with our copy all workers would draw alike.
-        is_ours = not _thread.is_drawing and self.process == os.getpid()
-        if not is_ours or (given is not None and not is_global(given)):
+        if _thread.is_drawing or self.process != os.getpid():
             return op.op(**arguments)
         if op.is_composite and op.with_generator is None:
             return self.run_parts(op, arguments)
         device = kernels.device_of(arguments)
         draws = device.type != "meta" and kernels.draws(op, arguments)
-        generator = self.choose(op.name, device) if draws else None
+        given = arguments.get("generator")
+        own = None if given is None or is_global(given) else given
+        generator = self.choose(op.name, device, own) if draws else None
         _thread.is_drawing = True
         try:
             return kernels.run(op, arguments, generator) if generator else op.op(**arguments)
@@ -127,14 +129,18 @@ class _Block(RandomOpInterceptor):
 
         return covered
 
-    def choose(self, op: str, device: torch.device) -> Generator | None:
-        """The generator for the next draw, or None if it belongs to the global state."""
+    def choose(
+        self, op: str, device: torch.device, own: Generator | None = None
+    ) -> Generator | None:
+        """The generator for the next draw, or None to leave the call as it is."""
         position = current_position()
         if position.recomputation is not self.opened_at.recomputation:
             # The block is around `backward()`, and this draw repeats one made outside any block.
             return None
         if position.recomputation is not None:
             generator = replay.replayed(op, position.recomputation)
+        elif own is not None:
+            generator = own
         elif device.type in self.generators:
             generator = self.generators[device.type]
         else:

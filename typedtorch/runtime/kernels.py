@@ -71,5 +71,7 @@ def _run_on_global_state(op: RandomOp, arguments: Arguments, generator: Generato
         try:
             return op.op(**arguments)
         finally:
-            generator.set_state(backend.get_rng_state(*where))
+            advanced = backend.get_rng_state(*where)
             backend.set_rng_state(global_state, *where)
+            # Last, since `generator` may be the global one.
+            generator.set_state(advanced)

@@ -2,6 +2,8 @@
 
 # TorchScript reads `Optional` around a broadcasting list, but not `| None`.
 # ruff: noqa: UP045
+# torch's types refuse the single kernel size that its pooling functions accept.
+# mypy: disable-error-code="arg-type"
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Optional, TypeAlias, TypeVar

@@ -1,23 +1,25 @@
 """Wrappers for `torch.nn.init`, whose `sparse_` picks its zeros from the global state."""
 
-from typing import Any
-
 from torch import Generator, Tensor
-from torch.nn import init
+from torch.nn.init import sparse as _sparse
+from torch.nn.init import sparse_ as _sparse_
 
-from typedtorch.runtime.wrappers.standing_in import refuse_in_script, stands_in_for, with_generator
+from typedtorch.runtime.generators import use_generator
 
 __all__ = ["sparse", "sparse_"]
 
 
-@stands_in_for(init.sparse_)
 def sparse_(
     tensor: Tensor, sparsity: float, std: float = 0.01, generator: Generator | None = None
 ) -> Tensor:
-    refuse_in_script(generator)
-    return init.sparse_(tensor, sparsity, std)
+    """torch's `sparse_`, drawing the places of the zeros from `generator` as well."""
+    with use_generator(generator):
+        return _sparse_(tensor, sparsity, std)
 
 
-# The deprecated spelling.
-sparse: Any = with_generator(init.sparse, position=3)
-sparse.__module__ = __name__
+def sparse(
+    tensor: Tensor, sparsity: float, std: float = 0.01, generator: Generator | None = None
+) -> Tensor:
+    """The deprecated name of `sparse_`."""
+    with use_generator(generator):
+        return _sparse(tensor, sparsity, std)

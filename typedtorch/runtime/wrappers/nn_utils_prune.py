@@ -19,7 +19,8 @@ def random_unstructured(
 ) -> _Module:
     """torch's `random_unstructured`, choosing the entries with `generator`."""
     with use_generator(generator):
-        return _random_unstructured(module, name, amount)
+        _random_unstructured(module, name, amount)  # type: ignore[no-untyped-call]
+    return module
 
 
 def random_structured(
@@ -27,4 +28,5 @@ def random_structured(
 ) -> _Module:
     """torch's `random_structured`, choosing the channels with `generator`."""
     with use_generator(generator):
-        return _random_structured(module, name, amount, dim)
+        _random_structured(module, name, amount, dim)  # type: ignore[no-untyped-call]
+    return module

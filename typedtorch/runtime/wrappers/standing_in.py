@@ -61,7 +61,8 @@ def _call_drawing_from(
     generator: Generator, original: Callable[..., Any], args: Any, kwargs: dict[str, Any]
 ) -> Any:
     is_symbolic = any(isinstance(value, torch.fx.Proxy) for value in (*args, *kwargs.values()))
-    if is_symbolic or torch.jit.is_tracing() or torch.compiler.is_exporting():
+    is_traced = torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
+    if is_symbolic or is_traced or torch.compiler.is_exporting():
         raise RuntimeError(
             f"a traced graph cannot keep the generator given to {original.__name__}; "
             "trace without it, and call the result inside `with use_generator(generator):`"

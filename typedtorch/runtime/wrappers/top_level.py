@@ -5,8 +5,11 @@ from typing import Any, Protocol, TypeVar, overload
 
 import torch
 from torch import Generator, Tensor
+from torch import pca_lowrank as _pca_lowrank
+from torch import svd_lowrank as _svd_lowrank
 
-from typedtorch.runtime.torch_internals.scripting import script_as_builtin
+from typedtorch.runtime.generators import use_generator
+from typedtorch.runtime.torch_internals.scripting import script_as, script_as_builtin
 from typedtorch.runtime.wrappers.standing_in import refuse_in_script, stands_in_for, with_generator
 
 __all__ = [
@@ -97,7 +100,6 @@ def native_dropout(
     return torch.native_dropout(input, p, train)
 
 
-@stands_in_for(torch.svd_lowrank)
 def svd_lowrank(
     A: Tensor,
     q: int | None = 6,
@@ -105,11 +107,11 @@ def svd_lowrank(
     M: Tensor | None = None,
     generator: Generator | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    refuse_in_script(generator)
-    return torch.svd_lowrank(A, q, niter, M)
+    """torch's `svd_lowrank`, drawing its random projection from `generator`."""
+    with use_generator(generator):
+        return _svd_lowrank(A, q, niter, M)
 
 
-@stands_in_for(torch.pca_lowrank)
 def pca_lowrank(
     A: Tensor,
     q: int | None = None,
@@ -117,8 +119,14 @@ def pca_lowrank(
     niter: int = 2,
     generator: Generator | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    refuse_in_script(generator)
-    return torch.pca_lowrank(A, q, center, niter)
+    """torch's `pca_lowrank`, drawing its random projection from `generator`."""
+    with use_generator(generator):
+        return _pca_lowrank(A, q, center, niter)
+
+
+# TorchScript compiles these two, but not a function that calls them.
+script_as(svd_lowrank, _svd_lowrank)
+script_as(pca_lowrank, _pca_lowrank)
 
 
 @stands_in_for(torch.lobpcg)
