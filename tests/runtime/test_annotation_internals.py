@@ -64,6 +64,15 @@ def test_get_closure():
     assert torch._jit_internal.get_closure(checked(lambda: local))["local"] == 3
 
 
+def test_patch_function():
+    class Scale(torch.nn.Module):
+        @checked
+        def forward(self, x: Floats, *, factor=2.0):
+            return x * factor
+
+    assert torch.fx.symbolic_trace(Scale())(torch.ones(()), factor=3.0) == 3
+
+
 def test_schema_tables():
     schemas = sys.modules["torch._library.infer_schema"]
     assert Floats in schemas.SUPPORTED_PARAM_TYPES

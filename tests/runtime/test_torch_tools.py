@@ -131,6 +131,21 @@ def test_script_leaves_indexing_alone(load_source):
     assert torch.jit.script(module.second)([4, 5], "a") == 5
 
 
+def test_script_does_not_guess_isinstance(load_source):
+    module = load_source("""
+        def is_long(x: Tensor) -> bool:
+            return isinstance(x, Tensor[Int64])
+
+        def guarded(x: Tensor) -> Tensor:
+            if not torch.jit.is_scripting():
+                assert isinstance(x, Tensor[Int64])
+            return x
+    """)
+    with pytest.raises(RuntimeError, match="compare the dtype instead"):
+        torch.jit.script(module.is_long)
+    assert torch.jit.script(module.guarded)(X).equal(X)
+
+
 def test_trace(load):
     assert torch.jit.trace(load(FUNCTIONS).Scale(), X)(X).equal(X * 2)
 

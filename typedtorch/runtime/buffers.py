@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Final, TypeAlias, TypeVar, overload
 import torch
 
 from typedtorch.runtime.tensor_types import TORCH_DTYPES
+from typedtorch.runtime.torch_internals.annotations import never_compile_alone
 
 if TYPE_CHECKING:
     from array import array
@@ -146,6 +147,7 @@ def from_blob(
 def from_blob(
     data: _Buffer, shape: _Shape = None, *, dtype: torch.dtype | None = None
 ) -> Tensor: ...
+@never_compile_alone
 def from_blob(data: Any, shape: _Shape = None, *, dtype: torch.dtype | None = None) -> Tensor:
     """A CPU tensor that shares the memory of `data` and keeps it alive. Read-only data is copied.
 

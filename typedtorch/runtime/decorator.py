@@ -48,7 +48,7 @@ def _decorate(function: Any, frame: FrameType) -> object:
     code = template.__code__.replace(co_name=original.__name__)
     wrapper = FunctionType(code, original.__globals__, closure=template.__closure__)
     functools.update_wrapper(wrapper, function)
-    torch_internals.mark_as_checking(wrapper, function)
+    torch_internals.mark_as_checking(wrapper)
     return wrapper
 
 

@@ -8,6 +8,7 @@ from typing import Any, Final, Union, get_args, get_origin
 from typedtorch.runtime.tensor_types import TENSOR_CLASSES, is_union, tensor_subscript
 
 _TENSOR_NAMES: Final = frozenset(cls.__name__ for cls in TENSOR_CLASSES)
+_UNTESTABLE: Final = "Tensor[...] in isinstance: compare the dtype instead"
 
 
 def erase(annotation: object) -> object:
@@ -25,10 +26,15 @@ def erase(annotation: object) -> object:
 def erase_tree(definition: ast.AST) -> None:
     """Do the same, in place, to the annotations in a function's syntax tree."""
     for node in ast.walk(definition):
-        if isinstance(node, ast.arg | ast.AnnAssign) and node.annotation:
-            node.annotation = _erase_node(node.annotation)
-        elif isinstance(node, ast.FunctionDef) and node.returns:
-            node.returns = _erase_node(node.returns)
+        match node:
+            case ast.arg() | ast.AnnAssign() if node.annotation:
+                node.annotation = _erase_node(node.annotation)
+            case ast.FunctionDef() if node.returns:
+                node.returns = _erase_node(node.returns)
+            case ast.Call(function, [_, ast.Subscript(base) as classes]):
+                if _name(function) == "isinstance" and _is_tensor(base):
+                    # It would be true of every tensor. An unknown type fails only where compiled.
+                    node.args[1] = ast.copy_location(ast.Constant(_UNTESTABLE), classes)
 
 
 def erase_text(annotation: str) -> str:

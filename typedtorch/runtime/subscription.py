@@ -29,6 +29,7 @@ def install() -> None:
     tensor.__class_getitem__ = classmethod(_class_getitem)
     torch_internals.erase_in_torchscript(erase, erase_tree, erase_text)
     torch_internals.erase_in_custom_ops(erase)
+    torch_internals.look_through_checking_wrappers()
     torch_internals.trace_isinstance(_expand, _is_instance)
     torch_internals.trace_as_types(_is_our_type)
 

@@ -17,7 +17,7 @@ from typing import Any, Final, TypeVar
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Eraser = Callable[[object], object]
-_UNCHECKED: Final = "_typedtorch_unchecked"
+_CHECKING_CODE: Final = "_typedtorch_checking_code"
 
 
 def _private(module: str) -> Any:
@@ -43,13 +43,30 @@ def run_while_compiling(function: _Function) -> _Function:
     return never_compile_alone(function)
 
 
-def mark_as_checking(wrapper: FunctionType, function: Callable[..., object]) -> None:
-    """Make Dynamo trace a checking wrapper, and TorchScript compile the function within."""
+def mark_as_checking(wrapper: FunctionType) -> None:
+    """Have Dynamo trace this wrapper, and TorchScript and torch.fx look through it."""
     attributes = vars(wrapper)
     # Copied from an already compiled function, these would lead Dynamo around the wrapper.
     for name in [name for name in attributes if name.startswith("_torchdynamo")]:
         del attributes[name]
-    attributes.setdefault(_UNCHECKED, function)
+    # Somebody else's wrapper would copy a flag, but has other code.
+    attributes[_CHECKING_CODE] = wrapper.__code__
+
+
+def _unchecked(function: Any) -> Any:
+    is_checking = getattr(function, _CHECKING_CODE, None) is function.__code__
+    return _unchecked(function.__wrapped__) if is_checking else function
+
+
+def look_through_checking_wrappers() -> None:
+    """TorchScript reads the inner function's source, and torch.fx its parameters.
+
+    Both would then go on to use the wrapper's names.
+    """
+    script, fx = _private("_jit_internal"), _private("fx._symbolic_trace")
+    get_closure, patch_function = script.get_closure, fx._patch_function
+    script.get_closure = lambda fn: get_closure(_unchecked(fn))
+    fx._patch_function = lambda fn, nargs: patch_function(_unchecked(fn), nargs)
 
 
 def erase_in_torchscript(
@@ -59,7 +76,7 @@ def erase_in_torchscript(
     annotations, frontend = _private("jit.annotations"), _private("jit.frontend")
     internal = _private("_jit_internal")
     convert, build_def = annotations.try_ann_to_type, frontend.build_def
-    make_resolver, get_closure = internal.createResolutionCallbackFromEnv, internal.get_closure
+    make_resolver = internal.createResolutionCallbackFromEnv
 
     def build_erased(ctx: object, py_def: ast.AST, *args: Any, **kwargs: Any) -> Any:
         erase_tree(py_def)
@@ -72,8 +89,6 @@ def erase_in_torchscript(
     annotations.try_ann_to_type = lambda ann, *args, **kwargs: convert(erase(ann), *args, **kwargs)
     frontend.build_def = build_erased
     internal.createResolutionCallbackFromEnv = make_erasing_resolver
-    # It reads the source of the function within `@checked`, and needs that function's names.
-    internal.get_closure = lambda fn: get_closure(getattr(fn, _UNCHECKED, fn))
 
 
 def erase_in_custom_ops(erase: _Eraser) -> None:
