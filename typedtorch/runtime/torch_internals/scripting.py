@@ -4,11 +4,12 @@ import importlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from typedtorch.runtime.torch_internals.annotations import never_compile_alone
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _jit_internal: Any = importlib.import_module("torch._jit_internal")
 _builtins: Any = importlib.import_module("torch.jit._builtins")
-_C: Any = importlib.import_module("torch._C")
 
 # TorchScript's annotation for "one number, or one per dimension".
 BroadcastingList: Any = _jit_internal.BroadcastingList2
@@ -40,10 +41,7 @@ def script_by_flag(
 
 def never_compiled(function: _Function) -> _Function:
     """Like `torch.compiler.disable`, without its second-long import of Dynamo."""
-    frames = _C._dynamo.eval_frame
-    skip = frames._FrameAction.SKIP
-    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
     vars(function).update(
         _torchdynamo_disable=True, _torchdynamo_disable_msg="a Generator cannot be compiled"
     )
-    return function
+    return never_compile_alone(function)
