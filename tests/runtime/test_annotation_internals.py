@@ -76,6 +76,7 @@ def test_patch_function():
 def test_schema_tables():
     schemas = sys.modules["torch._library.infer_schema"]
     assert Floats in schemas.SUPPORTED_PARAM_TYPES
+    assert Floats in schemas.SUPPORTED_RETURN_TYPES.keys()  # noqa: SIM118
     assert schemas.SUPPORTED_PARAM_TYPES[Floats | None] == "Tensor?"
     assert schemas.SUPPORTED_RETURN_TYPES.get(list[Floats]) == "Tensor[]"
 

@@ -26,18 +26,19 @@ from typedtorch import (
     Tensor,
     dtypes,
 )
+from typedtorch.runtime.tensor_types import TORCH_DTYPES
 
 D = TypeVar("D", bound=DType)
 FLOATS, INTS = torch.ones(2), torch.ones(2, dtype=torch.int64)
 
 
 def test_every_dtype_of_torch_has_a_marker():
-    ours = {getattr(torch, name) for name in dtypes.MARKERS}
+    ours = set(TORCH_DTYPES.values())
     assert ours == {value for value in vars(torch).values() if isinstance(value, torch.dtype)}
 
 
 @pytest.mark.filterwarnings("ignore:ComplexHalf")
-@pytest.mark.parametrize("name", [name for name in dtypes.MARKERS if name[0] != "q"])
+@pytest.mark.parametrize("name", [name for name in TORCH_DTYPES if name[0] != "q"])
 def test_isinstance_agrees_with_torch(name):
     x = torch.empty(1, dtype=getattr(torch, name))
     exact = [m for m in dtypes.MARKERS.values() if isinstance(x, Tensor[getattr(typedtorch, m)])]

@@ -69,7 +69,7 @@ def subscript(origin: type[torch.Tensor], arguments: tuple[object, ...]) -> obje
 
 def _is_open(argument: object) -> bool:
     """Whether typing may yet replace a part of it: a type variable or a quoted name."""
-    return isinstance(argument, TypeVar | str | ForwardRef) or any(
+    return type(argument) in (TypeVar, str, ForwardRef) or any(
         _is_open(part) for part in get_args(argument) if not isinstance(part, str)
     )
 

@@ -86,6 +86,8 @@ def admitted_dtypes(argument: object) -> frozenset[torch.dtype]:
         else:
             example = MARKER_NAMES[marker] if isinstance(marker, torch.dtype) else "Float32 or Int"
             raise TypeError(f"expected a dtype marker such as {example}, got {marker!r}")
+    if names == dtypes.ALL:  # A newer torch may have more.
+        return frozenset(value for value in vars(torch).values() if type(value) is torch.dtype)
     return frozenset(dtype for name, dtype in TORCH_DTYPES.items() if name in names)
 
 

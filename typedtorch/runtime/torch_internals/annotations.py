@@ -10,7 +10,7 @@ import functools
 import importlib
 import importlib.util
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, KeysView
 from importlib.machinery import ModuleSpec
 from types import FunctionType
 from typing import Any, Final, TypeVar
@@ -104,6 +104,9 @@ def erase_in_custom_ops(erase: _Eraser) -> None:
 
         def get(self, annotation: object, default: Any = None) -> Any:
             return super().get(erase(annotation), default)
+
+        def keys(self) -> Any:
+            return KeysView(self)
 
     schemas.SUPPORTED_PARAM_TYPES = ErasingTable(schemas.SUPPORTED_PARAM_TYPES)
     schemas.SUPPORTED_RETURN_TYPES = ErasingTable(schemas.SUPPORTED_RETURN_TYPES)
