@@ -2,7 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    # Generated, in the stub package `typedtorch-stubs`.
+    from typedtorch._facade import *  # noqa: F403
+else:
     from typedtorch.runtime.facade import attach as _attach
 
     _attach()

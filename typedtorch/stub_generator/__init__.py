@@ -1,0 +1,1 @@
+"""Writes stubs for the installed torch. `pipeline.py` lists the steps in order."""

@@ -1,0 +1,22 @@
+"""The releases of torch that typedtorch is tested with."""
+
+from importlib.metadata import version
+from typing import Final
+
+TESTED_TORCH: Final = ("2.13", "2.14")
+
+
+def release_of(torch_version: str) -> str:
+    """`2.13` for `2.13.0+cpu`."""
+    return ".".join(torch_version.split(".")[:2])
+
+
+def untested_torch_note() -> str | None:
+    """One line for users of another release. It does not import torch."""
+    installed = version("torch")
+    if release_of(installed) in TESTED_TORCH:
+        return None
+    return (
+        f"torch {installed} is untested (typedtorch is tested with {' and '.join(TESTED_TORCH)}); "
+        "`typedtorch stubs` writes stubs that match it"
+    )
