@@ -22,4 +22,5 @@ def sparse(
 ) -> Tensor:
     """The deprecated name of `sparse_`."""
     with use_generator(generator):
-        return _sparse(tensor, sparsity, std)
+        _sparse(tensor, sparsity, std)
+    return tensor

@@ -61,7 +61,7 @@ def _call_drawing_from(
     generator: Generator, original: Callable[..., Any], args: Any, kwargs: dict[str, Any]
 ) -> Any:
     is_symbolic = any(isinstance(value, torch.fx.Proxy) for value in (*args, *kwargs.values()))
-    is_traced = torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
+    is_traced = torch.jit.is_tracing()  # type: ignore[no-untyped-call]
     if is_symbolic or is_traced or torch.compiler.is_exporting():
         raise RuntimeError(
             f"a traced graph cannot keep the generator given to {original.__name__}; "
