@@ -23,7 +23,9 @@ _FLOAT_MARKERS: Final = {
     "float8_e8m0fnu": "Float8E8M0FNU",
     "float4_e2m1fn_x2": "Float4E2M1FNx2",
 }
-_COMPLEX_MARKERS: Final = {f"complex{bits}": f"Complex{bits}" for bits in (64, 128, 32)}
+_COMPLEX_MARKERS: Final = {f"complex{bits}": f"Complex{bits}" for bits in (64, 128, 32)} | {
+    "bcomplex32": "BComplex32"
+}
 _OTHER_MARKERS: Final = {
     "bool": "Bool",
     "qint8": "QInt8",

@@ -1,0 +1,153 @@
+"""Calling modules: users' own, torch's layers, containers, buffers and distributions."""
+
+from typing import TypeVar, overload
+
+import torch
+from torch import nn
+from typing_extensions import assert_type, reveal_type
+
+from typedtorch import Float, Int64, Tensor
+
+F = TypeVar("F", bound=Float)
+IDS = torch.arange(3)
+
+
+class Lookup(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = nn.Embedding(3, 2)
+        self.head = nn.Sequential(nn.Linear(2, 2), nn.ReLU())
+        self.register_buffer("scale", torch.ones(2))
+        self.register_buffer("cache", None)
+
+    def forward(self, ids: Tensor[Int64]) -> Tensor[Float]:
+        assert_type(self.scale, Tensor)
+        if self.cache is not None:
+            return self.cache
+        return self.head(self.table(ids)) * self.scale
+
+    def misuse(self) -> None:
+        self.table(torch.rand(2))  # error: torch-dtype
+        self.head(IDS)  # error: torch-dtype
+
+
+class Inherits(Lookup):
+    pass
+
+
+class Generic(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.linear = nn.Linear(2, 2)
+
+    def forward(self, x: Tensor[F]) -> Tensor[F]:
+        return self.linear(x).relu()
+
+
+class Overloaded(nn.Module):
+    @overload
+    def forward(self, x: int) -> int: ...
+    @overload
+    def forward(self, x: str) -> str: ...
+    def forward(self, x: int | str) -> int | str:
+        return x
+
+
+class Unannotated(nn.Module):
+    def forward(self, x):
+        return x, x
+
+
+def signature_of_forward() -> None:
+    assert_type(Inherits()(IDS), Tensor[Float])
+    assert_type(Overloaded()("a"), str)
+    reveal_type(Generic().double()(torch.rand(2).double()))  # dtype
+    _, _ = Unannotated()(IDS)
+
+
+def _wrong_arguments(model: Lookup) -> None:
+    model(torch.rand(2))  # error: arg-type
+    model(IDS, IDS)  # error: call-arg
+    torch.compile(model)(torch.rand(2))  # error: arg-type
+    model = torch.compile(model)
+
+
+def result_is_rebound_freely() -> None:
+    out = Lookup()(IDS)
+    out = [out]
+    outputs = [Lookup()(IDS)]
+    outputs.append(None)
+    assert nn.Identity()(outputs) is outputs
+
+
+def fresh_layer() -> None:
+    layer = nn.Linear(2, 2).to("cpu")
+    layer.eval()
+    torch.optim.SGD(layer.parameters())
+    reveal_type(layer(torch.rand(3, 2)))  # exact
+    reveal_type(layer.weight)  # dtype
+    layer(torch.rand(2).double())  # error: torch-dtype
+    layer.double()
+
+
+def converted_layers() -> None:
+    x = torch.rand(2).double()
+    reveal_type(nn.Linear(2, 2, dtype=torch.float64)(x))  # exact
+    reveal_type(nn.Embedding(3, 2).half()(IDS))  # exact
+    model = nn.Sequential(nn.Embedding(3, 2), nn.Tanh())
+    model = model.to(torch.bfloat16)
+    reveal_type(model(IDS))  # exact
+    in_a_list, aliased, by_data = nn.Linear(2, 2), nn.Linear(2, 2), nn.Linear(2, 2, bias=False)
+    for layer in [in_a_list]:
+        layer.double()
+    alias = aliased.eval()
+    alias.double()
+    by_data.weight.data = by_data.weight.data.double()
+    reveal_type(by_data(aliased(in_a_list(x))))
+
+
+def converted_in_a_later_round() -> None:
+    layer = nn.Linear(2, 2)
+    for step in range(2):
+        if step:
+            layer(torch.rand(2).double())
+        layer.double()
+
+
+def converted_to_complex() -> None:
+    model = Generic()
+    model.to(torch.complex64)
+    model.linear(torch.rand(2, dtype=torch.complex64))
+
+
+def sequential_is_changed() -> None:
+    model = nn.Sequential(nn.Linear(2, 2))
+    model.insert(0, nn.Embedding(3, 2))
+    reveal_type(model(IDS))
+
+
+class Stack(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.same = nn.ModuleList([Lookup() for _ in range(2)])
+        self.named = nn.ModuleDict({"a": Lookup()})
+        self.grown = nn.ModuleList([Lookup()])
+        self.grown.append(Overloaded())
+
+    def forward(self) -> None:
+        for _, block in enumerate(self.same):
+            assert_type(block(IDS), Tensor[Float])
+        assert_type(self.named["a"], Lookup)
+        self.grown[1]("text")
+
+
+def containers() -> None:
+    Stack()()
+
+
+def distributions() -> None:
+    policy = torch.distributions.Categorical(logits=torch.rand(4, 3))
+    reveal_type(policy.sample())  # exact
+    reveal_type(policy.sample((2,)))  # exact
+    reveal_type(torch.distributions.Bernoulli(torch.rand(2)).sample())  # exact
+    reveal_type(torch.distributions.Normal(torch.zeros(2).double(), 1.0).rsample())

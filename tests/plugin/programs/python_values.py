@@ -1,0 +1,112 @@
+"""Python numbers, sequences and NumPy arrays as operands."""
+
+import numpy as np
+import numpy.typing as npt
+import torch
+from typing_extensions import assert_type, reveal_type
+
+from typedtorch import Tensor
+
+SETTINGS = {"rate": 0.1, "length": 4}
+COUNT = 3
+
+
+def numbers_are_traced(rate: float = 0.5, count: int = 2) -> None:
+    half = count / 2
+    reveal_type(torch.full((2,), half))  # exact
+    reveal_type(torch.full((2,), count * COUNT))  # exact
+    reveal_type(torch.arange(count) * rate)  # exact
+    for step in range(count):
+        reveal_type(torch.tensor(step))  # exact
+    dims, keep = (0, 1), True
+    reveal_type(torch.rand(2, 2, 2).sum(dims))  # exact
+    reveal_type(torch.rand(2, 2, 2).sum(-1, keepdim=keep))  # exact
+
+
+def an_inferred_float_may_be_an_int() -> None:
+    reveal_type(torch.tensor(SETTINGS["length"]))
+    reveal_type(torch.tensor(max(1, 0.5)))
+    for value in [1, 0.5]:
+        reveal_type(torch.tensor(value))
+
+
+def an_inferred_int_may_have_become_a_float() -> None:
+    total = 0
+    for _ in range(2):
+        reveal_type(torch.tensor(total))
+        total += 0.5  # error: assignment
+    torch.tensor(total).mean()
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.total = 0
+
+    def add(self) -> None:
+        self.total += 0.5  # error: assignment
+
+
+def an_attribute_may_have_become_a_float() -> None:
+    meter = Meter()
+    meter.add()
+    torch.tensor(meter.total).mean()
+
+
+def shapes_carry_their_length() -> None:
+    x = torch.rand(2, 3, 4)
+    shape = x.shape
+    reveal_type(torch.zeros(shape))  # exact
+    reveal_type(x.view(*x.shape[:-1], 2, 2))  # exact
+    reveal_type(x.view(x.size()[:1] + (-1,)))  # exact  # noqa: RUF005
+    batch, *rest = x.shape
+    reveal_type(torch.zeros(batch, *rest))  # dtype
+    _, _ = x.shape  # error: torch-rank
+
+
+def zero_dim_has_no_length() -> None:
+    len(torch.rand(2).sum())  # error: torch-rank
+
+
+def zero_dim_has_no_rows() -> None:
+    for _ in torch.rand(2).sum():  # error: torch-rank
+        pass
+
+
+def scalars_collected_in_a_list() -> None:
+    losses = []
+    for _ in range(2):
+        losses.append(torch.rand(2).mean())
+    reveal_type(torch.stack(losses))  # exact
+    torch.cat(losses)  # error: torch-rank
+
+
+def _average(numbers: list[float]) -> float:
+    return sum(numbers) / len(numbers)
+
+
+def ways_out(unknown: Tensor = torch.tensor(1)) -> None:
+    assert_type(torch.arange(3).sum().item(), int)
+    assert_type(torch.rand(3).sum().item(), float)
+    assert_type((torch.rand(3) > 0).any().item(), bool)
+    assert_type(torch.ones(2, 2, dtype=torch.int64).tolist(), list[list[int]])
+    assert_type(torch.rand(3).numpy(), npt.NDArray[np.float32])
+    reveal_type(torch.from_numpy(torch.arange(3).numpy()))  # dtype
+    reveal_type(torch.tensor(unknown.item()))
+    _average(torch.arange(3).tolist())
+    numbers = torch.arange(3).tolist()
+    numbers.append(0.5)
+
+
+def numpy_arithmetic(pixels: npt.NDArray[np.uint8] = np.zeros(2, np.uint8)) -> None:
+    single = np.zeros((2, 3), np.float32)
+    reveal_type(torch.from_numpy(single / 2))  # exact
+    reveal_type(torch.from_numpy((single / 2).reshape(3, 2)))  # dtype
+    reveal_type(torch.from_numpy(single - single.mean(axis=0)))  # dtype
+    reveal_type(torch.from_numpy(pixels / 255.0))  # dtype
+    reveal_type(torch.from_numpy(np.array([[1, 2], [3, 4]])[:, 0]))  # exact
+    reveal_type(torch.from_numpy(np.ones(3, dtype="float32")))  # exact
+    reveal_type(torch.from_numpy(np.random.rand(2).astype(int)))  # exact
+    reveal_type(torch.from_numpy(np.cumsum(single / 2)))
+    single /= 2
+    reveal_type(torch.from_numpy(single))  # exact
+    reveal_type(torch.tensor(np.float64(1)))  # dtype

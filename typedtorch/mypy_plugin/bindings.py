@@ -1,0 +1,196 @@
+"""Where each name in a function or module gets its values."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from mypy.nodes import (
+    AssignmentStmt,
+    ClassDef,
+    Expression,
+    ForStmt,
+    FuncItem,
+    IndexExpr,
+    MemberExpr,
+    NameExpr,
+    OperatorAssignmentStmt,
+    Statement,
+    TupleExpr,
+    TypeInfo,
+    Var,
+    WhileStmt,
+    WithStmt,
+)
+
+from typedtorch.mypy_plugin.internals import name_of
+from typedtorch.mypy_plugin.syntax import (
+    Position,
+    end,
+    functions_of,
+    inner_blocks,
+    start,
+    targets_of,
+    variable_of,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a statement stands."""
+
+    function: FuncItem | None = None
+    enclosing_class: TypeInfo | None = None
+    is_class_body: bool = False
+    loop_line: int | None = None  # where the outermost loop around it starts
+    block_end: int = 0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Binding:
+    target: Expression
+    value: Expression | None  # None unless the target gets exactly this expression
+    statement: Statement | None  # None for a parameter and for `:=`
+    place: Place
+    position: Position  # from here on, the target has the value
+
+    @property
+    def is_augmented(self) -> bool:
+        return isinstance(self.statement, OperatorAssignmentStmt)
+
+    @property
+    def is_walrus(self) -> bool:
+        return self.statement is None and self.target.line >= 0
+
+    @property
+    def source(self) -> Expression | None:
+        """The expression that the target's value is, or is taken from."""
+        if isinstance(self.statement, (AssignmentStmt, OperatorAssignmentStmt)):
+            return self.value or self.statement.rvalue
+        return self.statement.expr if isinstance(self.statement, ForStmt) else None
+
+
+class Bindings:
+    """The assignments in a body, nested functions included."""
+
+    def __init__(self, body: list[Statement], function: FuncItem | None) -> None:
+        self.of_variable: dict[Var, list[Binding]] = defaultdict(list)
+        self.of_attribute: dict[str, list[Binding]] = defaultdict(list)
+        self.of_statement: dict[Statement | FuncItem, list[Binding]] = defaultdict(list)
+        self.stores: set[Expression] = set()
+        self.places: dict[Statement, Place] = {}
+        self.functions: list[FuncItem] = []
+        self._loops: list[range] = []
+        self._is_shared: dict[Var, bool] = {}
+        if function:
+            self._add_function(function, Place())
+        else:
+            self._add_block(body, Place())
+
+    def _add_function(self, function: FuncItem, outer: Place) -> None:
+        place = Place(function, outer.enclosing_class, block_end=end(function.body)[0])
+        self.functions.append(function)
+        for parameter in function.arguments:
+            name = name_of(parameter.variable)
+            self._add(Binding(name, None, None, place, start(function)), function)
+        self._add_block(function.body.body, place)
+
+    def _add_block(self, body: list[Statement], place: Place) -> None:
+        if not body:
+            return
+        place = replace(place, block_end=max(end(statement)[0] for statement in body[-2:]))
+        for statement in body:
+            self.places[statement] = place
+            if isinstance(statement, AssignmentStmt):
+                for lvalue in statement.lvalues:
+                    self._bind(lvalue, statement.rvalue, statement, place, end(statement))
+            elif isinstance(statement, OperatorAssignmentStmt):
+                self._bind(statement.lvalue, None, statement, place, end(statement))
+            else:
+                self._add_compound(statement, place)
+
+    def _add_compound(self, statement: Statement, place: Place) -> None:
+        for function in functions_of(statement):
+            self._add_function(function, place)
+        if isinstance(statement, (ForStmt, WhileStmt)):
+            self._loops.append(range(statement.line, end(statement.body)[0] + 1))
+            place = replace(place, loop_line=place.loop_line or statement.line)
+        elif isinstance(statement, ClassDef):
+            place = replace(place, enclosing_class=statement.info, is_class_body=True)
+        if isinstance(statement, ForStmt):
+            inside = replace(place, block_end=end(statement.body)[0])
+            self._bind(statement.index, None, statement, inside, end(statement.expr))
+        elif isinstance(statement, WithStmt):
+            for target in filter(None, statement.target):
+                self._bind(target, None, statement, place, end(target))
+        for block in inner_blocks(statement):
+            self._add_block(block.body, place)
+
+    def _bind(
+        self,
+        lvalue: Expression,
+        value: Expression | None,
+        statement: Statement,
+        place: Place,
+        position: Position,
+    ) -> None:
+        targets = targets_of(lvalue)
+        values: list[Expression | None] = [value if targets == [lvalue] else None] * len(targets)
+        is_pairwise = isinstance(lvalue, TupleExpr) and lvalue.items == targets
+        if is_pairwise and isinstance(value, TupleExpr) and len(value.items) == len(targets):
+            values = [*value.items]
+        for target, its_value in zip(targets, values, strict=True):
+            self._add(Binding(target, its_value, statement, place, position), statement)
+
+    def _add(self, binding: Binding, source: Statement | FuncItem) -> None:
+        target = binding.target
+        self.stores.add(target)
+        if not isinstance(target, IndexExpr):
+            self.of_statement[source].append(binding)
+        if variable := variable_of(target):
+            self.of_variable[variable].append(binding)
+        is_class_variable = binding.place.is_class_body and isinstance(target, NameExpr)
+        if isinstance(target, MemberExpr) or is_class_variable:
+            assert isinstance(target, (NameExpr, MemberExpr))
+            self.of_attribute[target.name].append(binding)
+
+    def add_walrus(self, target: NameExpr, function: FuncItem | None) -> None:
+        """Records a binding that reaches nothing for certain, as its place is not known."""
+        if variable := variable_of(target):
+            bindings = self.of_variable[variable]
+            bindings.append(Binding(target, None, None, Place(function, loop_line=1), end(target)))
+            bindings.sort(key=lambda binding: binding.position)
+            self.stores.add(target)
+
+    def function_at(self, line: int) -> FuncItem | None:
+        around = (f for f in reversed(self.functions) if f.line <= line <= end(f.body)[0])
+        return next(around, None)
+
+    def end_of_loop_around(self, line: int) -> int:
+        """The last line of the outermost loop around this one, or 0."""
+        return next((lines[-1] for lines in self._loops if line in lines), 0)
+
+    def is_shared(self, variable: Var) -> bool:
+        """Whether `global` or `nonlocal` lets a call rebind the variable."""
+        if variable not in self._is_shared:
+            functions = {binding.place.function for binding in self.of_variable[variable]}
+            self._is_shared[variable] = len(functions) > 1
+        return self._is_shared[variable]
+
+    def reaching(self, name: NameExpr) -> Binding | None:
+        """The binding that this use of a variable sees on every path, if there is just one."""
+        variable = variable_of(name)
+        bindings = self.of_variable.get(variable, []) if variable else []
+        if len(bindings) <= 1:
+            return bindings[0] if bindings else None
+        index = bisect_right(bindings, start(name), key=lambda binding: binding.position)
+        if index == 0:
+            return None
+        last = bindings[index - 1]
+        if name.line > last.place.block_end or (variable and self.is_shared(variable)):
+            return None
+        if last.place.function is not self.function_at(name.line):
+            return None
+        following = bindings[index].place.loop_line if index < len(bindings) else None
+        return None if following is not None and following <= name.line else last

@@ -1,0 +1,194 @@
+"""Where a known dtype or rank stops being reliable: at a test of it, or a change in place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Final
+
+from mypy.nodes import (
+    AssertStmt,
+    CallExpr,
+    ComparisonExpr,
+    ConditionalExpr,
+    DictExpr,
+    Expression,
+    FuncDef,
+    IfStmt,
+    IndexExpr,
+    ListExpr,
+    MatchStmt,
+    MemberExpr,
+    NameExpr,
+    OpExpr,
+    TupleExpr,
+    UnaryExpr,
+    Var,
+    WhileStmt,
+)
+
+from typedtorch.mypy_plugin.bindings import Bindings
+from typedtorch.mypy_plugin.syntax import (
+    argument,
+    called_fullname,
+    called_name,
+    receiver_of,
+    root_of,
+    targets_of,
+    variable_of,
+)
+from typedtorch.mypy_plugin.usage import Usage
+
+_DTYPE_TESTS: Final = frozenset(
+    {"is_floating_point", "is_complex", "is_signed", "is_quantized", "has_dtype"}
+)
+_DTYPE_READS: Final = _DTYPE_TESTS | {"dtype", "type", "element_size", "itemsize"}
+_RANK_READS: Final = frozenset({"dim", "ndim", "ndimension", "shape", "size", "numel", "nelement"})
+_RESHAPING: Final = frozenset(
+    {"unsqueeze_", "squeeze_", "resize_", "resize_as_", "as_strided_", "set_"}
+)
+# These return the receiver itself when there is nothing to do.
+_MAY_RETURN_SELF: Final = frozenset(
+    {"to", "type", "type_as", "cpu", "cuda", "contiguous", "flatten", "as_tensor", "asarray"}
+    | {"float", "double", "half", "bfloat16", "long", "int", "bool", "byte", "short", "char"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    subject: Expression
+    line: int
+    dtype: bool
+    rank: bool
+
+
+def find_tests(bindings: Bindings, usage: Usage) -> list[Doubt]:
+    """Tests such as `x.dim() == 2`: the code behind one may be meant for other tensors."""
+    conditions: list[Expression] = [test.cond for test in usage.all(ConditionalExpr)]
+    conditions += usage.all(ComparisonExpr)
+    for name in _DTYPE_TESTS.intersection(usage.members):
+        for member in usage.members[name]:
+            call = usage.parents.get(member)
+            is_called = isinstance(call, CallExpr) and call.callee is member
+            conditions.append(call if isinstance(call, CallExpr) and is_called else member)
+    for statement in bindings.places:
+        if isinstance(statement, IfStmt):
+            conditions += statement.expr
+        elif isinstance(statement, (WhileStmt, AssertStmt)):
+            conditions.append(statement.expr)
+        elif isinstance(statement, MatchStmt):
+            conditions.append(statement.subject)
+    tests = (
+        Doubt(subject, condition.line, dtype=is_dtype, rank=not is_dtype)
+        for condition in conditions
+        for subject, is_dtype in _inspected(condition, bindings)
+    )
+    return list(dict.fromkeys(tests))
+
+
+def _inspected(
+    test: Expression, bindings: Bindings, hops: int = 2
+) -> Iterator[tuple[Expression, bool]]:
+    """Each tensor whose dtype (True) or rank (False) decides the value of `test`."""
+    parts: list[Expression] = []
+    if isinstance(test, ComparisonExpr):
+        parts = test.operands
+    elif isinstance(test, OpExpr):
+        parts = [test.left, test.right]
+    elif isinstance(test, UnaryExpr):
+        parts = [test.expr]
+    elif isinstance(test, TupleExpr):
+        parts = test.items
+    elif isinstance(test, NameExpr):
+        binding = bindings.reaching(test) if hops else None
+        if binding and binding.value:
+            yield from _inspected(binding.value, bindings, hops - 1)
+    elif isinstance(test, MemberExpr):
+        if test.name in _DTYPE_READS or test.name in _RANK_READS:
+            yield test.expr, test.name in _DTYPE_READS
+            parts = [test.expr]
+    elif isinstance(test, CallExpr):
+        name, receiver = called_name(test), receiver_of(test)
+        if receiver and not test.args:
+            parts = [test.callee]
+        elif test.args and not receiver:
+            if name in _DTYPE_TESTS or (name == "isinstance" and _names_a_dtype(test.args[-1])):
+                yield test.args[0], True
+            # A helper such as `is_low_precision(x.dtype)`, or `len(x.shape)`.
+            parts = [part for part in test.args if not isinstance(part, NameExpr) or name == "len"]
+    for part in parts:
+        yield from _inspected(part, bindings, hops)
+
+
+def _names_a_dtype(classes: Expression) -> bool:
+    names = (getattr(item, "name", "") for item in targets_of(classes))
+    return any(name.endswith("Tensor") and name != "Tensor" for name in names)
+
+
+def find_changes(bindings: Bindings, usage: Usage, helpers: frozenset[str]) -> list[Doubt]:
+    """In-place changes of rank or dtype. `helpers` are functions that change their arguments."""
+    changes = [
+        Doubt(binding.target.expr, binding.target.line, dtype=True, rank=True)
+        for binding in bindings.of_attribute.get("data", [])
+        if isinstance(binding.target, MemberExpr)
+    ]
+    for call in usage.all(CallExpr):
+        name = called_name(call)
+        if name in _RESHAPING:
+            subjects = [receiver_of(call) or next(iter(call.args), call)]
+            changes += [Doubt(subject, call.line, dtype=False, rank=True) for subject in subjects]
+        elif name in helpers or name == "swap_tensors":
+            changes += [Doubt(item, call.line, dtype=True, rank=True) for item in call.args]
+        elif "out" in call.arg_names and (out := argument(call, "out")):
+            changes += [Doubt(item, call.line, dtype=False, rank=True) for item in targets_of(out)]
+    return changes
+
+
+def find_changing_helpers(bindings: Bindings, usage: Usage) -> frozenset[str]:
+    helpers = set()
+    for change in find_changes(bindings, usage, frozenset()):
+        function = bindings.function_at(change.line)
+        changed = aliases(change.subject, bindings)
+        if isinstance(function, FuncDef) and any(a.variable in changed for a in function.arguments):
+            helpers.add(function.name)
+    return frozenset(helpers)
+
+
+def aliases(subject: Expression, bindings: Bindings) -> set[Var]:
+    """The variables that may hold the same tensor object as `subject`."""
+    found = set(_may_be(subject))
+    if not found:
+        return found
+    links = []
+    for variable, its_bindings in bindings.of_variable.items():
+        for binding in its_bindings:
+            source = binding.source
+            if source and not binding.is_augmented and (sources := set(_may_be(source))):
+                links.append(sources | {variable})
+    while joined := [link for link in links if link & found and not link <= found]:
+        found = found.union(*joined)
+    return found
+
+
+def _may_be(expression: Expression) -> Iterator[Var]:
+    parts: list[Expression] = []
+    if isinstance(expression, NameExpr):
+        variable = variable_of(expression)
+        if variable and not variable.is_self:
+            yield variable
+    elif isinstance(expression, (TupleExpr, ListExpr)):
+        parts = expression.items
+    elif isinstance(expression, DictExpr):
+        parts = [value for _, value in expression.items]
+    elif isinstance(expression, ConditionalExpr):
+        parts = [expression.if_expr, expression.else_expr]
+    elif isinstance(expression, IndexExpr):
+        parts = [root_of(expression)]
+    elif isinstance(expression, CallExpr):
+        name, receiver = called_name(expression), receiver_of(expression)
+        if name in _MAY_RETURN_SELF or name.endswith("_"):
+            parts = [receiver] if receiver else expression.args[:1]
+        elif not receiver and not called_fullname(expression).startswith("torch."):
+            parts = expression.args
+    for part in parts:
+        yield from _may_be(part)

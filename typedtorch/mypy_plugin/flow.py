@@ -1,0 +1,172 @@
+"""Decides where a scope needs probes."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+from functools import partial
+
+from mypy.nodes import (
+    AssignmentStmt,
+    BreakStmt,
+    CallExpr,
+    ContinueStmt,
+    DictExpr,
+    Expression,
+    ExpressionStmt,
+    FloatExpr,
+    ForStmt,
+    FuncItem,
+    IfStmt,
+    IndexExpr,
+    IntExpr,
+    ListExpr,
+    MemberExpr,
+    NameExpr,
+    RaiseStmt,
+    ReturnStmt,
+    Statement,
+    StrExpr,
+    TupleExpr,
+    Var,
+    WithStmt,
+)
+from mypy.types import Type
+
+from typedtorch.mypy_plugin import variables
+from typedtorch.mypy_plugin.bindings import Binding
+from typedtorch.mypy_plugin.internals import Checker, name_of
+from typedtorch.mypy_plugin.probes import Plan
+from typedtorch.mypy_plugin.reporting import check_unpacked_size
+from typedtorch.mypy_plugin.scope import Scope
+from typedtorch.mypy_plugin.syntax import (
+    all_statements,
+    called_name,
+    end,
+    functions_of,
+    inner_blocks,
+    receiver_of,
+    variable_of,
+)
+from typedtorch.mypy_plugin.tensor_types import forget, says_something
+
+
+def plan_probes(scope: Scope) -> Plan:
+    plan = Plan()
+    is_module = scope is scope.module
+    places = scope.bindings.places
+    statements = [s for s, place in places.items() if not (is_module and place.function)]
+    for function in [] if is_module else scope.bindings.functions:
+        for binding in scope.bindings.of_statement.get(function, []):
+            plan.opening[function.body].append(partial(variables.settle, scope, binding))
+    _plan_bindings(scope, statements, plan)
+    _plan_doubts(scope, statements, plan)
+    return plan
+
+
+def _plan_bindings(scope: Scope, statements: list[Statement], plan: Plan) -> None:
+    # mypy infers the type of `xs = []` at the first statement that fills it.
+    unfilled: dict[str, list[Binding]] = defaultdict(list)
+    for statement in statements:
+        for binding in scope.bindings.of_statement.get(statement, []):
+            if isinstance(binding.value, (IntExpr, FloatExpr, StrExpr)):
+                continue
+            settle = partial(variables.settle, scope, binding)
+            if isinstance(statement, (ForStmt, WithStmt)):
+                plan.opening[statement.body].append(settle)
+            else:
+                plan.after[statement].append(settle)
+            if _is_empty_container(binding.value):
+                unfilled[_last_name(binding.target)].append(binding)
+            for walrus in _walruses(scope, binding):
+                plan.before[statement].append(partial(variables.settle, scope, walrus))
+        if unfilled and (filling := _filling(statement)):
+            container, content = filling
+            for binding in unfilled.get(_last_name(container), []):
+                plan.after[statement].append(partial(variables.fill, scope, binding, content))
+        if isinstance(statement, AssignmentStmt) and isinstance(
+            statement.lvalues[0], (TupleExpr, ListExpr)
+        ):
+            plan.after[statement].append(partial(check_unpacked_size, scope, statement))
+
+
+def _walruses(scope: Scope, binding: Binding) -> list[Binding]:
+    variable = variable_of(binding.target)
+    first = scope.bindings.of_variable[variable][0] if variable else binding
+    return [first] if first.is_walrus else []
+
+
+def _is_empty_container(value: Expression | None) -> bool:
+    if isinstance(value, (ListExpr, DictExpr)):
+        return not value.items
+    return value is not None and called_name(value) in variables.CONTAINER_CLASSES
+
+
+def _last_name(container: Expression) -> str:
+    while isinstance(container, IndexExpr):
+        container = container.base
+    return container.name if isinstance(container, (NameExpr, MemberExpr)) else ""
+
+
+def _filling(statement: Statement) -> tuple[Expression, Expression] | None:
+    if isinstance(statement, ExpressionStmt) and isinstance(statement.expr, CallExpr):
+        receiver = receiver_of(statement.expr)
+        return (receiver, statement.expr) if receiver else None
+    if isinstance(statement, AssignmentStmt) and isinstance(statement.lvalues[0], IndexExpr):
+        return statement.lvalues[0], statement.rvalue
+    return None
+
+
+def _plan_doubts(scope: Scope, statements: list[Statement], plan: Plan) -> None:
+    def statement_at(line: int) -> Statement | None:
+        if scope is scope.module and scope.bindings.function_at(line):
+            return None
+        index = bisect_right(statements, line, key=lambda statement: statement.line)
+        return statements[index - 1] if index else None
+
+    for test in scope.tests:
+        variable, statement = variable_of(test.subject), statement_at(test.line)
+        if variable and statement:
+            doubt = _Forgetting(variable, dtype=test.dtype, rank=test.rank)
+            plan.before[statement].append(doubt.forget)
+            if isinstance(statement, IfStmt) and _leaves_unchanged(scope, statement, variable):
+                plan.after[statement].insert(0, doubt.recall)
+    for change, affected in scope.changes:
+        if statement := statement_at(change.line):
+            actions = plan.before if inner_blocks(statement) else plan.after
+            for variable in affected:
+                doubt = _Forgetting(variable, dtype=change.dtype, rank=change.rank)
+                actions[statement].append(doubt.forget)
+
+
+def _leaves_unchanged(scope: Scope, statement: IfStmt, variable: Var) -> bool:
+    """Whether the code after an `if` learns nothing about the variable from it."""
+    lines = range(statement.line, end(statement)[0] + 1)
+    exits = (ReturnStmt, RaiseStmt, BreakStmt, ContinueStmt)
+    return not (
+        any(isinstance(inner, exits) for inner in all_statements([statement]))
+        or any(b.position[0] in lines for b in scope.bindings.of_variable.get(variable, []))
+        or any(change.line in lines for change, _ in scope.changes)
+    )
+
+
+class _Forgetting:
+    def __init__(self, variable: Var, *, dtype: bool, rank: bool) -> None:
+        self._name = name_of(variable)
+        self._dtype, self._rank = dtype, rank
+        self._known: Type | None = None
+
+    def forget(self, checker: Checker) -> None:
+        known = checker.narrowed_type(self._name)
+        self._known = known if known and says_something(known) else None
+        if self._known:
+            checker.narrow(self._name, forget(self._known, dtype=self._dtype, rank=self._rank))
+
+    def recall(self, checker: Checker) -> None:
+        if self._known:
+            checker.narrow(self._name, self._known)
+
+
+def outermost_functions(scope: Scope) -> list[FuncItem]:
+    places = scope.bindings.places
+    return [f for s, place in places.items() if not place.function for f in functions_of(s)]

@@ -1,0 +1,67 @@
+"""Reads the annotations that projects already have: `torch.LongTensor`, and jaxtyping's."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from mypy.plugin import AnalyzeTypeContext
+from mypy.types import Instance, RawExpressionType, Type, UnboundType, UnionType, get_proper_type
+
+from typedtorch.dtypes import FAMILIES, LEGACY_CLASSES, MARKERS
+from typedtorch.mypy_plugin.internals import is_whole_alias_target
+from typedtorch.mypy_plugin.tensor_types import ANY, MARKER_MODULE, TENSOR, TypeBuilder
+
+ANNOTATED: Final = ("typing.Annotated", "typing_extensions.Annotated")
+
+# jaxtyping's names, each with the markers that it admits.
+_JAXTYPING: Final[dict[str, tuple[str, ...]]] = {
+    **{marker: (marker,) for marker in (*MARKERS.values(), *FAMILIES)},
+    "UInt": ("UInt8", "UInt16", "UInt32", "UInt64"),
+    "Integer": ("Int",),
+    "Real": ("Int", "Float"),
+    "Inexact": ("Float", "Complex"),
+    "Num": ("Int", "Float", "Complex"),
+    "Shaped": (),
+}
+
+
+def read_legacy_class(types: TypeBuilder, name: str, ctx: AnalyzeTypeContext) -> Type | None:
+    # `Long = torch.LongTensor` has to stay a class that can be called.
+    if is_whole_alias_target(ctx.api) or not types.find_class(TENSOR):
+        return None
+    # Hugging Face code writes `FloatTensor` for a float of any width.
+    marker = "Float" if name == "FloatTensor" else MARKERS[LEGACY_CLASSES[name]]
+    return types.instance(TENSOR, types.instance(f"{MARKER_MODULE}.{marker}"), ANY)
+
+
+def read_jaxtyping(types: TypeBuilder, ctx: AnalyzeTypeContext) -> Type | None:
+    """To a checker, `Float[Tensor, "batch dim"]` is `Annotated` under another name."""
+    markers = _JAXTYPING.get(ctx.type.name.rpartition(".")[2])
+    if markers is None or len(ctx.type.args) != 2:
+        return None
+    array, axes = ctx.type.args
+    tensor = get_proper_type(ctx.api.analyze_type(array))
+    if not isinstance(tensor, Instance) or tensor.type.fullname != TENSOR:
+        return None
+    dtypes = [types.instance(f"{MARKER_MODULE}.{marker}") for marker in markers]
+    # In a nested annotation, the inner one's axes come on top.
+    is_nested = (isinstance(array, UnboundType) and bool(array.args)) or not _is_bare(tensor)
+    shape = ANY if is_nested else types.shape(_rank(axes))
+    return tensor.copy_modified(args=[UnionType.make_union(dtypes) if dtypes else ANY, shape])
+
+
+def _is_bare(tensor: Instance) -> bool:
+    return all(argument == ANY for argument in tensor.args)
+
+
+def _rank(axes: Type) -> int | None:
+    text = getattr(axes, "original_str_expr", None)
+    if isinstance(axes, RawExpressionType):
+        text = axes.literal_value
+    if not isinstance(text, str):
+        return None
+    names = text.split()
+    is_variadic = any(
+        "..." in name or "*" in name[: len(name) - len(name.lstrip("#*?_"))] for name in names
+    )
+    return None if is_variadic else len(names)

@@ -1,0 +1,204 @@
+"""Hooks for torch's functions, and for the methods, operators and properties of tensors."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Final
+
+from mypy.nodes import (
+    ARG_POS,
+    CallExpr,
+    ComparisonExpr,
+    Context,
+    Decorator,
+    Expression,
+    IndexExpr,
+    MemberExpr,
+    OperatorAssignmentStmt,
+    OpExpr,
+    UnaryExpr,
+)
+from mypy.operators import normal_from_reverse_op
+from mypy.plugin import AttributeContext, FunctionContext, MethodContext
+from mypy.subtypes import is_subtype
+from mypy.types import TupleType, Type, UnionType
+
+from typedtorch import rules
+from typedtorch.dtypes import LEGACY_CLASSES
+from typedtorch.mypy_plugin.expression_reader import Argument, ExpressionReader, arguments_of
+from typedtorch.mypy_plugin.internals import Checker
+from typedtorch.mypy_plugin.judging import Judgement
+from typedtorch.mypy_plugin.reporting import CONFIG
+from typedtorch.mypy_plugin.results import fits_by_promotion
+from typedtorch.mypy_plugin.session import Session
+from typedtorch.mypy_plugin.syntax import called_name, receiver_of
+from typedtorch.mypy_plugin.tensor_types import TENSOR, erase, is_tensor
+from typedtorch.rules.values import Call, DTypeValue, Size, TensorValue
+
+# In torch's own types these give `Any`, or a type that is open in other ways.
+_WAYS_OUT: Final = frozenset({"Tensor.item", "Tensor.tolist", "Tensor.numpy"})
+
+
+def _positional(*expressions: Expression) -> list[Argument]:
+    return [(expression, ARG_POS, None) for expression in expressions]
+
+
+def _judge(
+    session: Session,
+    ctx: FunctionContext | MethodContext | AttributeContext,
+    op: str,
+    arguments: list[Argument],
+    declared: Type,
+) -> Type:
+    def read_call(reader: ExpressionReader) -> Call:
+        call = reader.read_call(arguments)
+        if op.startswith("Tensor.") and call.args and not isinstance(call.args[0], TensorValue):
+            return replace(call, args=(TensorValue(), *call.args[1:]))
+        return call
+
+    key = op == "Tensor.__iter__"  # it shares its node with the call that is iterated over
+    judgement = Judgement(
+        session, ctx.api, ctx.context, read_call, partial(rules.evaluate, op), key
+    )
+    result = judgement.result_type(declared)
+    if isinstance(ctx.context, Expression) and not key:
+        if isinstance(judgement.result, Size):
+            judgement.scope.sizes[ctx.context] = judgement.result
+        elif op in _WAYS_OUT and result != declared:
+            judgement.scope.refined.add(ctx.context)
+            expected = judgement.checker.expected_type
+            if (
+                expected
+                and not is_subtype(result, expected)
+                and fits_by_promotion(result, expected)
+            ):
+                return declared
+    return result
+
+
+def check_function(session: Session, op: str, ctx: FunctionContext) -> Type:
+    call, declared = ctx.context, ctx.default_return_type
+    if not isinstance(call, CallExpr):
+        return erase(declared)
+    if op.removeprefix("torch.") in LEGACY_CLASSES:
+        declared = session.types.instance(TENSOR)
+    return _judge(session, ctx, op, arguments_of(call), declared)
+
+
+def check_wrapper(session: Session, op: str, ctx: FunctionContext) -> Type:
+    """One of our functions that adds a `generator` to torch's."""
+    if not isinstance(ctx.context, CallExpr):
+        return ctx.default_return_type
+    generators = ctx.args[ctx.callee_arg_names.index("generator")]
+    arguments = [a for a in arguments_of(ctx.context) if a[1].is_star() or a[0] not in generators]
+    return _judge(session, ctx, op, arguments, ctx.default_return_type)
+
+
+def check_method(session: Session, name: str, ctx: MethodContext) -> Type:
+    declared = ctx.default_return_type
+    name, arguments = _method_arguments(session, name, ctx)
+    if not arguments or not rules.has_rule(f"Tensor.{name}"):
+        return erase(declared)
+    result = _judge(session, ctx, f"Tensor.{name}", arguments, declared)
+    # mypy requires the type of `x` to survive `x += y`, as it does at run time.
+    return ctx.type if isinstance(ctx.context, OperatorAssignmentStmt) else result
+
+
+def _method_arguments(
+    session: Session, name: str, ctx: MethodContext
+) -> tuple[str, list[Argument]]:
+    """The operands as written, so that a union is judged as a whole and not member by member."""
+    context = ctx.context
+    given = [expression for formal in ctx.args for expression in formal]
+    if isinstance(context, CallExpr) and called_name(context) == name:
+        receiver = receiver_of(context) if is_tensor(ctx.type) else None
+        return name, _positional(*filter(None, [receiver])) + arguments_of(context)
+    if name == "__iter__":
+        whole = Checker(ctx.api).type_of(context) if isinstance(context, Expression) else None
+        is_operand = whole == ctx.type or (isinstance(whole, UnionType) and ctx.type in whole.items)
+        return name, _positional(context) if is_operand and isinstance(context, Expression) else []
+    if isinstance(context, IndexExpr):
+        return name, _positional(context.base, *given)
+    if isinstance(context, UnaryExpr):
+        return name, _positional(context.expr)
+    if isinstance(context, OperatorAssignmentStmt):
+        return name, _positional(context.lvalue, context.rvalue)
+    sides = _sides(context)
+    if sides is None or name == "__contains__":
+        return name, []
+    left, right = sides
+    checker = Checker(ctx.api)
+    if isinstance(context, ComparisonExpr):
+        return name, _positional(*((left, right) if right in given else (right, left)))
+    if name in normal_from_reverse_op:
+        if not is_tensor(checker.type_of(left)):
+            return name, _positional(right, left)
+        name = normal_from_reverse_op[name]
+    # mypy reads `x += y` as `x = x + y` when the type of `x` is a union.
+    is_in_place = left in session.scope(checker).bindings.stores
+    return f"__i{name[2:]}" if is_in_place and name != "__matmul__" else name, _positional(*sides)
+
+
+def _sides(context: Context) -> tuple[Expression, Expression] | None:
+    if isinstance(context, OpExpr):
+        return context.left, context.right
+    if isinstance(context, ComparisonExpr) and len(context.operands) == 2:
+        return context.operands[0], context.operands[1]
+    return None
+
+
+def check_property(session: Session, name: str, ctx: AttributeContext) -> Type:
+    if ctx.is_lvalue or not isinstance(ctx.context, MemberExpr) or ctx.context.name != name:
+        return erase(ctx.default_attr_type)
+    operands = _positional(ctx.context.expr)
+    return _judge(session, ctx, f"Tensor.{name}", operands, ctx.default_attr_type)
+
+
+def type_named_result(name: str, ctx: AttributeContext) -> Type:
+    """A field such as `.indices` has the type of the tuple item that it names."""
+    if isinstance(ctx.type, TupleType):
+        symbols = ctx.type.partial_fallback.type.names
+        fields = sorted(
+            (symbol.node.line, field)
+            for field, symbol in symbols.items()
+            if isinstance(symbol.node, Decorator) and not field.startswith("_")
+        )
+        names = [field for _, field in fields]
+        if name in names and len(names) == len(ctx.type.items):
+            return ctx.type.items[names.index(name)]
+    return ctx.default_attr_type
+
+
+def check_len(session: Session, ctx: FunctionContext) -> Type:
+    if ctx.args[0] and isinstance(ctx.context, CallExpr):
+        if is_tensor(Checker(ctx.api).type_of(ctx.args[0][0])):
+            _judge(
+                session, ctx, "Tensor.__len__", arguments_of(ctx.context), ctx.default_return_type
+            )
+    return ctx.default_return_type
+
+
+def type_accumulated(ctx: FunctionContext) -> Type:
+    """`sum` and the like are typed as keeping their items' type, which promotion does not."""
+    return erase(ctx.default_return_type)
+
+
+def check_default_dtype(session: Session, ctx: FunctionContext) -> Type:
+    checker = Checker(ctx.api)
+    if ctx.args and ctx.args[0] and not checker.is_provisional:
+        argument = ctx.args[0][0]
+        value = ExpressionReader(session.scope(checker), checker).read(argument)
+        dtypes = value.dtypes if isinstance(value, DTypeValue) else None
+        written = getattr(argument, "name", None) or getattr(argument, "value", None)
+        if isinstance(written, str) and (legacy := LEGACY_CLASSES.get(written.split(".")[-1])):
+            dtypes = frozenset({legacy})
+        configured = session.settings.default_dtype
+        if dtypes and configured not in dtypes and len(dtypes) == 1:
+            ctx.api.fail(
+                f"The default dtype becomes {min(dtypes)}, but typedtorch assumes {configured}; "
+                f'set "default_dtype = {min(dtypes)}" in the [typedtorch] section of the mypy config',
+                ctx.context,
+                code=CONFIG,
+            )
+    return ctx.default_return_type

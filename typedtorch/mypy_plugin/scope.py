@@ -1,0 +1,132 @@
+"""What the plugin knows about the function, or the top level of the module, being checked."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Final
+
+from mypy.errors import ErrorInfo
+from mypy.literals import literal_hash
+from mypy.nodes import (
+    CallExpr,
+    Expression,
+    FuncItem,
+    IndexExpr,
+    MemberExpr,
+    MypyFile,
+    NameExpr,
+    SliceExpr,
+    Var,
+)
+from mypy.types import Type
+
+from typedtorch.dtypes import ALIASES, LEGACY_CLASSES, DTypeName
+from typedtorch.mypy_plugin import doubts, regions
+from typedtorch.mypy_plugin.bindings import Binding, Bindings
+from typedtorch.mypy_plugin.config import Settings
+from typedtorch.mypy_plugin.doubts import Doubt
+from typedtorch.mypy_plugin.internals import Checker
+from typedtorch.mypy_plugin.syntax import called_name, constant_slice, imports, variable_of
+from typedtorch.mypy_plugin.usage import Usage
+from typedtorch.rules.values import Size, State
+
+DEFAULT_DTYPE_SETTERS: Final = ("set_default_dtype", "set_default_tensor_type")
+_POSSIBLE_DEFAULTS: Final = ("float32", "float64", "float16", "bfloat16")
+
+
+class Scope:
+    def __init__(self, node: FuncItem | MypyFile, module: Scope | None, settings: Settings) -> None:
+        self.node = node
+        self.module = module or self
+        self.settings = settings
+        if isinstance(node, MypyFile):
+            self.bindings = Bindings(node.defs, None)
+        else:
+            self.bindings = Bindings(node.body.body, node)
+        self.usage = Usage(node, self.bindings)
+
+        self.probes: dict[CallExpr, Callable[[Checker], None]] = {}
+        # The error that stands for a call, or None once the call was found to run.
+        self.verdicts: dict[Hashable, ErrorInfo | None] = {}
+        self.first_ranks: dict[Binding, Type] = {}
+        self.sizes: dict[Expression, Size] = {}
+        # Calls and variables that torch's own types leave open, and that code may treat so.
+        self.refined: set[Expression | Var] = set()
+
+    def owner_of(self, variable: Var) -> Scope:
+        return self.module if "." in variable.fullname else self
+
+    def size_of(self, expression: Expression) -> Size | None:
+        """The `torch.Size` that a `shape` or `size()`, or a constant slice of one, last gave."""
+        if isinstance(expression, NameExpr) and (binding := self.bindings.reaching(expression)):
+            return self.sizes.get(binding.value) if binding.value else None
+        if not isinstance(expression, IndexExpr) or not isinstance(expression.index, SliceExpr):
+            return self.sizes.get(expression)
+        whole, cut = self.size_of(expression.base), constant_slice(expression.index)
+        if whole is None or whole.length is None or cut is None:
+            return whole and Size()
+        return Size(len(range(whole.length)[cut]))
+
+    @cached_property
+    def uses_numpy(self) -> bool:
+        return isinstance(self.node, MypyFile) and imports(self.node, "numpy") is not None
+
+    @cached_property
+    def tests(self) -> list[Doubt]:
+        return doubts.find_tests(self.bindings, self.usage)
+
+    @cached_property
+    def changes(self) -> list[tuple[Doubt, set[Var]]]:
+        """In-place changes, each with the variables that it may affect."""
+        found = doubts.find_changes(self.bindings, self.usage, self.module.changing_helpers)
+        return [(change, doubts.aliases(change.subject, self.bindings)) for change in found]
+
+    @cached_property
+    def changing_helpers(self) -> frozenset[str]:
+        return doubts.find_changing_helpers(self.bindings, self.usage)
+
+    @cached_property
+    def doubted_variables(self) -> set[Var]:
+        tested = {variable_of(test.subject) for test in self.tests}
+        return {v for v in tested if v}.union(*(affected for _, affected in self.changes))
+
+    @cached_property
+    def tests_of_others(self) -> dict[Hashable, list[Doubt]]:
+        """Tests of attributes, items and globals, which no probe of this scope keeps track of."""
+        found: dict[Hashable, list[Doubt]] = defaultdict(list)
+        for test in self.tests:
+            variable = variable_of(test.subject)
+            if not variable or self.owner_of(variable) is not self:
+                found[literal_hash(test.subject)].append(test)
+        found.pop(None, None)
+        return dict(found)
+
+    @cached_property
+    def _autocast_lines(self) -> list[range]:
+        if self.module is self:
+            return regions.autocast_lines(self.bindings, self.bindings)
+        return self.module._autocast_lines
+
+    @cached_property
+    def _lines_expected_to_raise(self) -> list[range]:
+        return regions.lines_expected_to_raise(self.bindings)
+
+    def expects_error(self, line: int) -> bool:
+        return any(line in lines for lines in self._lines_expected_to_raise)
+
+    @cached_property
+    def _default_dtypes(self) -> tuple[DTypeName, ...]:
+        """A module that sets another default may run under any, until the setting says which."""
+        configured = self.settings.default_dtype
+        for call in self.usage.all(CallExpr):
+            if called_name(call) in DEFAULT_DTYPE_SETTERS and call.args:
+                name = call.args[0].name if isinstance(call.args[0], MemberExpr) else ""
+                if (ALIASES | LEGACY_CLASSES).get(name, name) != configured:
+                    return _POSSIBLE_DEFAULTS
+        return (configured,)
+
+    def states(self, line: int) -> list[State]:
+        autocast = self.settings.autocast or any(line in lines for lines in self._autocast_lines)
+        return [State(default, autocast) for default in self.module._default_dtypes]

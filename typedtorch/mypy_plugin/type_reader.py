@@ -1,0 +1,136 @@
+"""From a mypy type to the value that rules work on."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from mypy.types import (
+    AnyType,
+    Instance,
+    LiteralType,
+    NoneType,
+    TupleType,
+    Type,
+    TypeVarType,
+    UnionType,
+    UnpackType,
+    get_proper_type,
+)
+
+from typedtorch.dtypes import DTypes
+from typedtorch.mypy_plugin import numpy_types
+from typedtorch.mypy_plugin.merging import INT, merge
+from typedtorch.mypy_plugin.tensor_types import (
+    DTYPE,
+    TENSOR,
+    carries_dtype,
+    dtypes_of,
+    is_uncertain,
+    rank_of,
+)
+from typedtorch.rules.values import (
+    DEVICE,
+    ELLIPSIS,
+    NONE,
+    OBJECT,
+    SLICE,
+    UNKNOWN,
+    DTypeValue,
+    Items,
+    Many,
+    Scalar,
+    Size,
+    TensorValue,
+    Text,
+    Value,
+)
+
+_MAX_NESTING: Final = 8
+# Subclasses count too, so `bool` stands before `int`.
+_BY_CLASS: Final[dict[str, Value]] = {
+    "builtins.bool": Scalar(frozenset({"bool"})),
+    "builtins.int": INT,
+    "builtins.float": Scalar(frozenset({"float"})),
+    "builtins.complex": Scalar(frozenset({"complex"})),
+    "builtins.str": Text(),
+    "builtins.slice": SLICE,
+    "builtins.range": Many(INT),
+    "types.EllipsisType": ELLIPSIS,
+    "torch.SymInt": INT,
+    "torch._C.Size": Size(),
+    "torch._C.device": DEVICE,
+    "torch._C.Generator": OBJECT,
+    "torch._C.memory_format": OBJECT,
+    "torch._C.layout": OBJECT,
+    TENSOR: TensorValue(),
+}
+_SEQUENCES: Final = ("builtins.list", "builtins.tuple")
+
+
+def of_constant(value: object) -> Value:
+    if isinstance(value, str):
+        return Text(value)
+    if isinstance(value, (int, float, complex)):
+        kind = _BY_CLASS[f"builtins.{type(value).__name__}"]
+        assert isinstance(kind, Scalar)
+        return Scalar(kind.kinds, value)
+    return UNKNOWN
+
+
+class TypeReader:
+    """Reads the types of one call's arguments, and notes the open dtypes among them."""
+
+    def __init__(self, assumed: dict[Type, DTypes] | None = None) -> None:
+        self._assumed = assumed or {}
+        # Families, unions and TypeVars that the user wrote.
+        self.declared: dict[Type, DTypes | None] = {}
+        self.saw_uncertain = False
+
+    def read(self, typ: Type | None, depth: int = 0) -> Value:
+        typ = get_proper_type(typ)
+        if typ is None or isinstance(typ, AnyType) or depth > _MAX_NESTING:
+            return UNKNOWN
+        if isinstance(typ, Instance):
+            return self._read_instance(typ, depth)
+        if isinstance(typ, NoneType):
+            return NONE
+        if isinstance(typ, LiteralType):
+            is_enum = typ.fallback.type.is_enum
+            return self.read(typ.fallback, depth) if is_enum else of_constant(typ.value)
+        if isinstance(typ, UnionType):
+            self.saw_uncertain = True
+            return merge(self.read(item, depth + 1) for item in typ.items)
+        if isinstance(typ, TupleType):
+            is_tuple = typ.partial_fallback.type.fullname != "builtins.list"
+            if any(isinstance(item, UnpackType) for item in typ.items):
+                return Many(UNKNOWN, is_tuple)
+            return Items(tuple(self.read(item, depth + 1) for item in typ.items), is_tuple)
+        return self.read(typ.upper_bound, depth + 1) if isinstance(typ, TypeVarType) else UNKNOWN
+
+    def _read_instance(self, typ: Instance, depth: int) -> Value:
+        fullname = typ.type.fullname
+        if carries_dtype(typ) and typ.args:
+            dtypes = self._read_marker(typ.args[0])
+            if fullname == DTYPE:
+                return DTypeValue(dtypes)
+            return TensorValue(dtypes, rank_of(typ.args[1]))
+        if typ.last_known_value:
+            return self.read(typ.last_known_value, depth)
+        if fullname in _SEQUENCES:
+            return Many(self.read(typ.args[0], depth + 1), is_tuple=fullname == "builtins.tuple")
+        if fullname.startswith("numpy."):
+            return numpy_types.read(typ)
+        known = (_BY_CLASS.get(base.fullname) for base in typ.type.mro)
+        return next(filter(None, known), UNKNOWN)
+
+    def _read_marker(self, marker: Type) -> DTypes | None:
+        proper = get_proper_type(marker)
+        if isinstance(proper, AnyType):
+            return None
+        dtypes = self._assumed.get(proper) or dtypes_of(proper)
+        if isinstance(proper, TypeVarType) or (dtypes and len(dtypes) > 1):
+            if is_uncertain(proper):
+                self.saw_uncertain = True
+            else:
+                self.declared[proper] = dtypes
+        return dtypes

@@ -1,0 +1,160 @@
+"""How the names in a function or module are used, for what can change behind a type's back."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Final, TypeVar
+
+from mypy.nodes import (
+    AssignmentExpr,
+    CallExpr,
+    DelStmt,
+    DictionaryComprehension,
+    Expression,
+    ExpressionStmt,
+    ForStmt,
+    GeneratorExpr,
+    IndexExpr,
+    LambdaExpr,
+    MemberExpr,
+    NameExpr,
+    Node,
+    OpExpr,
+    ReturnStmt,
+    Var,
+)
+from mypy.server.subexpr import get_subexpressions
+
+from typedtorch.mypy_plugin.bindings import Bindings
+from typedtorch.mypy_plugin.syntax import (
+    argument,
+    called_fullname,
+    start,
+    targets_of,
+    variable_of,
+)
+
+_Expression = TypeVar("_Expression", bound=Expression)
+
+_READING_METHODS: Final = frozenset({"items", "keys", "values", "get", "index", "count"})
+_READING_BUILTINS: Final = frozenset(
+    f"builtins.{name}"
+    for name in ("len", "zip", "enumerate", "reversed", "sorted", "sum", "print", "tuple", "list")
+) | {"builtins.reveal_type", "typing.reveal_type", "typing_extensions.reveal_type"}
+
+
+class Usage:
+    def __init__(self, node: Node, bindings: Bindings) -> None:
+        self._bindings = bindings
+        self._appended: dict[Var, list[Expression] | None] = {}
+        self._other_uses: dict[Var, list[NameExpr]] = {}
+        self._by_class: dict[type, list[Expression]] = defaultdict(list)
+        for expression in get_subexpressions(node):
+            self._by_class[type(expression)].append(expression)
+        for walrus in self.all(AssignmentExpr):
+            bindings.add_walrus(walrus.target, bindings.function_at(walrus.line))
+
+    def all(self, kind: type[_Expression]) -> list[_Expression]:
+        return self._by_class[kind]  # type: ignore[return-value]
+
+    @cached_property
+    def reads(self) -> dict[Var, list[NameExpr]]:
+        reads = defaultdict(list)
+        for name in self.all(NameExpr):
+            if isinstance(name.node, Var) and name not in self._bindings.stores:
+                reads[name.node].append(name)
+        return reads
+
+    @cached_property
+    def members(self) -> dict[str, list[MemberExpr]]:
+        members = defaultdict(list)
+        for member in self.all(MemberExpr):
+            members[member.name].append(member)
+        return members
+
+    @cached_property
+    def parents(self) -> dict[Expression, Node]:
+        """What calls, receives, subscripts, iterates or returns each expression."""
+        parents: dict[Expression, Node] = {}
+        for call in self.all(CallExpr):
+            parents[call.callee] = call
+            parents.update(dict.fromkeys(call.args, call))
+        parents.update((member.expr, member) for member in self.all(MemberExpr))
+        parents.update((index.base, index) for index in self.all(IndexExpr))
+        loops: list[GeneratorExpr | DictionaryComprehension] = [*self.all(GeneratorExpr)]
+        for loop in loops + self.all(DictionaryComprehension):
+            parents.update(dict.fromkeys(loop.sequences, loop))
+        for statement in self._bindings.places:
+            if isinstance(statement, (ForStmt, ReturnStmt, ExpressionStmt)) and statement.expr:
+                parents[statement.expr] = statement
+            elif isinstance(statement, DelStmt):
+                self._bindings.stores.update(targets_of(statement.expr))
+        return parents
+
+    def only_reads(self, container: Expression) -> bool:
+        """Whether this use neither changes a container nor hands it to code that might."""
+        parent = self.parents.get(container)
+        if isinstance(parent, IndexExpr):
+            return parent not in self._bindings.stores
+        if isinstance(parent, MemberExpr):
+            return parent.name in _READING_METHODS
+        if isinstance(parent, CallExpr):
+            callee = called_fullname(parent)
+            return callee.startswith("torch.") or callee in _READING_BUILTINS
+        return parent is not None
+
+    def uses_other_than_calls(self, variable: Var) -> list[NameExpr]:
+        if variable not in self._other_uses:
+            self._other_uses[variable] = [
+                name
+                for name in self.reads[variable]
+                if not (
+                    isinstance(call := self.parents.get(name), CallExpr) and call.callee is name
+                )
+            ]
+        return self._other_uses[variable]
+
+    def is_handed_on(self, variable: Var) -> bool:
+        """Whether the value is stored, or passed to code other than torch's."""
+        operands = {side for op in self.all(OpExpr) for side in (op.left, op.right)}
+        return not all(
+            name in operands
+            or isinstance(self.parents.get(name), MemberExpr)
+            or self.only_reads(name)
+            for name in self.reads[variable]
+        )
+
+    def appended(self, variable: Var) -> list[Expression] | None:
+        """All that is ever added to a container, or None if that cannot be seen."""
+        if variable not in self._appended:
+            self._appended[variable] = self._find_appended(variable)
+        return self._appended[variable]
+
+    def _find_appended(self, variable: Var) -> list[Expression] | None:
+        if any(binding.is_augmented for binding in self._bindings.of_variable[variable]):
+            return None
+        added = []
+        for name in self.reads[variable]:
+            if self.only_reads(name):
+                continue
+            method = self.parents.get(name)
+            if not isinstance(method, MemberExpr) or method.name != "append":
+                return None
+            call = self.parents.get(method)
+            item = argument(call, "object", 0) if isinstance(call, CallExpr) else None
+            if item is None or not isinstance(call, CallExpr) or call.callee is not method:
+                return None
+            added.append(item)
+        return added
+
+    @cached_property
+    def rebound_after_capture(self) -> set[Var]:
+        """Variables that a lambda may read after a later assignment."""
+        captured = set()
+        for closure in self.all(LambdaExpr):
+            for variable in filter(None, map(variable_of, get_subexpressions(closure))):
+                bindings = self._bindings.of_variable.get(variable)
+                if bindings and start(bindings[-1].target) > start(closure):
+                    captured.add(variable)
+        return captured

@@ -1,0 +1,252 @@
+"""Keeps a variable's first dtype from becoming its type for good.
+
+mypy declares a variable by its first value, so `x = torch.arange(3); x = x.float()` would be an
+error. After each binding, the declared type is widened to the unknown tensor and the exact type
+becomes a narrowing, which mypy carries through branches and loops.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from mypy.nodes import (
+    CallExpr,
+    Expression,
+    FuncDef,
+    MemberExpr,
+    NameExpr,
+    RefExpr,
+    Var,
+)
+from mypy.server.subexpr import get_subexpressions
+from mypy.types import (
+    CallableType,
+    Instance,
+    PartialType,
+    TupleType,
+    Type,
+    TypeVarType,
+    get_proper_type,
+)
+
+from typedtorch.dtypes import FLOATS
+from typedtorch.mypy_plugin import containers
+from typedtorch.mypy_plugin.bindings import Binding
+from typedtorch.mypy_plugin.internals import Checker
+from typedtorch.mypy_plugin.origins import is_changed
+from typedtorch.mypy_plugin.scope import Scope
+from typedtorch.mypy_plugin.syntax import variable_of
+from typedtorch.mypy_plugin.tensor_types import (
+    ANY,
+    DTYPE,
+    PARAMETER,
+    dtypes_of,
+    erase,
+    forget,
+    rank_of,
+    rewrite_tensors,
+    says_something,
+    unknown,
+)
+
+CONTAINER_CLASSES: Final = frozenset({"list", "dict", "set", "OrderedDict", "defaultdict"})
+
+
+def settle(scope: Scope, binding: Binding, checker: Checker) -> None:
+    target = binding.target
+    variable = _variable(binding)
+    if isinstance(target, MemberExpr) or binding.place.is_class_body:
+        _settle_attribute(scope, binding, variable, checker)
+    elif isinstance(target, NameExpr) and variable and _has_type(variable):
+        _settle_variable(scope, binding, target, variable, checker)
+
+
+def fill(scope: Scope, binding: Binding, content: Expression, checker: Checker) -> None:
+    """Widens a container that got its type from the first thing put into it."""
+    variable = _variable(binding)
+    if variable and variable.is_inferred and variable.type and _has_type(variable):
+        is_refined = _is_refined(scope, content)
+        variable.type = _opened(variable.type) if is_refined else erase(variable.type)
+        if is_refined:
+            scope.refined.add(variable)
+
+
+def _variable(binding: Binding) -> Var | None:
+    target = binding.target
+    if isinstance(target, MemberExpr):
+        return target.def_var
+    return variable_of(target)
+
+
+def _has_type(variable: Var) -> bool:
+    return variable.type is not None and not isinstance(variable.type, PartialType)
+
+
+def _settle_attribute(
+    scope: Scope, binding: Binding, variable: Var | None, checker: Checker
+) -> None:
+    """Any call may replace an attribute, or convert it with its module."""
+    target = binding.target
+    assert isinstance(target, (NameExpr, MemberExpr))
+    stores = scope.module.bindings.of_attribute.get(target.name, [])
+    if variable is None and binding.place.enclosing_class:
+        # `self.x = None` leaves the type to a later assignment.
+        symbol = binding.place.enclosing_class.names.get(target.name)
+        variable = symbol.node if symbol and isinstance(symbol.node, Var) else None
+    if variable and variable.is_inferred and not variable.is_final and _has_type(variable):
+        assert variable.type is not None
+        if len(stores) > 1 and _is_refined(scope, binding.source):
+            variable.type = _opened(variable.type)
+        elif containers.holds_one_class(variable.type):
+            if len(stores) > 1 or is_changed(scope.module, target.name):
+                variable.type = containers.of_any_modules(variable.type)
+        else:
+            variable.type = erase(variable.type)
+    narrowed = checker.narrowed_type(target)
+    if narrowed and containers.holds_one_class(narrowed):
+        checker.narrow(target, containers.of_any_modules(narrowed))
+    elif narrowed and says_something(narrowed):
+        checker.narrow(target, erase(narrowed))
+
+
+def _settle_variable(
+    scope: Scope, binding: Binding, name: NameExpr, variable: Var, checker: Checker
+) -> None:
+    declared = variable.type
+    assert declared is not None
+    owner = scope.owner_of(variable)
+    is_first = name.is_inferred_def or binding.statement is None
+    current = declared if is_first else checker.narrowed_type(name) or declared
+    is_rebound = len(owner.bindings.of_variable[variable]) > 1
+
+    is_refined = variable.is_inferred and _is_refined(scope, binding.source)
+    if is_refined:
+        scope.refined.add(variable)
+    if containers.holds_one_class(current):
+        if variable.is_inferred and (is_rebound or owner.usage.appended(variable) != []):
+            variable.type = containers.of_any_modules(declared)
+            checker.narrow(name, containers.of_any_modules(current))
+        return
+    if not (is_refined or says_something(current) or says_something(declared)):
+        return
+
+    is_doubted = variable in owner.doubted_variables
+    is_parameter = owner.bindings.of_variable[variable][0].target.line < 0
+    if not variable.is_inferred and not is_doubted and not (is_parameter and is_rebound):
+        if not is_first and _is_volatile(owner, variable):
+            checker.narrow(name, erase(current))
+        return
+
+    kept = current
+    if variable.is_inferred and not _is_declared_by_user(binding.value):
+        kept = _lasting(owner, variable, current)
+    if _is_volatile(owner, variable):
+        kept = erase(kept)
+    if binding.place.loop_line and is_rebound:
+        kept = _with_steady_rank(scope, binding, kept)
+
+    # Another module may assign to a global dtype, as with `config.DTYPE = torch.float16`.
+    is_setting = owner is scope.module and _is_instance_of(kept, DTYPE) and not variable.is_final
+    if is_refined and _is_mutable(declared) and owner.usage.appended(variable) != []:
+        variable.type = kept = _opened(declared)
+    elif is_refined and is_rebound:
+        variable.type = ANY
+    elif is_rebound or is_doubted or is_setting or (owner is scope.module and _is_mutable(kept)):
+        variable.type = erase(declared)
+    else:
+        variable.type = kept
+        if not checker.narrowed_type(name):
+            return
+    checker.narrow(name, kept)
+
+
+def _is_instance_of(typ: Type, fullname: str) -> bool:
+    proper = get_proper_type(typ)
+    return isinstance(proper, Instance) and proper.type.fullname == fullname
+
+
+def _is_mutable(typ: Type) -> bool:
+    proper = get_proper_type(typ)
+    return isinstance(proper, Instance) and proper.type.name in CONTAINER_CLASSES
+
+
+def _opened(typ: Type) -> Type:
+    """What mypy would have inferred from a value of unknown type."""
+    proper = get_proper_type(typ)
+    if isinstance(proper, Instance) and _is_mutable(proper):
+        return proper.copy_modified(args=[*proper.args[:-1], ANY])
+    return ANY
+
+
+def _is_refined(scope: Scope, source: Expression | None) -> bool:
+    refined = scope.refined
+    if not refined or source is None:
+        return False
+    return any(
+        part in refined or (isinstance(part, NameExpr) and part.node in refined)
+        for part in get_subexpressions(source)
+    )
+
+
+def _is_volatile(owner: Scope, variable: Var) -> bool:
+    """Whether the variable, or its tensor, can change at a point that the flow does not show."""
+    if owner.bindings.is_shared(variable) or variable in owner.usage.rebound_after_capture:
+        return True
+    function = owner.bindings.of_variable[variable][0].place.function
+    return any(
+        variable in affected and owner.bindings.function_at(change.line) is not function
+        for change, affected in owner.changes
+    )
+
+
+def _is_declared_by_user(value: Expression | None) -> bool:
+    """Whether the value's type is a signature's return type as written."""
+    if not isinstance(value, CallExpr) or not isinstance(value.callee, RefExpr):
+        return False
+    function = value.callee.node
+    if not isinstance(function, FuncDef) or function.fullname.startswith("torch."):
+        return False
+    return isinstance(function.type, CallableType) and not function.type.variables
+
+
+def _lasting(owner: Scope, variable: Var, current: Type) -> Type:
+    """The part of an inferred type that stays true for as long as the variable has this value."""
+
+    def rewrite(tensor: Instance, in_mutable: bool) -> Instance:
+        if in_mutable and not _is_left_alone(owner, variable, current):
+            return unknown(tensor)
+        dtype, *shape = (get_proper_type(arg) for arg in tensor.args)
+        dtypes = dtypes_of(dtype)
+        # mypy joins the items of `{"ids": ints, "x": floats}` to a type that fits neither's use.
+        is_join = isinstance(dtype, Instance) and (not dtypes or (in_mutable and len(dtypes) > 1))
+        is_converted = (
+            tensor.type.fullname == PARAMETER
+            and bool(dtypes and dtypes <= FLOATS)
+            and owner.usage.is_handed_on(variable)
+        )
+        shapes = [s if isinstance(s, TypeVarType) or rank_of(s) is not None else ANY for s in shape]
+        return tensor.copy_modified(args=[ANY if is_join or is_converted else dtype, *shapes])
+
+    return rewrite_tensors(current, rewrite)
+
+
+def _is_left_alone(owner: Scope, variable: Var, typ: Type) -> bool:
+    proper = get_proper_type(typ)
+    parts = proper.items if isinstance(proper, TupleType) else getattr(proper, "args", ())
+    is_flat = all(rewrite_tensors(part, _unless_mutable) == _normal(part) for part in parts)
+    return is_flat and owner.usage.appended(variable) == []
+
+
+def _unless_mutable(tensor: Instance, in_mutable: bool) -> Instance:
+    return unknown(tensor) if in_mutable else tensor
+
+
+def _normal(typ: Type) -> Type:
+    return rewrite_tensors(typ, lambda tensor, _: tensor)
+
+
+def _with_steady_rank(scope: Scope, binding: Binding, typ: Type) -> Type:
+    """mypy follows a loop for a few rounds only, so a rank that keeps changing is unknown."""
+    ranks = forget(typ, dtype=True, rank=False)
+    is_steady = scope.first_ranks.setdefault(binding, ranks) == ranks
+    return typ if is_steady else forget(typ, dtype=False, rank=True)
