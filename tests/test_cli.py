@@ -7,6 +7,7 @@ from importlib.metadata import version
 import pytest
 
 from typedtorch.cli import main
+from typedtorch.stub_generator import install
 
 BUG = """\
 import torch
@@ -188,6 +189,15 @@ def test_checks_folders_that_are_not_packages(check):
     assert (result.returncode, places(result)) == (1, list(map(os.path.normpath, expected)))
 
 
+def test_an_untested_torch_gets_one_line(check, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", "site")
+    metadata = "Name: torch\nVersion: 2.99.0\n"
+    result = check({"site/torch-2.99.0.dist-info/METADATA": metadata, "empty.py": ""}, "empty.py")
+    (line,) = result.stderr.splitlines()
+    assert line.startswith("typedtorch: torch 2.99.0 is untested")
+    assert result.returncode == 0
+
+
 def test_version(capsys):
     assert main(["--version"]) == 0
     names = ("typedtorch", "torch", "mypy")
@@ -202,11 +212,18 @@ def test_usage_errors(capsys, args):
     assert "usage: typedtorch" in capsys.readouterr().err
 
 
-def test_stubs_refuses_to_overwrite_other_files(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    theirs = tmp_path / "typings" / "torch" / "__init__.pyi"
-    theirs.parent.mkdir(parents=True)
-    theirs.write_text("mine: int\n")
+@pytest.mark.parametrize(("args", "folder"), [([], "typings"), (["elsewhere"], "elsewhere")])
+def test_stubs_says_where_it_wrote(monkeypatch, capsys, args, folder):
+    # Writing them for real takes long, and tests/stubs does it.
+    monkeypatch.setattr(install, "write_user_stubs", lambda folder: folder / "torch")
+    assert main(["stubs", *args]) == 0
+    assert capsys.readouterr().out == f"Wrote {os.path.join(folder, 'torch')}\n"
+
+
+def test_stubs_failure_is_one_line(monkeypatch, capsys):
+    def refuse(folder):
+        raise install.StubsError(f"cannot write to {folder}")
+
+    monkeypatch.setattr(install, "write_user_stubs", refuse)
     assert main(["stubs"]) == 2
-    assert capsys.readouterr().err.splitlines()[-1].startswith("typedtorch stubs: error: ")
-    assert theirs.read_text() == "mine: int\n"
+    assert capsys.readouterr().err == "typedtorch stubs: error: cannot write to typings\n"

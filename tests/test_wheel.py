@@ -95,7 +95,7 @@ def test_wheel_holds_the_package_and_every_stub(wheel):
         if path.is_file() and "__pycache__" not in path.parts
     }
     assert shipped == sources
-    assert {"typedtorch/py.typed", "torch-stubs/py.typed", "torch-stubs/__init__.pyi"} <= shipped
+    assert {"typedtorch/py.typed", "torch-stubs/py.typed", "typedtorch-stubs/py.typed"} <= shipped
 
 
 def test_bugs_are_reported_and_their_repairs_pass(environment, project):
