@@ -100,6 +100,20 @@ def test_script_reads_class_attributes(load):
     assert scripted(X * 2).equal(X)
 
 
+def test_script_with_typed_module_containers(load_source):
+    module = load_source("""
+        class Stack(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.layers = torch.nn.ModuleList[torch.nn.ReLU]([torch.nn.ReLU()])
+                self.named: torch.nn.ModuleDict[torch.nn.ReLU] = torch.nn.ModuleDict()
+
+            def forward(self, x):
+                return self.layers[0](x)
+    """)
+    assert torch.jit.script(module.Stack())(-X).equal(X * 0)
+
+
 def test_script_with_local_names(load_source):
     module = load_source("""
         def make():

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
     from torch import Tensor
-    from torch._typedtorch import Slack, SomeFloat, SomeInt
+
+    # With the plugin there is no `Slack`, and none is needed.
+    from torch._typedtorch import Slack, SomeFloat, SomeInt  # type: ignore[attr-defined, unused-ignore]
     from typing_extensions import Buffer, Never
 
     from typedtorch.runtime.markers import (
@@ -144,9 +146,7 @@ def from_blob(
     data: NDArray[np.complex128], shape: _Shape = None, *, dtype: None = None
 ) -> _Result[Complex128]: ...
 @overload
-def from_blob(
-    data: _Buffer, shape: _Shape = None, *, dtype: torch.dtype | None = None
-) -> Tensor: ...
+def from_blob(data: _Buffer, shape: _Shape = None, *, dtype: None = None) -> Tensor: ...
 @never_compile_alone
 def from_blob(data: Any, shape: _Shape = None, *, dtype: torch.dtype | None = None) -> Tensor:
     """A CPU tensor that shares the memory of `data` and keeps it alive. Read-only data is copied.

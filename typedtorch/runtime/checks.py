@@ -57,19 +57,20 @@ def _register_matcher(expected: object) -> str:
     return name
 
 
-# mypy does not read `Float | Int` as a type where the parameter is `TypeForm[_D] | dtype[_D]`.
-@overload
-def has_dtype(
-    value: Tensor[Any, _Shape] | None, dtype: TypeForm[_D], /
-) -> TypeGuard[Tensor[_D, _Shape]]: ...
+# mypy does not read `Float | Int` as a type where the parameter is `TypeForm[_D] | dtype[_D]`,
+# and ty rejects `torch.float32` if it meets `TypeForm` first.
 @overload
 def has_dtype(
     value: Tensor[Any, _Shape] | None, dtype: torch.dtype[_D], /
 ) -> TypeGuard[Tensor[_D, _Shape]]: ...
 @overload
-def has_dtype(value: object, dtype: TypeForm[_D], /) -> TypeGuard[Tensor[_D]]: ...
+def has_dtype(
+    value: Tensor[Any, _Shape] | None, dtype: TypeForm[_D], /
+) -> TypeGuard[Tensor[_D, _Shape]]: ...
 @overload
 def has_dtype(value: object, dtype: torch.dtype[_D], /) -> TypeGuard[Tensor[_D]]: ...
+@overload
+def has_dtype(value: object, dtype: TypeForm[_D], /) -> TypeGuard[Tensor[_D]]: ...
 @never_compile_alone
 def has_dtype(value: object, dtype: object, /) -> bool:
     """Whether `value` is a tensor of this dtype: `Float32`, `Float`, a union, or `torch.float32`.

@@ -12,7 +12,7 @@ _UNTESTABLE: Final = "Tensor[...] in isinstance: compare the dtype instead"
 
 
 def erase(annotation: object) -> object:
-    """`list[Tensor[Int64]]` gives `list[Tensor]`. Anything with no dtype in it gives itself."""
+    """`list[Tensor[Int64]]` gives `list[Tensor]`. What needs no change gives itself."""
     if subscript := tensor_subscript(annotation):
         return subscript[0]
     arguments = get_args(annotation)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import copyreg
 import functools
 import types
-from typing import Any, ForwardRef, TypeVar, get_args, get_origin
+from typing import Any, Final, ForwardRef, TypeVar, get_args, get_origin
 
 import torch
 
@@ -21,12 +21,18 @@ from typedtorch.runtime.torch_internals import annotations as torch_internals
 # A class, and the dtypes and ranks that its instances must have. None stands for any.
 _Admitted = tuple[Any, frozenset[torch.dtype] | None, frozenset[int] | None]
 
+_OTHER_GENERIC_CLASSES: Final[tuple[type, ...]] = (
+    torch.nn.ModuleDict,
+    torch.nn.ModuleList,
+    torch.utils.data.DataLoader,
+)
+
 
 @functools.cache
 def install() -> None:
     """Let `Tensor[Float32]` and the like evaluate. Calling it again changes nothing."""
-    tensor: Any = torch.Tensor
-    tensor.__class_getitem__ = classmethod(_class_getitem)
+    for cls in (torch.Tensor, *_OTHER_GENERIC_CLASSES, *torch_internals.private_generic_classes()):
+        _make_subscriptable(cls)
     torch_internals.erase_in_torchscript(erase, erase_tree, erase_text)
     torch_internals.erase_in_custom_ops(erase)
     torch_internals.look_through_checking_wrappers()
@@ -34,13 +40,20 @@ def install() -> None:
     torch_internals.trace_as_types(_is_our_type)
 
 
-@torch_internals.never_compile_alone
-def _class_getitem(cls: type[torch.Tensor], arguments: object) -> object:
-    if cls in TENSOR_CLASSES:
-        return subscript(cls, arguments if isinstance(arguments, tuple) else (arguments,))
-    # Somebody's own subclass, whose parameters we do not know. `Generic` may follow in its MRO.
-    inherited = getattr(super(torch.Tensor, cls), "__class_getitem__", None)
-    return inherited(arguments) if inherited else types.GenericAlias(cls, arguments)
+def _make_subscriptable(owner: Any) -> None:
+    @torch_internals.never_compile_alone
+    def class_getitem(cls: Any, given: object) -> object:
+        arguments = given if isinstance(given, tuple) else (given,)
+        if cls in TENSOR_CLASSES:
+            return subscript(cls, arguments)
+        # `Generic` may follow in the MRO, and then knows the parameters, except those that the
+        # stubs add to `DataLoader`.
+        inherited = getattr(super(owner, cls), "__class_getitem__", None)
+        if inherited is None or (cls is owner and len(arguments) > len(cls.__parameters__)):
+            return types.GenericAlias(cls, arguments)
+        return inherited(given)
+
+    owner.__class_getitem__ = classmethod(class_getitem)
 
 
 @functools.cache

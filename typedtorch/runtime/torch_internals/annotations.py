@@ -25,6 +25,16 @@ def _private(module: str) -> Any:
     return importlib.import_module(f"torch.{module}")
 
 
+def private_generic_classes() -> list[type]:
+    """The classes with private names or homes that are generic in the stubs alone."""
+    native = _private("_C")
+    names = ("Future", "OptionalType", "ScriptDict", "ScriptFunction", "ScriptList", "ScriptMethod")
+    # A build without distributed support has no remote references.
+    remote = [native._distributed_rpc.PyRRef] if hasattr(native, "_distributed_rpc") else []
+    loader_iterator = _private("utils.data.dataloader")._BaseDataLoaderIter
+    return [*(getattr(native, name) for name in names), *remote, loader_iterator]
+
+
 def never_compile_alone(function: _Function) -> _Function:
     """Keep Dynamo out of a call that comes from uncompiled code, as after a graph break."""
     frames = _private("_C")._dynamo.eval_frame
