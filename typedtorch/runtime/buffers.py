@@ -68,7 +68,8 @@ _BYTE_ORDERS: Final = {"<": "little", ">": "big", "!": "big"}
 
 
 # Given an unknown argument, some checkers take the first overload that fits. So each group
-# starts with one that promises nothing.
+# starts with one that promises nothing. `| Any` keeps a checker from merging `SomeFloat` into
+# `Float32`, of which it is a subclass.
 @overload
 def from_blob(data: _Buffer, shape: _Shape = None, *, dtype: torch.dtype[_D]) -> _Result[_D]: ...
 @overload
@@ -78,11 +79,11 @@ def from_blob(
 @overload
 def from_blob(
     data: array[float], shape: _Shape = None, *, dtype: None = None
-) -> _Result[SomeFloat]: ...
+) -> _Result[SomeFloat | Any]: ...
 @overload
 def from_blob(
     data: array[int], shape: _Shape = None, *, dtype: None = None
-) -> _Result[SomeInt]: ...
+) -> _Result[SomeInt | Any]: ...
 @overload
 def from_blob(
     data: bytes | bytearray | mmap, shape: _Shape = None, *, dtype: None = None
