@@ -55,10 +55,7 @@ class Signature:
         rest = call.args[len(self.positional) :]
         if self.variadic:
             if call.is_open:
-                is_plain = rest and isinstance(rest[0], Scalar)
-                bound[self.variadic] = Many(rest[0] if is_plain else UNKNOWN, is_tuple=True)
-                if not rest:
-                    bound[self.variadic] = _starred_alone(call.starred)
+                bound[self.variadic] = _open_sizes(rest, call.starred)
             elif rest:
                 bound[self.variadic] = rest[0] if len(rest) == 1 else Items(rest)
         elif rest and not self.takes_more:
@@ -84,9 +81,10 @@ class Signature:
         return _NUMPY_KEYWORDS.get(keyword, keyword)
 
 
-def _starred_alone(item: Value | None) -> Value:
-    # An item of any other sort could itself be the whole list of sizes, or a dtype.
-    return Many(item, is_tuple=True) if isinstance(item, Scalar) else UNKNOWN
+def _open_sizes(listed: tuple[Value, ...], starred: Value | None) -> Value:
+    """A lone item that is no number may itself be the whole list of sizes, or a dtype."""
+    is_list = len(listed) > 1 or isinstance(listed[0] if listed else starred, Scalar)
+    return Many(UNKNOWN, is_tuple=True) if is_list else UNKNOWN
 
 
 class Arguments:

@@ -20,16 +20,30 @@ _RUN_IN_FLOAT32: Final = """
     soft_margin_loss triplet_margin_loss multi_margin_loss binary_cross_entropy_with_logits
     interpolate upsample upsample_bilinear upsample_nearest
 """
+_RUN_IN_FLOAT32_ON_CPU: Final = """
+    adaptive_avg_pool3d adaptive_max_pool3d avg_pool3d max_pool3d max_unpool2d max_unpool3d
+    fractional_max_pool2d fractional_max_pool3d binary_cross_entropy ctc_loss cholesky cholesky_ex
+    cholesky_inverse cholesky_solve cond eig eigh eigvals eigvalsh geqrf householder_product inv
+    inv_ex inverse lstsq lu lu_solve matrix_rank orgqr ormqr pinverse qr solve svd svdvals
+    tensorinv tensorsolve triangular_solve trace quantile nanquantile polar view_as_complex stft
+    fft fft2 fftn ifft ifft2 ifftn rfft rfft2 rfftn irfft irfft2 irfftn hfft ihfft
+    grid_sampler_2d grid_sampler_3d fake_quantize_per_tensor_affine
+"""
 _RUN_IN_WIDEST: Final = """
     addcdiv addcmul atan2 bilinear cross dot vdot grid_sample grid_sampler index_put tensordot
     scatter_add index_copy
 """
 _BUILT_ON_THOSE: Final = """
-    cross_entropy softmin normalize square rnn lstm rnn_cell transformer adaptive_softmax
-    multi_head_attention_forward
+    cross_entropy linear_cross_entropy softmin normalize square pinv cov corrcoef svd_lowrank
+    pca_lowrank lobpcg affine_grid affine_grid_generator spmm dsmm view_as_complex_copy lp_pool3d
+    max_unpool1d max_pool3d_with_indices adaptive_max_pool3d_with_indices
+    fractional_max_pool2d_with_indices fractional_max_pool3d_with_indices rnn rnn_relu rnn_tanh gru
+    lstm rnn_cell transformer adaptive_softmax multi_head_attention_forward
 """
 ELIGIBLE: Final = frozenset(
-    (_RUN_NARROW + _RUN_IN_FLOAT32 + _RUN_IN_WIDEST + _BUILT_ON_THOSE).split()
+    (
+        _RUN_NARROW + _RUN_IN_FLOAT32 + _RUN_IN_FLOAT32_ON_CPU + _RUN_IN_WIDEST + _BUILT_ON_THOSE
+    ).split()
 )
 
 

@@ -9,10 +9,10 @@ from typedtorch.rules.arguments import Arguments, number_kinds
 from typedtorch.rules.operands import agree
 from typedtorch.rules.parts import Check
 from typedtorch.rules.problems import name_dtypes, wrong_dtype
-from typedtorch.rules.values import NONE, Items, Many, Scalar, Value
+from typedtorch.rules.promotion import promote_types
+from typedtorch.rules.values import NONE, Items, Many, Scalar, TensorValue, Value
 
 _NARROW_INTS: Final = frozenset({"uint8", "int8", "int16"})
-_LARGEST_FLOAT16: Final = 65504
 
 
 def stores(name: str) -> Check:
@@ -52,25 +52,33 @@ def may_wrap(call: Arguments, dtypes: DTypes) -> None:
         )
 
 
-def fits(name: str) -> Check:
-    """A Python number that must convert to the op's dtype."""
+def fills(name: str) -> Check:
+    """The argument is cast too, but a Python number must fit."""
 
     def check(call: Arguments, dtypes: DTypes) -> None:
         value = call.number(name)
-        is_large = isinstance(value, float | int) and _LARGEST_FLOAT16 < abs(value) < 1e300
-        if dtypes == {"float16"} and is_large:
-            raise wrong_dtype(
-                f"{call.op} cannot fit `{name}` into Float16; use `torch.finfo(x.dtype).min` "
-                'or `float("-inf")`'
-            )
         is_endless = isinstance(value, float) and not isfinite(value)
-        if dtypes <= INTS and is_endless:
+        is_imaginary = isinstance(value, complex) and value.imag != 0
+        if (dtypes <= INTS and is_endless) or (dtypes <= INTS | FLOATS and is_imaginary):
             raise wrong_dtype(
                 f"{call.op} cannot fit {value} into {name_dtypes(dtypes)}; "
-                "convert the tensor with `.float()`"
+                f"convert the tensor with `.{'cfloat' if is_imaginary else 'float'}()`"
             )
+        warn_of_cast(call, name, call[name], dtypes)
 
     return check
+
+
+def widens_input(call: Arguments, dtypes: DTypes) -> None:
+    """The `dtype=` of a norm may not narrow its input."""
+    source = call["input"]
+    held = source.dtypes if isinstance(source, TensorValue) and call["dtype"] != NONE else None
+    pairs = ((one, other) for one in held or () for other in dtypes)
+    if held and held <= FLOATS and all(promote_types(*pair) != pair[1] for pair in pairs):
+        raise wrong_dtype(
+            f"{call.op} cannot narrow {name_dtypes(held)} to `dtype` {name_dtypes(dtypes)}; "
+            "convert the result instead"
+        )
 
 
 def matching(names: str) -> Check:
@@ -81,6 +89,30 @@ def matching(names: str) -> Check:
         was_vague = call.is_vague
         agree(call, call.operands(listed))
         call.is_vague = was_vague
+
+    return check
+
+
+def unless_zero_dim(accepted: Accepted) -> Check:
+    """For ops that return a 0-dim input as it is, before they look for a kernel."""
+
+    def check(call: Arguments, dtypes: DTypes) -> None:
+        if call.rank("input"):
+            accepted.require(call, "input", call["input"])
+
+    return check
+
+
+def whole_numbers(names: str) -> Check:
+    """Python numbers that scale a tensor, and so cannot be of a higher kind than it."""
+
+    def check(call: Arguments, dtypes: DTypes) -> None:
+        for name in names.split():
+            if dtypes <= BOOL | INTS and isinstance(call.number(name), float | complex):
+                raise wrong_dtype(
+                    f"{call.op} needs an int `{name}` for {name_dtypes(dtypes)} tensors; "
+                    "convert them with `.float()`"
+                )
 
     return check
 

@@ -4,9 +4,11 @@ from dataclasses import replace
 from functools import lru_cache, reduce
 from typing import Final
 
+from typedtorch.dtypes import BOOL, INTS
 from typedtorch.rules import autocast
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.forms import Form, forms
+from typedtorch.rules.operands import agree
 from typedtorch.rules.problems import Rejected, name_dtypes, wrong_dtype, wrong_rank
 from typedtorch.rules.promotion import can_cast, numpy_promote
 from typedtorch.rules.rule import Rule, join
@@ -22,7 +24,7 @@ from typedtorch.rules.values import (
     Value,
 )
 
-_NUMPY_ARITHMETIC: Final = frozenset({"add", "sub", "mul"})
+_NUMPY_ARITHMETIC: Final = frozenset({"add", "sub", "mul", "true_divide"})
 
 
 @lru_cache(maxsize=1 << 16)
@@ -33,14 +35,23 @@ def evaluate(op: str, call: Call) -> Outcome:
 
 
 def evaluate_form(form: Form, call: Call) -> Outcome:
-    if form.is_operator and len(call.args) == 2:
-        other = call.args[1]
-        if isinstance(other, ArrayValue) and not other.is_scalar:
-            return Outcome(_with_array(form, call.args[0], other))
-        if other != UNKNOWN and not isinstance(other, TensorValue | Scalar | ArrayValue):
-            return Outcome()
-        if form.is_reflected:
-            call = replace(call, args=call.args[::-1])
+    if not form.is_operator or len(call.args) != 2:
+        return _evaluate_overloads(form, call)
+    tensor, other = call.args
+    if isinstance(other, ArrayValue) and not other.is_scalar:
+        return Outcome(_with_array(form, tensor, other))
+    if other != UNKNOWN and not isinstance(other, TensorValue | Scalar | ArrayValue):
+        return Outcome()
+    outcome = _evaluate_overloads(
+        form, replace(call, args=(other, tensor)) if form.is_reflected else call
+    )
+    if other != UNKNOWN:
+        return outcome
+    # The operand may be an array, and NumPy multiplies matrices of any two dtypes.
+    return Outcome() if form.name == "matmul" else Outcome(outcome.result)
+
+
+def _evaluate_overloads(form: Form, call: Call) -> Outcome:
     outcomes = [outcome for rule in form.overloads if (outcome := _try(form, rule, call))]
     running = [each for each in outcomes if not each.problem or each.problem.code == "torch-lossy"]
     if len(running) > 1:
@@ -57,6 +68,7 @@ def _try(form: Form, rule: Rule, call: Call) -> Outcome | None:
     if not form.takes_out:
         out = NONE
     is_cast = call.state.autocast and form.name in autocast.ELIGIBLE and not form.is_in_place
+    # `1 / x` is computed as a reciprocal.
     if is_cast or (call.state.autocast and form.is_reflected and form.name == "true_divide"):
         values = {name: autocast.widen(value) for name, value in values.items()}
     arguments = Arguments(form.title, values, call.state)
@@ -88,11 +100,13 @@ def _into_out(rule: Rule, call: Arguments, out: Value) -> Value:
     try:
         result = rule.apply(call)
     except Rejected:
-        if rule.casts_to_out:
+        if rule.out != "free":
             raise
         return UNKNOWN
-    if rule.casts_to_out and isinstance(result, TensorValue) and isinstance(out, TensorValue):
+    if rule.out != "free" and isinstance(result, TensorValue) and isinstance(out, TensorValue):
         _require_cast(call, result, out, "give `out` the result's dtype")
+        if rule.out == "equal":
+            agree(call, [("input", result), ("out", out)])
     return _with_dtypes_of(result, out)
 
 
@@ -116,12 +130,14 @@ def _require_cast(call: Arguments, result: TensorValue, target: TensorValue, rep
 
 def _with_array(form: Form, tensor: Value, array: ArrayValue) -> Value:
     """torch hands an operator with an array over to NumPy, which promotes in its own way."""
-    if form.name not in _NUMPY_ARITHMETIC or not isinstance(tensor, TensorValue):
+    is_plain = form.name in _NUMPY_ARITHMETIC and not form.is_in_place
+    if not is_plain or not isinstance(tensor, TensorValue):
         return UNKNOWN
     pairs = {
         numpy_promote(left, right) for left in tensor.dtypes or () for right in array.dtypes or ()
     }
-    # A boolean result comes back from NumPy as uint8.
-    dtypes = frozenset("uint8" if dtype == "bool" else dtype for dtype in pairs if dtype)
+    # NumPy has its own ideas about bools, and about dividing integers.
+    unsure = {None, *BOOL, *(INTS if form.name == "true_divide" else ())}
+    dtypes = frozenset(filter(None, pairs)) if pairs and pairs.isdisjoint(unsure) else None
     rank = None if tensor.rank is None or array.rank is None else max(tensor.rank, array.rank)
-    return TensorValue(dtypes if dtypes and None not in pairs else None, rank)
+    return TensorValue(dtypes, rank)

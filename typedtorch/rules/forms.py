@@ -18,7 +18,6 @@ _ARITHMETIC: Final = (
     ("sub", "-", "sub"),
     ("mul", "*", "mul"),
     ("truediv", "/", "true_divide"),
-    ("div", "/", "true_divide"),
     ("floordiv", "//", "floor_divide"),
     ("mod", "%", "remainder"),
     ("pow", "**", "pow"),

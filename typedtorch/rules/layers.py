@@ -53,10 +53,17 @@ def layer(
     It is passed the arguments of `forward`, those of the constructor's `options` that it has a
     parameter for, `defaults` for the others, and the layer's `weights`, given by name and rank.
     """
-    signatures = Signature(f"{options} ..."), Signature(forward)
-    details = weights or {}, has_weights, defaults or {}, renames or {}, takes_ranks
-    for name in names.split():
-        _LAYERS[f"nn.{name}"] = Layer(full_names(op)[0], *signatures, *details)
+    stated = Layer(
+        full_names(op)[0],
+        Signature(f"{options} ..."),
+        Signature(forward),
+        weights or {},
+        has_weights,
+        defaults or {},
+        renames or {},
+        takes_ranks,
+    )
+    _LAYERS.update({f"nn.{name}": stated for name in names.split()})
 
 
 @cache

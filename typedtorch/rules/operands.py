@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import Final
 
 from typedtorch.dtypes import ALL, DTypes
+from typedtorch.rules import results
 from typedtorch.rules.arguments import Arguments, number_kinds, rank_of
 from typedtorch.rules.parts import Operands, Part, labelled
 from typedtorch.rules.problems import Rejected, name_conversion, wrong_dtype
 from typedtorch.rules.promotion import HALVES, OPAQUE, Operand, Weight, result_type
-from typedtorch.rules.values import Value
+from typedtorch.rules.values import TensorValue, Value
 
 AUTOCAST_FLOATS: Final = HALVES | {"float32"}
 
@@ -33,6 +34,21 @@ def promoted(names: str, *, zero_dim_yields: bool = True) -> Operands:
 
     def apply(call: Arguments) -> DTypes:
         return promote(call, list(call.operands(listed)), zero_dim_yields=zero_dim_yields)
+
+    return Part(f"{_quoted(listed)}, promoted", apply)
+
+
+def composed(names: str) -> Operands:
+    """Promotion in several steps, some of which turn integers into floats or drop dimensions."""
+    listed = tuple(names.split())
+
+    def apply(call: Arguments) -> DTypes:
+        operands = list(call.operands(listed))
+        floated = [
+            (name, TensorValue(results.floated.apply(call, call.dtypes_of(value))))
+            for name, value in operands
+        ]
+        return promote(call, operands) | promote(call, floated)
 
     return Part(f"{_quoted(listed)}, promoted", apply)
 
@@ -90,20 +106,22 @@ def agree(call: Arguments, operands: Iterable[tuple[str, Value]]) -> DTypes:
 def mismatch(call: Arguments, first: tuple[str, Value], second: tuple[str, Value]) -> Rejected:
     found = f"{call.describe(*first)} and {call.describe(*second)}"
     both = call.dtypes_of(first[1]) | call.dtypes_of(second[1])
-    # Data is converted to suit weights, and values to suit their destination.
-    if second[0].endswith("weight") or (
-        call.dtypes_of(second[1]) <= AUTOCAST_FLOATS
-        and not both <= AUTOCAST_FLOATS
-        and second[0] not in ("source", "src", "values", "value")
-    ):
-        first, second = second, first
-    if second[0] == "weight" or (first[0] == "weight" and "target" in call.values):
-        first, second = (first, second) if second[0] == "weight" else (second, first)
-    repair = f"convert {call.mention(second[0])} with "
-    repair += name_conversion(call.dtypes_of(first[1]), first[0])
+    kept, converted = (second, first) if _is_better_kept(call, second, first) else (first, second)
+    repair = f"convert {call.mention(converted[0])} with "
+    repair += name_conversion(call.dtypes_of(kept[1]), kept[0])
     if both <= AUTOCAST_FLOATS:
         repair += ", or set `autocast = true` if this code runs under autocast"
     return wrong_dtype(f"{call.op} needs equal dtypes, but {found}; {repair}")
+
+
+def _is_better_kept(call: Arguments, later: tuple[str, Value], earlier: tuple[str, Value]) -> bool:
+    """Data is converted to suit a layer's weights, and otherwise to the usual floats."""
+    if later[0].endswith("weight"):
+        return "target" not in call.values
+    if later[0] in ("source", "src", "values", "value"):
+        return False
+    is_usual = [call.dtypes_of(value) <= AUTOCAST_FLOATS for _, value in (later, earlier)]
+    return is_usual == [True, False]
 
 
 def _quoted(names: tuple[str, ...]) -> str:

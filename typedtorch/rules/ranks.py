@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import Final
 
+from typedtorch.rules.accepted import BOOL_OR_INT, Accepted
 from typedtorch.rules.arguments import Arguments, rank_of
 from typedtorch.rules.parts import Part, Rank, labelled
 from typedtorch.rules.problems import wrong_rank
 from typedtorch.rules.values import NONE, Items, Scalar
+
+_SIZES: Final = Accepted("integer sizes", BOOL_OR_INT.dtypes, "convert it with `int()`")
 
 
 def fixed(rank: int) -> Rank:
@@ -33,7 +36,12 @@ def at_least(least: int) -> Rank:
 
 
 def length_of(name: str) -> Rank:
-    return Part(f"length of `{name}`", lambda call: call.count(name))
+    def apply(call: Arguments) -> int | None:
+        for size in call.operands((name,)):
+            _SIZES.require(call, *size)
+        return call.count(name)
+
+    return Part(f"length of `{name}`", apply)
 
 
 def broadcast(names: str, change: int = 0) -> Rank:

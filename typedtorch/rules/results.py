@@ -66,6 +66,12 @@ def summed(call: Arguments, dtypes: DTypes) -> DTypes:
     return dtypes - _INTEGRAL | {"int64"}
 
 
+@labelled("same")
+def of_a_product(call: Arguments, dtypes: DTypes) -> DTypes:
+    """The op ends in a matrix product, which autocast may narrow."""
+    return dtypes | HALVES if call.state.autocast and "float32" in dtypes else dtypes
+
+
 @labelled("Int64, or Int32 with `out_int32`")
 def positions(call: Arguments, dtypes: DTypes) -> DTypes:
     narrow = call.flag("out_int32")

@@ -1,7 +1,7 @@
 """How the tables state a rule: `define` for the regular ones, `computed` for the rest."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, Literal, NamedTuple, TypeAlias, TypeVar
 
 from typedtorch.dtypes import ALL, DTypes
 from typedtorch.rules import ranks, results
@@ -14,6 +14,8 @@ from typedtorch.rules.promotion import OPAQUE, is_one_kind
 from typedtorch.rules.values import NONE, UNKNOWN, Items, Many, TensorValue, Value
 
 Apply: TypeAlias = Callable[[Arguments], Value]
+OutRule: TypeAlias = Literal["free", "castable", "equal"]
+_Apply = TypeVar("_Apply", bound=Apply)
 
 _UNLIMITED: Final = 65
 
@@ -69,7 +71,7 @@ class Rule(NamedTuple):
     apply: Apply
     section: str
     recipe: Recipe | None = None
-    casts_to_out: bool = False
+    out: OutRule = "free"
 
 
 RULES: Final[list[Rule]] = []
@@ -95,15 +97,15 @@ def define(
     returns: Result | tuple[Result, ...] = results.same,
     rank: Rank | tuple[Rank, ...] | None = None,
     is_list: bool = False,
-    casts_to_out: bool = False,
+    out: OutRule = "free",
 ) -> None:
     """State the rule of the ops in `names`. Stating another for the same name adds an overload.
 
     A bare name serves `torch.name`, `Tensor.name` and their in-place forms; `F.name` is short for
     `nn.functional.name`. The op computes in the dtype `of` its operands (by default, the first
     parameter's) or in its `dtype=`, which must be one that it `accepts`. It `returns` a function
-    of that dtype, and by default keeps the first parameter's `rank`. An op that `casts_to_out`
-    computes as usual when given `out=`, and refuses one of a lower kind, such as Int for Float.
+    of that dtype, and by default keeps the first parameter's `rank`. The dtype of its `out=` is
+    free, or must equal the result's, or be castable from it, as Float is from Int.
     """
     signature = Signature(parameters)
     first = signature.names[0]
@@ -117,17 +119,15 @@ def define(
         rank or ranks.like(first),
         is_list,
     )
-    RULES.append(
-        Rule(tuple(names.split()), signature, when, recipe.apply, _section, recipe, casts_to_out)
-    )
+    RULES.append(Rule(tuple(names.split()), signature, when, recipe.apply, _section, recipe, out))
 
 
 def computed(
     names: str, parameters: str = "input", *, when: Condition | None = None
-) -> Callable[[Apply], Apply]:
+) -> Callable[[_Apply], _Apply]:
     """State a rule as a function. The first line of its docstring goes on the reference page."""
 
-    def register(apply: Apply) -> Apply:
+    def register(apply: _Apply) -> _Apply:
         RULES.append(Rule(tuple(names.split()), Signature(parameters), when, apply, _section))
         return apply
 

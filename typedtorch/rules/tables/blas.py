@@ -4,6 +4,7 @@ from typedtorch.dtypes import DTypes
 from typedtorch.rules import ranks, results
 from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, NOT_BOOL
 from typedtorch.rules.arguments import Arguments, rank_of
+from typedtorch.rules.checks import whole_numbers
 from typedtorch.rules.operands import agree, equal, promote, promoted
 from typedtorch.rules.parts import labelled
 from typedtorch.rules.problems import wrong_rank
@@ -39,6 +40,7 @@ def _product(names: str, factors: dict[str, int], rank: int, *, adds: bool = Fal
         takes_ranks={name: (each,) for name, each in factors.items()},
         returns=_out_dtype,
         rank=ranks.fixed(rank),
+        out="equal",
     )
 
 
@@ -49,6 +51,7 @@ define(
     accepts=NOT_BOOL,
     takes_ranks={"input": from_rank(1), "other": from_rank(1)},
     rank=_product_rank,
+    out="equal",
 )
 _product("mm", {"input": 2, "mat2": 2}, 2)
 _product("bmm", {"input": 3, "mat2": 3}, 3)
@@ -57,7 +60,7 @@ _product("dot", {"input": 1, "tensor": 1}, 0)
 _product("vdot", {"input": 1, "other": 1}, 0)
 _product("addmm", {"mat1": 2, "mat2": 2}, 2, adds=True)
 _product("addmv", {"mat": 2, "vec": 1}, 1, adds=True)
-_product("addbmm", {"batch1": 3, "batch2": 3}, 2, adds=True)
+_product("addbmm Tensor.addbmm_", {"batch1": 3, "batch2": 3}, 2, adds=True)
 _product("baddbmm", {"batch1": 3, "batch2": 3}, 3, adds=True)
 define(
     "outer ger",
@@ -69,11 +72,17 @@ define(
 define(
     "addr",
     "input vec1 vec2 * beta alpha",
-    of=promoted("input vec1 vec2"),
+    of=promoted("input vec1 vec2", zero_dim_yields=False),
+    checks=[whole_numbers("beta alpha")],
     takes_ranks={"vec1": (1,), "vec2": (1,)},
     rank=ranks.matrix,
 )
-define("kron", "input other", of=promoted("input other"), rank=ranks.broadcast("input other"))
+define(
+    "kron",
+    "input other",
+    of=promoted("input other", zero_dim_yields=False),
+    rank=ranks.broadcast("input other"),
+)
 define(
     "cross linalg.cross",
     "input other dim",
@@ -101,7 +110,7 @@ def _chain_rank(call: Arguments) -> int | None:
     return None if first is None or last is None else first + last - 2
 
 
-define("linalg.multi_dot", "tensors", of=equal("tensors"), rank=_chain_rank)
+define("linalg.multi_dot", "tensors", of=equal("tensors"), accepts=NOT_BOOL, rank=_chain_rank)
 
 
 @labelled("`input` `other`, equal unless one is 0-dim")
@@ -143,9 +152,12 @@ def _einsum(call: Arguments) -> Value:
         output = "".join(label for label in labels if labels.count(label) == 1)
         output += "..." if "..." in inputs else ""
     dropped = set(labels) - set(output)
-    shared = {label for label in dropped if all(label in term for term in terms)}
-    if len(operands) == len(terms) == 2 and shared and shared == dropped:
+    # Such a label makes a matrix product, unless another has been summed or promoted first.
+    is_product = all(sum(label in term for term in terms) > 1 for label in dropped)
+    if dropped and is_product and len(operands) == len(terms) == 2:
         dtypes = agree(call, operands)
+        if NOT_BOOL.refuses(dtypes):
+            raise NOT_BOOL.rejection(call, call.describe(*operands[0]))
     else:
         dtypes = promote(call, operands, zero_dim_yields=False) | promote(call, operands)
         if dropped or ("..." in inputs and "..." not in output):

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from typedtorch.dtypes import ALIASES, BOOL, COMPLEX, LEGACY_CLASSES
+from typedtorch.dtypes import ALIASES, ALL, BOOL, COMPLEX, LEGACY_CLASSES
 from typedtorch.rules import ranks, results
 from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, Accepted
 from typedtorch.rules.arguments import Arguments
@@ -63,6 +63,10 @@ def _to(call: Arguments) -> Value:
         source = "input" if second == NONE or isinstance(second, Scalar) else "second"
     if source == "other" and isinstance(second, DTypeValue):
         source = "second"
+    # Unless it numbers a device, a number stands for a tensor.
+    if isinstance(target, Scalar | ArrayValue) and source in ("input", "other"):
+        is_device = source == "input" and second == NONE
+        return tensor(call, call.dtypes("input") if is_device else ALL, call.rank("input"))
     return tensor(call, call.dtypes(source), call.rank("input"))
 
 

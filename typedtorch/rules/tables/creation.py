@@ -2,7 +2,7 @@
 
 from typedtorch.dtypes import ALL, LEGACY_CLASSES, DTypes
 from typedtorch.rules import ranks, results
-from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, FULL_FLOAT, INDEX, INT_OR_FLOAT
+from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, FULL_FLOAT, INDEX, NOT_BOOL
 from typedtorch.rules.arguments import Arguments, rank_of
 from typedtorch.rules.checks import stores
 from typedtorch.rules.operands import always, default_float, equal, promote
@@ -14,6 +14,7 @@ from typedtorch.rules.values import (
     ArrayValue,
     Items,
     Many,
+    Other,
     Scalar,
     Size,
     TensorValue,
@@ -80,16 +81,17 @@ define("torch.scalar_tensor", "s * dtype", of=default_float, rank=ranks.scalar)
 
 @labelled("of the data, or the number of sizes")
 def _legacy_rank(call: Arguments) -> int | None:
+    if call["sizes"] != NONE:
+        more = call.count("sizes")
+        return None if more is None else more + 1
     match call["data"]:
-        case Scalar():
+        case Scalar() | Other("none"):
             return 1
         case Size(length):
             return length
-        case Items(items, is_tuple=True) if all(isinstance(item, Scalar) for item in items):
-            return None  # `Tensor(2, 3)` and `Tensor((2, 3))` are bound alike.
-        case Many(is_tuple=True) | Items(is_tuple=True) | ArrayValue(is_scalar=True):
-            return None
-    return 1 if call["data"] == NONE else _data_rank(call["data"])
+        case Many(is_tuple=True) | ArrayValue(is_scalar=True):
+            return None  # It may be a `Size`.
+    return _data_rank(call["data"])
 
 
 @labelled("`data` if it is a tensor")
@@ -99,10 +101,10 @@ def _legacy_dtypes(call: Arguments) -> DTypes:
     return call.dtypes("data")
 
 
-define("torch.Tensor", "*data", of=_legacy_dtypes, rank=_legacy_rank)
-define("Tensor.new", "input *data", rank=_legacy_rank)
+define("torch.Tensor", "data *sizes", of=_legacy_dtypes, rank=_legacy_rank)
+define("Tensor.new", "input data *sizes", rank=_legacy_rank)
 for _name, _dtype in LEGACY_CLASSES.items():
-    define(f"torch.{_name}", "*data", returns=results.fixed(_dtype), rank=_legacy_rank)
+    define(f"torch.{_name}", "data *sizes", returns=results.fixed(_dtype), rank=_legacy_rank)
 
 _TRAINABLE = FLOAT_OR_COMPLEX.repaired_by(
     "convert it with `.float()` or pass `requires_grad=False`"
@@ -165,7 +167,8 @@ define(
     "torch.arange",
     "start end step * dtype",
     of=Part("the bounds", lambda call: _bounds(call, "start end step", "int64")),
-    accepts=INT_OR_FLOAT,
+    accepts=NOT_BOOL,
+    returns=results.real,
     rank=ranks.vector,
 )
 define("torch.range", "start end step * dtype", of=default_float, rank=ranks.vector)

@@ -1,5 +1,6 @@
 """`x[i]`, `x[i] = v`, and the ops that read or write by index or mask."""
 
+import math
 from typing import Final, NamedTuple
 
 from typedtorch.dtypes import BOOL, INTS, DTypes
@@ -13,11 +14,11 @@ from typedtorch.rules.accepted import (
     Accepted,
 )
 from typedtorch.rules.arguments import Arguments
-from typedtorch.rules.checks import fits, stores, warn_of_cast
+from typedtorch.rules.checks import fills, matching, stores
 from typedtorch.rules.conditions import given, is_set, no
 from typedtorch.rules.operands import agree, equal, promoted
 from typedtorch.rules.parts import Check, Part
-from typedtorch.rules.problems import wrong_rank
+from typedtorch.rules.problems import wrong_dtype, wrong_rank
 from typedtorch.rules.rule import computed, define, from_rank, section, tensor
 from typedtorch.rules.values import (
     ELLIPSIS,
@@ -34,6 +35,7 @@ from typedtorch.rules.values import (
 
 section("Indexing")
 
+_HALF: Final = frozenset({"float16"})
 _BYTES: Final = frozenset({"uint8"})
 _MASKS: Final = BOOL | _BYTES
 _SUBSCRIPT: Final = Accepted(
@@ -131,7 +133,7 @@ def _setitem(call: Arguments) -> Value:
         may_be_mask = not isinstance(pick, TensorValue) or call.dtypes_of(pick) & _MASKS
         if value.rank or len(picks) > 1 or not may_be_mask:
             agree(call, [("tensor", call["input"]), ("value", value)])
-    warn_of_cast(call, "value", value, call.dtypes("input"))
+    fills("value")(call, call.dtypes("input"))
     return NONE
 
 
@@ -199,7 +201,7 @@ define(
     "input dim index src * value ...",
     of=equal("input src"),
     needs={"index": INDEX},
-    checks=[_INDEX_LIKE_INPUT, stores("src"), stores("value")],
+    checks=[_INDEX_LIKE_INPUT, fills("src"), fills("value")],
     rank=ranks.same_along_dim,
 )
 for _names, _index in (("index_add index_reduce", INDEX), ("index_copy", LONG_INDEX)):
@@ -216,31 +218,43 @@ define(
     "input dim index value",
     needs={"index": LONG_INDEX},
     takes_ranks={"index": (0, 1), "value": (0,)},
-    checks=[stores("value")],
+    checks=[fills("value")],
     rank=ranks.same_along_dim,
 )
 
 
-def _put_values(call: Arguments) -> DTypes:
-    is_cast = not call.rank("values") and not call.flag("accumulate")
-    return call.dtypes("input") if is_cast else equal("input values").apply(call)
+def _require_put_values(call: Arguments, dtypes: DTypes) -> None:
+    """A 0-dim value may be filled in, and so cast."""
+    if call.rank("values") or call.flag("accumulate"):
+        matching("input values")(call, dtypes)
 
 
 define(
     "index_put",
     "input indices values accumulate",
-    of=Part("`input` `values`, equal", _put_values),
     needs={"indices": _SUBSCRIPT},
+    checks=[_require_put_values],
 )
 define(
     "put", "input index source accumulate", of=equal("input source"), needs={"index": LONG_INDEX}
 )
+
+
+def _require_half_range(call: Arguments, dtypes: DTypes) -> None:
+    value = call.number("value")
+    if dtypes == _HALF and isinstance(value, int | float) and 65504 < abs(value) < math.inf:
+        raise wrong_dtype(
+            f"{call.op} cannot fit {value:g} into Float16; "
+            'use `torch.finfo(torch.float16).min` or `float("-inf")`'
+        )
+
+
 define(
     "masked_fill",
     "input mask value",
     needs={"mask": MASK},
     takes_ranks={"value": (0,)},
-    checks=[fits("value"), stores("value")],
+    checks=[fills("value"), _require_half_range],
     rank=ranks.broadcast("input mask"),
 )
 define(
@@ -250,7 +264,7 @@ define(
     needs={"mask": MASK},
     rank=ranks.broadcast("input mask"),
 )
-define("fill", "input value", takes_ranks={"value": (0,)}, checks=[stores("value")])
+define("fill", "input value", takes_ranks={"value": (0,)}, checks=[fills("value")])
 define("zero_")
 define(
     "Tensor.fill_diagonal_",

@@ -3,6 +3,7 @@
 from typing import Final
 
 from typedtorch.rules import ranks
+from typedtorch.rules.accepted import LONG_INDEX
 from typedtorch.rules.arguments import Arguments, rank_of
 from typedtorch.rules.operands import equal, promoted
 from typedtorch.rules.parts import Part, Rank, labelled
@@ -65,12 +66,18 @@ def _padded_to(least: int) -> Rank:
     return Part(f"same, at least {least}", apply)
 
 
-define("torch.cat torch.concat torch.concatenate", "tensors dim", of=_JOINED, rank=_concatenated)
-define("torch.stack", "tensors dim", of=_JOINED, rank=_stacked)
+define(
+    "torch.cat torch.concat torch.concatenate",
+    "tensors dim",
+    of=_JOINED,
+    rank=_concatenated,
+    out="castable",
+)
+define("torch.stack", "tensors dim", of=_JOINED, rank=_stacked, out="castable")
 define("torch.hstack", "tensors", of=_JOINED, rank=_padded_to(1))
 define("torch.vstack torch.row_stack torch.column_stack", "tensors", of=_JOINED, rank=_padded_to(2))
 define("torch.dstack", "tensors", of=_JOINED, rank=_padded_to(3))
-define("torch.block_diag", "*tensors", of=_JOINED, rank=ranks.matrix)
+define("torch.block_diag", "*tensors", of=promoted("tensors"), rank=ranks.matrix)
 define(
     "torch.cartesian_prod",
     "*tensors",
@@ -127,7 +134,6 @@ for _names, _size in (
     ("Tensor.split unsafe_split torch.split_copy", "split_size"),
     ("torch.split", "split_size_or_sections"),
     ("split_with_sizes unsafe_split_with_sizes torch.split_with_sizes_copy", "split_sizes"),
-    ("tensor_split", "sections"),
 ):
     define(
         _names,
@@ -136,6 +142,14 @@ for _names, _size in (
         rank=ranks.same_along_dim,
         is_list=True,
     )
+define(
+    "tensor_split",
+    "input sections dim ...",
+    needs={"sections": LONG_INDEX},
+    takes_ranks=_HAS_ROWS,
+    rank=ranks.same_along_dim,
+    is_list=True,
+)
 for _name, _least in (("hsplit", 1), ("vsplit", 2), ("dsplit", 3)):
     define(_name, "input ...", takes_ranks={"input": from_rank(_least)}, is_list=True)
 define(

@@ -2,7 +2,7 @@
 
 from typedtorch.dtypes import ALL
 from typedtorch.rules import ranks, results
-from typedtorch.rules.accepted import FLOAT
+from typedtorch.rules.accepted import FLOAT, INDEX
 from typedtorch.rules.conditions import is_tensor
 from typedtorch.rules.operands import equal, only
 from typedtorch.rules.rule import define, section
@@ -42,6 +42,7 @@ define(
     " ".join(f"torch.sparse_{kind}_tensor" for kind in ("csr", "csc", "bsr", "bsc", "compressed")),
     "compressed_indices plain_indices values size * dtype ...",
     of=only("values"),
+    needs={"compressed_indices": INDEX, "plain_indices": INDEX},
     rank=ranks.sized,
 )
 define(
@@ -56,12 +57,22 @@ define(
     of=equal("input mat1 mat2"),
     rank=ranks.matrix,
 )
+define("torch.native_norm", "input ...", returns=results.real, rank=ranks.unknown)
 
 section("Quantization")
 
-define("torch.quantize_per_tensor", "input scale zero_point dtype", when=is_tensor("input"))
-define("torch.quantize_per_channel", "input scales zero_points axis dtype")
-define("torch.quantize_per_tensor_dynamic", "input dtype reduce_range")
+define(
+    "torch.quantize_per_tensor",
+    "input scale zero_point dtype",
+    when=is_tensor("input"),
+    needs={"input": FLOAT},
+)
+define(
+    "torch.quantize_per_channel",
+    "input scales zero_points axis dtype",
+    needs={"input": FLOAT, "scales": FLOAT},
+)
+define("torch.quantize_per_tensor_dynamic", "input dtype reduce_range", needs={"input": FLOAT})
 define("dequantize", when=is_tensor("input"), returns=results.fixed("float32"))
 define(
     "int_repr",
@@ -74,14 +85,13 @@ define(
 define("q_per_channel_scales", returns=results.fixed("float64", "float32"), rank=ranks.vector)
 define("q_per_channel_zero_points", returns=results.fixed("int64", "float32"), rank=ranks.vector)
 define(
-    "torch.fake_quantize_per_tensor_affine torch.fake_quantize_per_channel_affine "
-    "torch.fused_moving_avg_obs_fake_quant",
+    "torch.fake_quantize_per_tensor_affine torch.fake_quantize_per_channel_affine",
     "input ...",
     accepts=FLOAT,
 )
 define(
     "torch.quantized_batch_norm torch.quantized_max_pool1d torch.quantized_max_pool2d "
-    "torch.quantized_max_pool3d",
+    "torch.quantized_max_pool3d torch.fused_moving_avg_obs_fake_quant",
     "input ...",
 )
 define("torch.empty_quantized", "size qtensor * dtype", of=only("qtensor"), rank=ranks.sized)

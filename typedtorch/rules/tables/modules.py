@@ -151,7 +151,7 @@ layer("LSTMCell", "layer.lstm_cell", forward="input hx", weights=_HIDDEN)
 layer(
     "MultiheadAttention",
     "F.multi_head_attention_forward",
-    forward="query key value key_padding_mask need_weights attn_mask average_attn_weights is_causal",
+    forward="query key value key_padding_mask need_weights attn_mask average_attn_weights ...",
     weights={"out_proj_weight": 2},
 )
 layer("TransformerEncoderLayer", "layer.transformer", forward="src ...", weights=_HIDDEN)

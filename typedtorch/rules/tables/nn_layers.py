@@ -5,17 +5,19 @@ from typing import Final
 from typedtorch.dtypes import DTypes
 from typedtorch.rules import ranks, results
 from typedtorch.rules.accepted import (
+    BOOL_OR_INT,
     FLOAT,
     FLOAT_OR_COMPLEX,
     FLOAT_OR_INT64,
     INDEX,
-    INT,
     INT_OR_FLOAT,
     LONG_INDEX,
     NOT_BOOL,
 )
-from typedtorch.rules.arguments import Arguments
-from typedtorch.rules.operands import agree, equal, mismatch, only
+from typedtorch.rules.arguments import Arguments, rank_of
+from typedtorch.rules.checks import matching
+from typedtorch.rules.conditions import no
+from typedtorch.rules.operands import agree, equal, mismatch, only, promoted
 from typedtorch.rules.parts import Check, Operands, Part, labelled
 from typedtorch.rules.promotion import HALVES
 from typedtorch.rules.rule import computed, define, from_rank, require_rank, section, tensor
@@ -45,7 +47,8 @@ define(
     takes_ranks={"input": from_rank(1)},
     rank=ranks.same_along_dim,
 )
-define("F.softsign F.tanhshrink", accepts=NOT_BOOL, returns=results.floated)
+define("F.softsign", returns=results.floated)
+define("F.tanhshrink", accepts=NOT_BOOL, returns=results.floated)
 define("prelu F.prelu", "input weight", of=equal("input weight"), accepts=FLOAT)
 define("F.normalize", "input p dim eps out", accepts=FLOAT_OR_COMPLEX)
 
@@ -86,18 +89,25 @@ def _linear_rank(call: Arguments) -> int | None:
     return None if rank is None or weight is None else rank + weight - 2
 
 
+def _require_fused_bias(call: Arguments, dtypes: DTypes) -> None:
+    """For a batch of matrices, the bias may be added afterwards, and so cast."""
+    if call.rank("input") in (1, 2) and call.rank("weight") == 2 and call.rank("bias"):
+        matching("input bias")(call, dtypes)
+
+
 define(
     "F.linear",
     "input weight bias",
     of=equal("input weight"),
     accepts=NOT_BOOL,
     takes_ranks={"input": from_rank(1)},
+    checks=[_require_fused_bias],
     rank=_linear_rank,
 )
 define(
     "torch.bilinear F.bilinear",
     "input1 input2 weight bias",
-    of=equal("input1 input2 weight"),
+    of=equal("input1 input2 weight bias"),
     accepts=NOT_BOOL,
 )
 _TRANSPOSABLE: Final = FLOAT_OR_COMPLEX.plus("Float, Complex or Int64", "int64")
@@ -109,14 +119,14 @@ for _dims in (1, 2, 3):
         define(
             f"torch.{_name} F.{_name}",
             "input weight bias ...",
-            of=equal("input weight bias"),
+            of=equal("input weight" if "transpose" in _name else "input weight bias"),
             accepts=_accepts,
             takes_ranks={"input": (_dims + 1, _dims + 2)},
         )
 define(
     "torch.convolution torch.conv_tbc F.conv_tbc",
     "input weight bias ...",
-    of=equal("input weight bias"),
+    of=equal("input weight"),
     accepts=NOT_BOOL,
 )
 define(
@@ -132,16 +142,45 @@ define(
     needs={"indices": INDEX},
     rank=ranks.like("indices", 1),
 )
+
+
+@labelled("Int64 `weight`, the old order of arguments")
+def _swaps_arguments(call: Arguments) -> bool | None:
+    weight, indices = call.dtypes("weight"), call.dtypes("input")
+    if "int64" not in weight or indices.isdisjoint(FLOAT.dtypes):
+        return False
+    return None if len(weight) > 1 or not indices <= FLOAT.dtypes else True
+
+
+for _when, _table, _indices in (
+    (no(_swaps_arguments), "weight", "input"),
+    (_swaps_arguments, "input", "weight"),
+):
+    define(
+        "F.embedding_bag",
+        "input weight offsets max_norm norm_type scale_grad_by_freq mode sparse "
+        "per_sample_weights ...",
+        when=_when,
+        of=equal(f"{_table} per_sample_weights"),
+        accepts=FLOAT,
+        needs={_indices: BOOL_OR_INT, "offsets": BOOL_OR_INT},
+        takes_ranks={_indices: (1, 2)},
+        rank=ranks.matrix,
+    )
 define(
-    "F.embedding_bag",
-    "input weight offsets max_norm norm_type scale_grad_by_freq mode sparse per_sample_weights ...",
-    of=equal("weight per_sample_weights"),
+    "torch.embedding_bag",
+    "weight indices offsets ...",
     accepts=FLOAT,
-    needs={"input": INT},
-    takes_ranks={"input": (1, 2)},
-    rank=ranks.matrix,
+    needs={"indices": BOOL_OR_INT, "offsets": BOOL_OR_INT},
+    returns=(results.same, *(results.fixed("int64", "int32"),) * 3),
+    rank=(ranks.matrix, *(ranks.unknown,) * 3),
 )
-define("torch.embedding_renorm_", "input indices ...", accepts=FLOAT, needs={"indices": INDEX})
+define(
+    "torch.embedding_renorm_",
+    "input indices ...",
+    accepts=FLOAT_OR_COMPLEX,
+    needs={"indices": INDEX},
+)
 define(
     "F.one_hot",
     "input num_classes",
@@ -188,11 +227,18 @@ define(
     accepts=FLOAT,
     takes_ranks=_HAS_CHANNELS,
 )
-for _names, _parameters in (
-    ("F.batch_norm F.instance_norm", "input running_mean running_var weight bias ..."),
-    ("torch.batch_norm torch.instance_norm", "input weight bias running_mean running_var ..."),
+for _namespace, _parameters in (
+    ("F", "input running_mean running_var weight bias ..."),
+    ("torch", "input weight bias running_mean running_var ..."),
 ):
-    define(_names, _parameters, of=_TRACKED, accepts=FLOAT, takes_ranks=_HAS_CHANNELS)
+    for _name, _operands in (("batch_norm", _TRACKED), ("instance_norm", _AFFINE)):
+        define(
+            f"{_namespace}.{_name}",
+            _parameters,
+            of=_operands,
+            accepts=FLOAT,
+            takes_ranks=_HAS_CHANNELS,
+        )
 define("torch.rms_norm F.rms_norm", "input ...", accepts=FLOAT_OR_COMPLEX)
 define(
     "F.local_response_norm",
@@ -201,14 +247,27 @@ define(
     takes_ranks={"input": from_rank(3)},
     returns=results.floated,
 )
-for _name, _rank in (("layer", ranks.same), ("group", ranks.matrix), ("batch", ranks.vector)):
+for _name, _parameters, _rank in (
+    ("layer", "normalized_shape weight bias", ranks.same),
+    ("group", "weight bias", ranks.matrix),
+    ("batch", "weight bias running_mean running_var", ranks.vector),
+):
     define(
         f"torch.native_{_name}_norm",
-        "input ...",
+        f"input {_parameters} ...",
+        of=_TRACKED,
         accepts=FLOAT,
         returns=_WITH_STATISTICS,
         rank=(ranks.same, _rank, _rank),
     )
+define(
+    "torch.batch_norm_update_stats",
+    "input running_mean running_var momentum",
+    of=_TRACKED,
+    accepts=FLOAT,
+    returns=(results.statistics,) * 2,
+    rank=ranks.vector,
+)
 
 section("Attention and recurrence")
 
@@ -226,6 +285,9 @@ define(
 )
 
 
+_PROJECTIONS: Final = tuple(f"{name}_proj_weight" for name in ("out", "in", "q", "k", "v"))
+
+
 @computed(
     "F.multi_head_attention_forward",
     "query key value embed_dim_to_check num_heads in_proj_weight in_proj_bias bias_k bias_v "
@@ -235,7 +297,7 @@ define(
 )
 def _multi_head_attention(call: Arguments) -> Value:
     """The output and its attention weights, in the one Float dtype of inputs and weights."""
-    dtypes = agree(call, call.operands(("query", "key", "value", "out_proj_weight")))
+    dtypes = agree(call, call.operands(("query", "key", "value", *_PROJECTIONS)))
     FLOAT.require(call, "query", call["query"])
     for mask in ("attn_mask", "key_padding_mask"):
         _ATTENTION_MASK.require(call, mask, call[mask])
@@ -249,18 +311,40 @@ def _multi_head_attention(call: Arguments) -> Value:
 
 
 _CELL: Final = "input hx w_ih w_hh b_ih b_hh"
+for _names, _returns in (
+    ("torch.rnn_relu_cell", results.same),
+    ("torch.rnn_tanh_cell torch.gru_cell", results.floated),
+):
+    define(_names, _CELL, of=equal("input hx w_ih w_hh"), accepts=NOT_BOOL, returns=_returns)
 define(
-    "torch.rnn_relu_cell torch.rnn_tanh_cell torch.gru_cell",
+    "torch.lstm_cell",
     _CELL,
-    of=equal("input w_ih"),
-    returns=results.any_of(results.same, results.dtype_of("hx")),
+    of=promoted("input hx"),
+    needs={"input": FLOAT_OR_COMPLEX},
+    checks=[matching("input w_ih w_hh")],
+    returns=(results.same,) * 2,
 )
-define("torch.lstm_cell", _CELL, returns=(results.same,) * 2)
-for _names, _count in (("torch.rnn_relu torch.rnn_tanh torch.gru", 2), ("torch.lstm", 3)):
+
+
+def _require_state(call: Arguments, dtypes: DTypes) -> None:
+    """For a packed sequence, the batch sizes come in the place of the state."""
+    state = call["hx"]
+    first = state.items[0] if isinstance(state, Items) and state.items else state
+    checked = [("hx", first)] if rank_of(first) == 3 else []
+    agree(call, [*call.operands(("input", "params")), *checked])
+
+
+for _names, _accepts, _count in (
+    ("torch.rnn_relu", INT_OR_FLOAT, 2),
+    ("torch.rnn_tanh torch.gru", FLOAT_OR_COMPLEX, 2),
+    ("torch.lstm", FLOAT_OR_COMPLEX, 3),
+):
     define(
         _names,
-        "input ...",
-        accepts=FLOAT_OR_COMPLEX,
+        "input hx params ...",
+        of=promoted("input hx") if _count == 3 else only("input"),
+        accepts=_accepts,
+        checks=[_require_state],
         returns=(results.same,) * _count,
         rank=(ranks.same, ranks.fixed(3), ranks.fixed(3)),
     )

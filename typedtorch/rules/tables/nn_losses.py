@@ -10,6 +10,7 @@ from typedtorch.rules.accepted import (
     CLASSES,
     FLOAT,
     FLOAT_OR_COMPLEX,
+    FULL_FLOAT,
     INT,
     INT_OR_FLOAT,
     LONG_INDEX,
@@ -18,34 +19,55 @@ from typedtorch.rules.accepted import (
     Accepted,
 )
 from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.checks import matching
 from typedtorch.rules.conditions import given, no
-from typedtorch.rules.operands import equal, only, promoted
+from typedtorch.rules.operands import composed, equal, only, promote, promoted
 from typedtorch.rules.parts import Check, Operands, Part, Rank, Result, labelled
-from typedtorch.rules.problems import wrong_rank
+from typedtorch.rules.problems import name_dtypes, wrong_rank
 from typedtorch.rules.rule import define, section
-from typedtorch.rules.values import NONE, Scalar
+from typedtorch.rules.values import NONE, Scalar, TensorValue
 
 section("Losses")
 
 _LEGACY: Final = "size_average reduce reduction"
 _ELEMENTWISE: Final = ranks.broadcast("input target")
-_PAIR: Final = promoted("input target")
+_EXPANDED: Final = promoted("input target weight", zero_dim_yields=False)
+_SUBTRACTED: Final = {"input": NOT_BOOL, "target": NOT_BOOL}
+
+
+def _reduction(call: Arguments) -> str | None:
+    if call["reduce"] != NONE or call["size_average"] != NONE:
+        reduces, averages = call.flag("reduce", True), call.flag("size_average", True)
+        if reduces is None or averages is None:
+            return None
+        return "none" if not reduces else "mean" if averages else "sum"
+    if isinstance(call["reduction"], Scalar):
+        # The functions under `torch` number their reductions.
+        return {0: "none", 1: "mean", 2: "sum", None: None}.get(call.integer("reduction"))
+    return call.text("reduction", "mean")
 
 
 def _reduced(unreduced: Rank) -> Rank:
     def apply(call: Arguments) -> int | None:
-        rank = unreduced.apply(call)
-        if call["reduce"] != NONE or call["size_average"] != NONE:
-            reduces = call.flag("reduce", default=True)
-        elif isinstance(call["reduction"], Scalar):
-            # The functions under `torch` number their reductions, and 0 is "none".
-            reduces = call.flag("reduction")
-        else:
-            reduction = call.text("reduction", "mean")
-            reduces = None if reduction is None else reduction != "none"
-        return None if reduces is None else 0 if reduces else rank
+        rank, reduction = unreduced.apply(call), _reduction(call)
+        return None if reduction is None else rank if reduction == "none" else 0
 
     return Part(f"0; unreduced, {unreduced.label}", apply)
+
+
+def _summarised(elementwise: Result) -> Result:
+    """Integer losses can be summed, but not averaged."""
+
+    def apply(call: Arguments, working: DTypes) -> DTypes:
+        dtypes, reduction = elementwise.apply(call, working), _reduction(call)
+        if reduction == "mean":
+            if FLOAT_OR_COMPLEX.refuses(dtypes):
+                raise FLOAT.rejection(call, f"its operands give {name_dtypes(dtypes)}")
+            return dtypes & FLOAT_OR_COMPLEX.dtypes
+        summed = results.summed.apply(call, dtypes)
+        return {"none": dtypes, None: dtypes | summed}.get(reduction, summed)
+
+    return Part(elementwise.label, apply)
 
 
 def _loss(
@@ -69,8 +91,8 @@ def _loss(
                 of=of,
                 accepts=accepts,
                 needs=needs,
-                checks=checks,
-                returns=returns,
+                checks=checks if namespace == "F" else (),
+                returns=_summarised(returns),
                 rank=_reduced(unreduced),
             )
 
@@ -114,16 +136,18 @@ def _require_class_ranks(call: Arguments, dtypes: DTypes) -> None:
 @labelled("`input`, promoted with a Float `target`")
 def _cross_entropy(call: Arguments) -> DTypes:
     """A target of the input's shape holds probabilities; any other holds class indices."""
-    FLOAT.require(call, "input", call["input"])
     target, held = call["target"], call.dtypes("target")
-    may_be_soft = not _ranks_differ(call) and not held.isdisjoint(FLOATS)
-    if not may_be_soft:
-        CLASSES.require(call, "target", target)
-        if not held.isdisjoint(CLASSES.dtypes):
-            _require_class_ranks(call, held)
-        return equal("input weight").apply(call)
-    soft = promoted("input target weight").apply(call)
-    return soft if held <= FLOATS else soft | call.dtypes("input")
+    logits = call.dtypes("input") & FLOATS
+    if not _ranks_differ(call) and not held.isdisjoint(FLOATS):
+        probabilities = [
+            ("input", TensorValue(logits, 1)),
+            ("target", TensorValue(held & FLOATS, 1)),
+        ]
+        soft = promote(call, [*probabilities, *call.operands(("weight",))])
+        return soft if held <= FLOATS else soft | logits
+    CLASSES.require(call, "target", target)
+    _require_class_ranks(call, held)
+    return equal("input weight").apply(call) & FLOATS
 
 
 _PER_SAMPLE: Final = ranks.like("input", -1)
@@ -132,12 +156,17 @@ _loss(
     "cross_entropy",
     "input target weight size_average ignore_index reduce reduction label_smoothing",
     _cross_entropy,
+    ANY,
+    needs={"input": FLOAT},
     unreduced=_PER_SAMPLE,
 )
 _loss(
     "linear_cross_entropy",
     "input linear_weight target * linear_bias weight reduction ...",
-    equal("input linear_weight"),
+    promoted("input target weight"),
+    ANY,
+    needs={"input": FLOAT, "target": FLOAT.plus("Int64 class indices or Float", *CLASSES.dtypes)},
+    checks=[matching("input linear_weight")],
     unreduced=ranks.unknown,
 )
 _loss(
@@ -158,27 +187,25 @@ _loss(
     "binary_cross_entropy_with_logits",
     f"input target weight {_LEGACY} pos_weight",
     only("target"),
+    FLOAT_OR_COMPLEX,
     native="input target weight pos_weight reduction",
+    needs={"input": FLOAT},
     checks=[_require_equal_ranks],
 )
-_loss(
-    "mse_loss",
-    f"input target {_LEGACY} weight",
-    promoted("input target weight"),
-    checks=[_warn_of_broadcast],
-)
+_loss("mse_loss", f"input target {_LEGACY} weight", _EXPANDED, checks=[_warn_of_broadcast])
 _loss(
     "l1_loss",
     f"input target {_LEGACY} weight",
-    promoted("input target weight"),
+    _EXPANDED,
     NOT_BOOL,
-    returns=results.any_of(results.real, results.chained(results.summed, results.real)),
+    returns=results.real,
+    needs=_SUBTRACTED,
     checks=[_warn_of_broadcast],
 )
 _loss(
     "smooth_l1_loss",
     f"input target {_LEGACY} beta",
-    _PAIR,
+    _EXPANDED,
     INT_OR_FLOAT,
     checks=[_warn_of_broadcast],
 )
@@ -188,14 +215,14 @@ _loss(
 _loss(
     "kl_div",
     f"input target {_LEGACY} log_target",
-    _PAIR,
+    promoted("input target"),
     native="input target reduction * log_target",
     needs={"input": FLOAT, "target": FLOAT},
 )
 _loss(
     "poisson_nll_loss",
     "input target log_input full size_average eps reduce reduction",
-    _PAIR,
+    composed("input target"),
     ANY,
     native="input target log_input full eps reduction",
     returns=results.floated,
@@ -203,8 +230,9 @@ _loss(
 _loss(
     "gaussian_nll_loss",
     "input target var full eps reduction",
-    promoted("input target var"),
+    composed("input target var"),
     ANY,
+    needs={**_SUBTRACTED, "var": FLOAT},
     returns=results.floated,
     unreduced=ranks.broadcast("input target var"),
 )
@@ -212,9 +240,8 @@ _loss(
     "hinge_embedding_loss",
     f"input target margin {_LEGACY}",
     only("input"),
-    ANY,
+    INT_OR_FLOAT,
     native="input target margin reduction",
-    returns=results.floated,
 )
 _loss("soft_margin_loss", f"input target {_LEGACY}", only("input"), FLOAT_OR_COMPLEX)
 _loss(
@@ -222,7 +249,7 @@ _loss(
     f"input target weight {_LEGACY}",
     promoted("input target weight"),
     ANY,
-    needs={"input": FLOAT},
+    needs={"input": FLOAT, "target": NOT_BOOL},
     unreduced=ranks.broadcast("input target weight", -1),
 )
 _loss(
@@ -245,13 +272,14 @@ _loss(
     promoted("input1 input2 target"),
     INT_OR_FLOAT,
     native="input1 input2 target margin reduction",
+    needs=dict.fromkeys(("input1", "input2", "target"), NOT_BOOL),
     returns=results.floated,
     unreduced=ranks.broadcast("input1 input2 target"),
 )
 _loss(
     "cosine_embedding_loss",
     f"input1 input2 target margin {_LEGACY}",
-    promoted("input1 input2"),
+    composed("input1 input2"),
     REAL,
     native="input1 input2 target margin reduction",
     returns=results.floated,
@@ -260,21 +288,23 @@ _loss(
 _loss(
     "triplet_margin_loss",
     f"anchor positive negative margin p eps swap {_LEGACY}",
-    promoted("anchor positive negative"),
+    composed("anchor positive negative"),
     NOT_BOOL,
+    needs=dict.fromkeys(("anchor", "positive", "negative"), NOT_BOOL),
     native="anchor positive negative margin p eps swap reduction",
     returns=results.floated_real,
     unreduced=ranks.unknown,
 )
-for _when, _returns in (
-    (no(given("distance_function")), results.floated_real),
-    (given("distance_function"), results.unknown),
+for _when, _accepts, _returns in (
+    (no(given("distance_function")), NOT_BOOL, results.floated_real),
+    (given("distance_function"), ANY, results.unknown),
 ):
     define(
         "F.triplet_margin_with_distance_loss",
         "anchor positive negative * distance_function margin swap reduction",
         when=_when,
-        of=promoted("anchor positive negative"),
+        of=composed("anchor positive negative"),
+        needs=dict.fromkeys(("anchor", "positive", "negative"), _accepts),
         returns=_returns,
         rank=_reduced(ranks.unknown),
     )
@@ -283,6 +313,7 @@ _loss(
     "ctc_loss",
     _CTC,
     only("log_probs"),
+    FULL_FLOAT,
     native=_CTC,
     needs={"input_lengths": INT, "target_lengths": INT},
     unreduced=ranks.like("log_probs", -2),

@@ -13,9 +13,8 @@ from typedtorch.rules.accepted import (
     NOT_BOOL,
     Accepted,
 )
-from typedtorch.rules.checks import stores
+from typedtorch.rules.checks import matching, stores
 from typedtorch.rules.conditions import is_one_of, is_set, no
-from typedtorch.rules.operands import equal
 from typedtorch.rules.rule import define, from_rank, section
 
 section("Pooling")
@@ -53,7 +52,9 @@ for _dims in (1, 2, 3):
         accepts=FLOAT_OR_INT64.or_quantized(),
         takes_ranks=_RANKS,
     )
-    define(f"F.adaptive_avg_pool{_dims}d", "input output_size", accepts=FLOAT.or_quantized())
+    define(
+        f"F.adaptive_avg_pool{_dims}d", "input output_size", accepts=FLOAT_OR_COMPLEX.or_quantized()
+    )
     define(f"F.lp_pool{_dims}d", "input ...", takes_ranks=_RANKS, returns=results.floated)
     define(
         f"F.max_unpool{_dims}d",
@@ -67,7 +68,7 @@ for _dims in (2, 3):
         f"fractional_max_pool{_dims}d", "input kernel_size output_size output_ratio", FLOAT, _dims
     )
 define("torch.avg_pool1d", "input ...", accepts=FLOAT_OR_INT64.or_quantized())
-define("torch.adaptive_avg_pool1d", "input output_size", accepts=FLOAT.or_quantized())
+define("torch.adaptive_avg_pool1d", "input output_size", accepts=FLOAT_OR_COMPLEX.or_quantized())
 define("torch.max_pool1d_with_indices", _WINDOW, accepts=INT_OR_FLOAT, returns=_WITH_INDICES)
 define("torch.adaptive_max_pool1d", "input output_size", accepts=FLOAT, returns=_WITH_INDICES)
 
@@ -92,16 +93,20 @@ define(
 define(
     "F.grid_sample torch.grid_sampler torch.grid_sampler_2d torch.grid_sampler_3d",
     "input grid ...",
-    of=equal("input grid"),
-    accepts=FLOAT,
+    accepts=FLOAT.or_quantized(),
+    needs={"grid": FLOAT},
+    checks=[matching("input grid")],
     takes_ranks={"input": (4, 5), "grid": (4, 5)},
 )
 define(
-    "F.affine_grid torch.affine_grid_generator",
+    "F.affine_grid",
     "theta size align_corners",
     accepts=FLOAT,
     takes_ranks={"theta": (3,)},
     rank=ranks.sized,
+)
+define(
+    "torch.affine_grid_generator", "theta size align_corners", accepts=NOT_BOOL, rank=ranks.sized
 )
 define(
     "torch.pixel_shuffle torch.pixel_unshuffle torch.channel_shuffle torch.native_channel_shuffle "

@@ -19,12 +19,13 @@ from typedtorch.rules.accepted import (
     Accepted,
 )
 from typedtorch.rules.arguments import Arguments
-from typedtorch.rules.checks import each, may_wrap
+from typedtorch.rules.checks import each, may_wrap, whole_numbers
 from typedtorch.rules.conditions import given, no
 from typedtorch.rules.operands import agree, equal, promoted
 from typedtorch.rules.parts import Check, Condition, Part, Result
 from typedtorch.rules.problems import name_dtypes, wrong_dtype
 from typedtorch.rules.rule import define, section
+from typedtorch.rules.values import Scalar, TensorValue
 
 section("Pointwise")
 
@@ -34,7 +35,7 @@ _NOT_A_MASK: Final = NOT_BOOL.repaired_by(
 
 
 def unary(names: str, accepts: Accepted = ANY, returns: Result = results.same) -> None:
-    define(names, "input ...", accepts=accepts, returns=returns, casts_to_out=True)
+    define(names, "input ...", accepts=accepts, returns=returns, out="castable")
 
 
 def binary(
@@ -57,7 +58,7 @@ def binary(
         checks=checks,
         returns=returns,
         rank=ranks.broadcast(operands),
-        casts_to_out=True,
+        out="castable",
     )
 
 
@@ -119,7 +120,9 @@ def _warn_of_logical_sum(call: Arguments, dtypes: DTypes) -> None:
         )
 
 
-def _refuse_negative_power(call: Arguments, dtypes: DTypes) -> None:
+def _require_power(call: Arguments, dtypes: DTypes) -> None:
+    if dtypes == BOOL and all(isinstance(value, TensorValue) for value in call.values.values()):
+        raise NOT_BOOL.rejection(call, "both operands are Bool")
     exponent = call.integer("exponent")
     if dtypes <= INTS and exponent is not None and exponent < 0:
         raise wrong_dtype(
@@ -128,11 +131,11 @@ def _refuse_negative_power(call: Arguments, dtypes: DTypes) -> None:
         )
 
 
-binary("add", keywords="alpha", checks=[may_wrap, _warn_of_logical_sum])
+binary("add", keywords="alpha", checks=[whole_numbers("alpha"), may_wrap, _warn_of_logical_sum])
 binary(
     "sub subtract torch.rsub",
     keywords="alpha",
-    checks=[each("input other", _NOT_A_MASK), may_wrap],
+    checks=[each("input other", _NOT_A_MASK), whole_numbers("alpha"), may_wrap],
 )
 binary("mul multiply", checks=[may_wrap])
 binary("true_divide", returns=results.floated)
@@ -140,7 +143,7 @@ _ROUNDS: Final = given("rounding_mode")
 binary("div divide", returns=results.floated, keywords="rounding_mode", when=no(_ROUNDS))
 binary("div divide", INT_OR_FLOAT, keywords="rounding_mode", when=_ROUNDS)
 binary("floor_divide remainder fmod", INT_OR_FLOAT)
-binary("pow", operands="input exponent", checks=[_refuse_negative_power, may_wrap])
+binary("pow", operands="input exponent", checks=[_require_power, may_wrap])
 binary(
     "float_power",
     returns=results.mapped(
@@ -173,7 +176,20 @@ binary("clamp clip", REAL, operands="input min max")
 binary("clamp_min", REAL, operands="input min")
 binary("clamp_max", REAL, operands="input max")
 binary("addcmul", NOT_BOOL, operands="input tensor1 tensor2", keywords="value")
-binary("addcdiv", FLOAT_OR_COMPLEX, operands="input tensor1 tensor2", keywords="value")
+
+
+def _refuse_integer_division(call: Arguments, dtypes: DTypes) -> None:
+    if FLOAT_OR_COMPLEX.refuses(call.dtypes("tensor2")):
+        FLOAT_OR_COMPLEX.require(call, "tensor1", call["tensor1"])
+
+
+binary(
+    "addcdiv",
+    FLOAT_OR_COMPLEX,
+    operands="input tensor1 tensor2",
+    keywords="value",
+    checks=[_refuse_integer_division],
+)
 define(
     "heaviside",
     "input values",
@@ -186,7 +202,8 @@ define(
 def _interpolated(call: Arguments) -> DTypes:
     """A 0-dim `weight` is promoted."""
     ends = agree(call, call.operands(("input", "end", "weight")[: 3 if call.rank("weight") else 2]))
-    return ends if call.rank("weight") else promoted("input end weight").apply(call)
+    is_promoted = not call.rank("weight") and not isinstance(call["weight"], Scalar)
+    return ends | promoted("input end weight").apply(call) if is_promoted else ends
 
 
 define(
@@ -213,5 +230,6 @@ define(
 define(
     "torch.isin",
     "elements test_elements * element test_element assume_unique invert",
+    needs={"elements": INT_OR_FLOAT, "test_elements": INT_OR_FLOAT},
     returns=results.boolean,
 )

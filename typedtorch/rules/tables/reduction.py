@@ -10,9 +10,12 @@ from typedtorch.rules.accepted import (
     FULL_FLOAT,
     INT,
     INT_OR_FLOAT,
+    LONG_INDEX,
+    NOT_BOOL,
     REAL,
 )
 from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.checks import matching, unless_zero_dim, widens_input
 from typedtorch.rules.conditions import given, is_a, is_tensor, no
 from typedtorch.rules.operands import equal, promoted
 from typedtorch.rules.parts import labelled
@@ -78,11 +81,13 @@ define(
     returns=_WITH_INDICES,
     rank=ranks.reduced,
 )
-define("mode", _REDUCES, accepts=REAL, returns=_WITH_INDICES, rank=ranks.reduced_last)
+define(
+    "mode", _REDUCES, checks=[unless_zero_dim(REAL)], returns=_WITH_INDICES, rank=ranks.reduced_last
+)
 define(
     "kthvalue",
     "input k dim keepdim",
-    accepts=INT_OR_FLOAT,
+    checks=[unless_zero_dim(INT_OR_FLOAT)],
     returns=_WITH_INDICES,
     rank=ranks.reduced_last,
 )
@@ -131,12 +136,20 @@ for _names, _parameters in (
     ("linalg.norm linalg.vector_norm", "input ord dim keepdim * dtype"),
     ("torch.frobenius_norm", _REDUCES),
 ):
-    define(_names, _parameters, accepts=FLOAT_OR_COMPLEX, returns=results.real, rank=ranks.reduced)
+    define(
+        _names,
+        _parameters,
+        accepts=FLOAT_OR_COMPLEX,
+        checks=[widens_input],
+        returns=results.real,
+        rank=ranks.reduced,
+    )
 define(
     "dist",
     "input other p",
     of=promoted("input other"),
     accepts=FLOAT_OR_COMPLEX,
+    needs={"input": NOT_BOOL, "other": NOT_BOOL},
     returns=results.real,
     rank=ranks.scalar,
 )
@@ -145,7 +158,19 @@ section("Scans, sorting and counting")
 
 define("cumsum cumprod", "input dim * dtype", returns=results.summed, rank=ranks.same_along_dim)
 define("logcumsumexp", "input dim", accepts=FLOAT_OR_COMPLEX, rank=ranks.same_along_dim)
-define("cummax cummin", "input dim", accepts=REAL, returns=_WITH_INDICES, rank=ranks.same_along_dim)
+define(
+    "cummax cummin",
+    "input dim",
+    checks=[unless_zero_dim(REAL)],
+    returns=_WITH_INDICES,
+    rank=ranks.same_along_dim,
+)
+define(
+    "Tensor.cumsum_ Tensor.cumprod_",
+    "input dim * dtype",
+    checks=[unless_zero_dim(NOT_BOOL), matching("input dtype")],
+    rank=ranks.same_along_dim,
+)
 define("sort", "input dim ...", accepts=REAL, returns=_WITH_INDICES, rank=ranks.same_along_dim)
 define("argsort", "input dim ...", accepts=REAL, returns=results.int64, rank=ranks.same_along_dim)
 define("msort", accepts=REAL)
@@ -171,12 +196,17 @@ define(
 define(
     "torch.bucketize",
     "input boundaries * out_int32 right",
+    of=promoted("input boundaries"),
+    accepts=INT_OR_FLOAT,
     takes_ranks={"boundaries": (1,)},
     returns=results.positions,
 )
 define(
     "torch.searchsorted",
     "sorted_sequence input * self out_int32 right side sorter",
+    of=promoted("sorted_sequence input self"),
+    accepts=INT_OR_FLOAT,
+    needs={"sorter": LONG_INDEX},
     returns=results.positions,
     rank=ranks.same,
 )

@@ -57,7 +57,7 @@ define(
     "count prob generator",
     of=equal("count prob"),
     accepts=FLOAT,
-    rank=ranks.like("count"),
+    rank=ranks.broadcast("count prob"),
 )
 define(
     "torch.normal",
@@ -76,6 +76,7 @@ define(
         lambda call: call.dtypes("std" if isinstance(call["mean"], Scalar) else "mean"),
     ),
     accepts=FLOAT_OR_COMPLEX,
+    needs={"std": REAL},
     rank=ranks.broadcast("mean std"),
 )
 define("Tensor.normal_ Tensor.uniform_", "input ...", accepts=FLOAT_OR_COMPLEX)

@@ -3,8 +3,9 @@
 from typing import Final
 
 from typedtorch.rules import ranks, results
-from typedtorch.rules.accepted import FULL_FLOAT, INDEX, ONLY_COMPLEX
+from typedtorch.rules.accepted import FULL_FLOAT, INDEX, INT, ONLY_COMPLEX
 from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.checks import matching
 from typedtorch.rules.conditions import given, is_a, no
 from typedtorch.rules.operands import only
 from typedtorch.rules.parts import Part, labelled
@@ -95,8 +96,9 @@ define(
     rank=ranks.like("other"),
 )
 define("resize_as_", "input the_template", rank=ranks.like("the_template"))
-define("Tensor.set_", "input ...", rank=ranks.unknown)
-define("Tensor.apply_ Tensor.map_ Tensor.map2_", "input ...")
+define("Tensor.set_", "input source ...", checks=[matching("input source")], rank=ranks.unknown)
+define("Tensor.apply_", "input callable")
+define("Tensor.map_ Tensor.map2_", "input other ...", checks=[matching("input other")])
 
 define("flatten", "input start_dim end_dim", rank=_flattened)
 define("ravel", rank=ranks.vector)
@@ -120,7 +122,13 @@ define("fliplr rot90 tril triu", "input ...", takes_ranks=_HAS_MATRICES)
 define("roll fft.fftshift fft.ifftshift torch.slice_copy", "input ...")
 define("slice_inverse", "input src ...", rank=ranks.like("src"))
 
-define("narrow narrow_copy", "input dim ...", takes_ranks=_HAS_ROWS, rank=ranks.same_along_dim)
+define(
+    "narrow narrow_copy",
+    "input dim start length",
+    needs={"start": INT},
+    takes_ranks=_HAS_ROWS,
+    rank=ranks.same_along_dim,
+)
 define(
     "select torch.select_copy",
     "input dim index",

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from typedtorch.dtypes import COMPLEX
+from typedtorch.dtypes import COMPLEX, DTypes
 from typedtorch.rules import ranks, results
 from typedtorch.rules.accepted import (
     FLOAT,
@@ -16,6 +16,7 @@ from typedtorch.rules.accepted import (
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.conditions import is_set, no
 from typedtorch.rules.operands import equal, promoted
+from typedtorch.rules.parts import Part
 from typedtorch.rules.rule import computed, define, from_rank, section, tensor
 from typedtorch.rules.values import Items, Many, Value
 
@@ -70,18 +71,25 @@ for _when, _returns in (
 
 section("Differences, distances and statistics")
 
+
+def _differenced(call: Arguments) -> DTypes:
+    """With `n=0`, nothing is joined to the input."""
+    order, joined = call.integer("n", 1), promoted("input prepend append").apply(call)
+    return joined if order else call.dtypes("input") | (joined if order is None else frozenset())
+
+
 define(
     "diff",
     "input n dim prepend append",
-    of=promoted("input prepend append"),
+    of=Part("`input` `prepend` `append`, promoted", _differenced),
     takes_ranks={"input": from_rank(1)},
-    returns=results.any_of(results.same, results.dtype_of("input")),
     rank=ranks.same_along_dim,
 )
 define(
     "torch.gradient",
     "input * spacing dim edge_order",
     of=promoted("input spacing"),
+    needs={"input": NOT_BOOL},
     returns=results.any_of(
         results.floated, results.chained(results.dtype_of("input"), results.floated)
     ),
@@ -118,7 +126,7 @@ define(
 define(
     "torch.cosine_similarity F.cosine_similarity",
     "x1 x2 dim eps",
-    of=promoted("x1 x2"),
+    of=promoted("x1 x2", zero_dim_yields=False),
     accepts=FLOAT,
     rank=ranks.reduced_over("x1 x2", default_count=1),
 )
@@ -142,11 +150,11 @@ define(
 )
 
 
-@computed("torch.histogramdd", "input ...")
+@computed("torch.histogramdd", "input bins range weight density")
 def _histogramdd(call: Arguments) -> Value:
     """Counts, and a tuple of bin edges, all of the input's Float dtype."""
     FLOAT.require(call, "input", call["input"])
-    dtypes = call.dtypes("input") & FLOAT.dtypes
+    dtypes = equal("input bins weight").apply(call) & FLOAT.dtypes
     return Items((tensor(call, dtypes, None), Many(tensor(call, dtypes, 1), is_tuple=True)))
 
 

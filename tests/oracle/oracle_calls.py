@@ -1,0 +1,181 @@
+"""One call of a torch op, in three guises: run for real, as rule values, and as source text."""
+
+import math
+import operator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from oracle_corpus import Case
+
+from typedtorch.dtypes import MARKERS
+from typedtorch.rules import values
+
+SYMBOLS = {
+    **{"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"},
+    **{"pow": "**", "matmul": "@", "and": "&", "or": "|", "xor": "^"},
+    **{"lshift": "<<", "rshift": ">>"},
+}
+COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+# How Python spells a special method, with {0} for the receiver.
+SPELLINGS = {
+    **{f"__{name}__": f"{{0}} {sign} {{1}}" for name, sign in (SYMBOLS | COMPARISONS).items()},
+    **{f"__r{name}__": f"{{1}} {sign} {{0}}" for name, sign in SYMBOLS.items()},
+    **{f"__i{name}__": f"{{0}} {sign}= {{1}}" for name, sign in SYMBOLS.items()},
+    **{"__neg__": "-{0}", "__pos__": "+{0}", "__invert__": "~{0}", "__abs__": "abs({0})"},
+    **{"__len__": "len({0})", "__getitem__": "{0}[{1}]", "__setitem__": "{0}[{1}] = {2}"},
+}
+
+
+class Unspellable(Exception):
+    """An argument, such as a callback, that has no source text here."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    op: str
+    args: tuple
+    kwargs: dict
+    # The dtypes that torch's op database declares for this call on CUDA.
+    on_cuda: frozenset = frozenset()
+
+    def map(self, change):
+        """Applies `change` to every argument, and to the items of lists and tuples."""
+        kwargs = {key: map_leaves(value, change) for key, value in self.kwargs.items()}
+        return replace(self, args=map_leaves(self.args, change), kwargs=kwargs)
+
+    def tensors(self):
+        found = []
+        self.map(lambda leaf: found.append(leaf) if isinstance(leaf, torch.Tensor) else None)
+        return found
+
+    def call(self, state=values.State()):  # noqa: B008
+        kwargs = tuple((key, to_value(value)) for key, value in self.kwargs.items())
+        return values.Call(tuple(map(to_value, self.args)), kwargs, state=state)
+
+    def run(self):
+        """Runs on copies, since an op may write to its arguments."""
+        fresh = self.map(lambda leaf: leaf.clone() if isinstance(leaf, torch.Tensor) else leaf)
+        namespace, _, name = self.op.rpartition(".")
+        target = resolve(self.op)
+        if namespace == "Tensor" and not isinstance(fresh.args[0], torch.Tensor):
+            raise TypeError("a method needs a tensor")
+        if not callable(target):
+            return getattr(*fresh.args, name, **fresh.kwargs)
+        if name[:3] == "__r" and name[3:-2] in SYMBOLS:
+            return getattr(operator, f"__{name[3:]}")(*reversed(fresh.args))
+        result = (
+            getattr(operator, name) if name in SPELLINGS and hasattr(operator, name) else target
+        )(*fresh.args, **fresh.kwargs)
+        return list(result) if name == "__iter__" else result
+
+    def case(self, kind, state=values.State()):  # noqa: B008
+        return Case(self.op, kind, self.call(state), *self.source(), *outcome_of(self.run))
+
+    def source(self):
+        """The call as text, or None, and the values of the variables that it names."""
+        operands = []
+        try:
+            args = [spell(arg, operands) for arg in self.args]
+            kwargs = [f"{key}={spell(value, operands)}" for key, value in self.kwargs.items()]
+        except Unspellable:
+            return None, ()
+        namespace, _, name = self.op.rpartition(".")
+        if namespace != "Tensor":
+            prefix = "" if namespace in ("torch", "typedtorch") else "torch."
+            text = f"{prefix}{self.op}({', '.join(args + kwargs)})"
+        elif name in SPELLINGS:
+            text = SPELLINGS[name].format(
+                *(f"({arg})" if arg[0] == "-" else arg for arg in args), "", ""
+            )
+        elif callable(resolve(self.op)):
+            text = f"{args[0]}.{name}({', '.join(args[1:] + kwargs)})"
+        else:
+            text = f"{args[0]}.{name}"
+        return text, tuple(operands)
+
+
+def outcome_of(run):
+    """What `run` returns and what it raises, one of them None."""
+    try:
+        return to_value(run(), is_result=True), None
+    except Exception as raised:
+        return None, f"{type(raised).__name__}: {raised}".splitlines()[0][:160]
+
+
+def resolve(op):
+    if op.startswith("typedtorch."):
+        return getattr(__import__("typedtorch"), op.partition(".")[2])
+    return operator.attrgetter(op.removeprefix("torch."))(torch)
+
+
+def exists(op):
+    try:
+        resolve(op)
+    except AttributeError:
+        return False
+    return True
+
+
+def map_leaves(value, change):
+    if type(value) in (list, tuple):
+        return type(value)(map_leaves(item, change) for item in value)
+    return change(value)
+
+
+def dtype_name(dtype):
+    return str(dtype).removeprefix("torch.")
+
+
+def to_value(value, is_result=False):
+    def only(dtype):
+        return frozenset({dtype_name(dtype)})
+
+    match value:
+        case torch.Tensor():
+            return values.TensorValue(only(value.dtype), value.dim())
+        case np.ndarray() | np.generic():
+            return values.ArrayValue(only(value.dtype), value.ndim, isinstance(value, np.generic))
+        case bool() | int() | float() | complex():
+            is_literal = not is_result and value == value
+            return values.Scalar(frozenset({type(value).__name__}), value if is_literal else None)
+        case torch.dtype():
+            return values.DTypeValue(only(value))
+        case torch.Size():
+            return values.Size(len(value))
+        case list() | tuple():
+            items = tuple(to_value(item, is_result) for item in value)
+            return values.Items(items, isinstance(value, tuple))
+        case str():
+            return values.Text(value)
+        case slice():
+            return values.SLICE
+        case torch.device():
+            return values.DEVICE
+    return values.NONE if value is None else values.ELLIPSIS if value is ... else values.OBJECT
+
+
+def spell(value, operands):
+    match value:
+        case torch.Tensor() | np.ndarray() | np.generic():
+            if dtype_name(value.dtype) not in MARKERS:
+                raise Unspellable
+            operands.append(to_value(value))
+            return f"x{len(operands) - 1}"
+        case float() if not math.isfinite(value):
+            return f'float("{value}")'
+        case torch.Size():
+            return f"torch.Size({list(value)})"
+        case list():
+            return f"[{', '.join(spell(item, operands) for item in value)}]"
+        case tuple():
+            return f"({''.join(f'{spell(item, operands)}, ' for item in value)})"
+        case torch.device():
+            return f'torch.device("{value}")'
+        case torch.dtype() | torch.layout() | torch.memory_format():
+            return str(value)
+        case None | bool() | int() | float() | complex() | str() | slice():
+            return repr(value)
+    if value is ...:
+        return "..."
+    raise Unspellable

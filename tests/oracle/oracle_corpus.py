@@ -1,0 +1,167 @@
+"""Calls and programs with what real torch did for each. Importing this does not import torch.
+
+`calls()` gives `Case`s and `programs()` gives `Program`s. `module_text` turns either into a module
+for a type checker, and `admits` compares what the checker inferred with what torch returned.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from typedtorch.dtypes import MARKERS
+from typedtorch.rules.values import (
+    UNKNOWN,
+    ArrayValue,
+    Call,
+    DTypeValue,
+    Items,
+    Many,
+    Scalar,
+    Size,
+    TensorValue,
+    Value,
+)
+
+HEADER = """\
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+import typedtorch
+from torch import Tensor
+from typing_extensions import reveal_type
+
+import typedtorch.runtime.markers as T
+"""
+
+
+class Case(NamedTuple):
+    """One call. `source` names its tensors x0, x1..., and `operands` says what they were.
+
+    `kind` says how it was varied from a sample that runs. Either it returned `actual`, or it
+    raised `error`. `runs_on_cuda` marks an error for want of a kernel that CUDA declares.
+    """
+
+    op: str
+    kind: str
+    call: Call
+    source: str | None
+    operands: tuple[Value, ...]
+    actual: Value | None
+    error: str | None
+    runs_on_cuda: bool = False
+    # For a layer, the constructor's call and the dtypes of the weights.
+    layer: tuple[Call, frozenset[str]] | None = None
+
+
+class Line(NamedTuple):
+    """A statement that leaves `actual` in the variable `name`, or raises `error`."""
+
+    source: str
+    name: str
+    actual: Value | None
+    error: str | None
+
+
+class Program(NamedTuple):
+    """Statements that start from nothing. Only the last may raise."""
+
+    lines: tuple[Line, ...]
+
+
+def _generate(script, *arguments):
+    # Importing torch's op database freezes `torch.backends`, so it gets a process of its own.
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "corpus.pickle")
+        command = [sys.executable, Path(__file__).with_name(script), output, *map(str, arguments)]
+        subprocess.run(command, check=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
+        return pickle.loads(output.read_bytes())
+
+
+@cache
+def calls(samples_per_op=6):
+    """Every op on every device at hand: about 140,000 calls, in half a minute."""
+    return _generate("oracle_sweep.py", samples_per_op)
+
+
+@cache
+def layers():
+    return _generate("oracle_modules.py")
+
+
+@cache
+def programs(count=200, seed=0):
+    return _generate("oracle_programs.py", count, seed)
+
+
+def annotation(operand, *, has_dtype=True, has_rank=True):
+    (dtype,) = operand.dtypes
+    shape = f"tuple[{', '.join(['int'] * operand.rank) or '()'}]" if has_rank else "Any"
+    if isinstance(operand, ArrayValue):
+        scalar = f"np.{'bool_' if dtype == 'bool' else dtype}"
+        return scalar if operand.is_scalar else f"np.ndarray[{shape}, np.dtype[{scalar}]]"
+    return f"Tensor[{f'T.{MARKERS[dtype]}' if has_dtype else 'Any'}, {shape}]"
+
+
+def module_text(items, **known):
+    """Source text with one function for each case or program, and what its lines stand for.
+
+    The second result maps a line number to a `Case` or `Line`. That line holds the statement and
+    a `reveal_type` of its result. `has_dtype=False` and `has_rank=False` hide those of operands.
+    """
+    text, subjects = HEADER.splitlines(), {}
+    for number, item in enumerate(items):
+        if isinstance(item, Program):
+            declared, statements = "", [(line, line.source, line.name) for line in item.lines]
+        else:
+            operands = enumerate(item.operands)
+            declared = ", ".join(f"x{at}: {annotation(each, **known)}" for at, each in operands)
+            is_statement = " = " in item.source or (
+                item.op.startswith("Tensor.__i") and "= " in item.source
+            )
+            statements = [(item, item.source, "x0") if is_statement else (item, "", item.source)]
+        text.append(f"def case_{number}({declared}) -> None:")
+        for subject, statement, result in statements:
+            text.append(f"    {statement}{'; ' if statement else ''}reveal_type({result})")
+            subjects[len(text)] = subject
+    return "\n".join(text) + "\n", subjects
+
+
+def pairs(inferred, actual):
+    """Matches each tensor or number that torch returned with what was inferred for it.
+
+    A pair of different classes means that the structure is wrong.
+    """
+    if not isinstance(actual, Items):
+        yield inferred, actual
+    elif isinstance(inferred, Items) and len(inferred.items) == len(actual.items):
+        for one, other in zip(inferred.items, actual.items, strict=True):
+            yield from pairs(one, other)
+    elif isinstance(inferred, Many) or inferred == UNKNOWN:
+        for item in actual.items:
+            yield from pairs(getattr(inferred, "element", UNKNOWN), item)
+    else:
+        yield inferred, actual
+
+
+def admits(inferred, actual):
+    return all(_admits_one(*pair) for pair in pairs(inferred, actual))
+
+
+def _admits_one(inferred, actual):
+    if inferred == UNKNOWN:
+        return True
+    if type(inferred) is not type(actual):
+        return False
+    if isinstance(actual, TensorValue | ArrayValue | DTypeValue):
+        has_rank = getattr(inferred, "rank", None) in (None, getattr(actual, "rank", None))
+        return has_rank and (inferred.dtypes is None or actual.dtypes <= inferred.dtypes)
+    if isinstance(actual, Scalar):
+        return actual.kinds <= inferred.kinds
+    return inferred in (actual, Size())

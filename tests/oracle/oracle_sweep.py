@@ -1,0 +1,269 @@
+"""Runs every op on real kernels, varying the dtypes of its samples. See `oracle_corpus.calls`."""
+
+import pickle
+import re
+import sys
+import warnings
+from collections import defaultdict
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from oracle_calls import Sample, exists
+from oracle_names import public_names
+from oracle_samples import own_samples
+from torch.testing._internal.common_methods_invocations import op_db
+
+from typedtorch.rules import has_rule
+from typedtorch.rules.forms import forms
+from typedtorch.rules.values import Items, Scalar, State
+
+COMMON = (
+    *(torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64),
+    *(torch.float16, torch.bfloat16, torch.float32, torch.float64),
+    *(torch.complex64, torch.complex128),
+)
+RARE = (torch.uint16, torch.uint64, torch.float8_e4m3fn, torch.complex32)
+# Each meets the others of these; all of COMMON meet under `+` and in the tests of promotion.
+MIXED = (
+    torch.bool,
+    torch.uint8,
+    torch.int32,
+    torch.int64,
+    torch.float16,
+    torch.float32,
+    torch.float64,
+    torch.complex64,
+)
+NUMBERS = (True, 2, 2.0, 2j)
+NUMPY_VALUES = (np.float64(2), np.float32(2), np.int64(2), np.bool_(True))
+SAMPLES_READ = 120
+NO_KERNEL = re.compile(
+    r"not implemented for|[Uu]nsupported dtype|(CPU|MKL FFT) does(n't| not) support"
+)
+
+
+def outline(value):
+    """What makes a sample worth running: its ranks, flags and strings, but not its sizes."""
+    if isinstance(value, Items):
+        return tuple(map(outline, value.items))
+    return value.kinds if isinstance(value, Scalar) and value.kinds != {"bool"} else value
+
+
+def spread(samples, limit):
+    """Up to `limit` samples that run and differ in outline, those with the largest first."""
+    distinct = {}
+    for sample in samples:
+        call, tensors = sample.call(), sample.tensors()
+        key = outline(Items(call.args)), tuple((k, outline(v)) for k, v in call.kwargs)
+        # Kernels skip their checks for empty tensors, which types cannot tell from others.
+        is_usable = all(0 < tensor.numel() < 20_000 for tensor in tensors)
+        if is_usable and key not in distinct and not sample.case("").error:
+            distinct[key] = sample
+    found = sorted(distinct.values(), key=lambda each: any(t.numel() == 1 for t in each.tensors()))
+    return (
+        found if len(found) <= limit else [found[at * len(found) // limit] for at in range(limit)]
+    )
+
+
+def database_samples(device):
+    samples = defaultdict(list)
+    for info in op_db:
+        runnable = info.supported_dtypes(device)
+        dtype = next(
+            (d for d in (torch.float32, torch.int64, torch.complex64) if d in runnable), None
+        )
+        names = [info.name, *(alias.name for alias in info.aliases)]
+        spelled = [[name] if "." in name else [f"torch.{name}", f"Tensor.{name}"] for name in names]
+        ops = [op for each in spelled for op in each if has_rule(op) and exists(op)]
+        if not ops or dtype is None:
+            continue
+        inputs = list(islice(info.sample_inputs(device, dtype), SAMPLES_READ))
+        on_cuda = frozenset(info.supported_dtypes("cuda"))
+        for op in ops:
+            samples[op] += [
+                Sample(op, (each.input, *each.args), each.kwargs, on_cuda) for each in inputs
+            ]
+    return samples
+
+
+def all_samples(device, limit):
+    """A name with no samples of its own borrows those of another name for the same rule."""
+    listed = database_samples(device)
+    own = defaultdict(list)
+    for sample in own_samples():
+        declared = [each.on_cuda for each in listed.get(sample.op, [])] or [frozenset()]
+        own[sample.op].append(replace(sample, on_cuda=frozenset.intersection(*declared)))
+    chosen = {op: spread(found, limit) for op, found in listed.items()}
+    for op, found in own.items():
+        chosen[op] = chosen.get(op, []) + found
+    lenders = {op: found for op, found in chosen.items() if found}
+    for op in filter(has_rule, public_names()):
+        form = forms()[op]
+        twins = [other for other in lenders if forms()[other].overloads[0] is form.overloads[0]]
+        for other in sorted(twins, key=lambda other: forms()[other].name != form.name.rstrip("_")):
+            if chosen.get(op):
+                break
+            chosen[op] = spread([replace(sample, op=op) for sample in lenders[other]], limit)
+    return chosen
+
+
+def cast(tensor, dtype):
+    """Keeps a divisor or a weight from rounding to zero."""
+    is_rounded = tensor.is_floating_point() and not (dtype.is_floating_point or dtype.is_complex)
+    if is_rounded and tensor.layout == torch.strided:
+        tensor = tensor.abs().clamp(1, 5)
+    return tensor.to(dtype)
+
+
+def with_operand(sample, at, change):
+    """Changes one of the sample's tensors."""
+    positions = iter(range(len(sample.tensors())))
+    return sample.map(
+        lambda leaf: (
+            change(leaf) if isinstance(leaf, torch.Tensor) and next(positions) == at else leaf
+        )
+    )
+
+
+def retyped(sample, dtype):
+    """Converts every tensor that has the dtype of the first float, or else of the first tensor."""
+    tensors = sample.tensors()
+    base = next((t.dtype for t in tensors if t.is_floating_point()), tensors[0].dtype)
+    return sample.map(
+        lambda leaf: (
+            cast(leaf, dtype) if isinstance(leaf, torch.Tensor) and leaf.dtype == base else leaf
+        )
+    )
+
+
+def is_convertible(sample):
+    return not any(each.is_quantized or each.is_nested for each in sample.tensors())
+
+
+def variations(sample, is_thorough):
+    """Yields each variation's kind, the sample varied, and the dtype that it computes in."""
+    yield "sample", sample, None
+    tensors = sample.tensors()
+    if not is_convertible(sample):
+        return
+    if "dtype" in sample.kwargs or (is_thorough and takes(sample, dtype=torch.float64)):
+        for dtype in COMMON:
+            yield "dtype=", replace(sample, kwargs={**sample.kwargs, "dtype": dtype}), dtype
+    if not tensors:
+        return
+    uniform = {dtype: retyped(sample, dtype) for dtype in COMMON}
+    for dtype, varied in uniform.items():
+        yield "uniform", varied, dtype
+    if not is_thorough:
+        return
+    is_dense = all(tensor.layout == torch.strided for tensor in tensors)
+    for dtype in RARE if is_dense else ():
+        yield "rare", retyped(sample, dtype), dtype
+    if tensors[0].dtype == torch.float32 and is_dense:
+        quantized = lambda leaf: torch.quantize_per_tensor(leaf, 0.1, 0, torch.quint8)  # noqa: E731
+        yield "rare", with_operand(sample, 0, quantized), None
+    for at in range(min(len(tensors), 4) if len(tensors) > 1 else 0):
+        yield from mixtures(sample, uniform, at)
+    if takes(sample, out=torch.empty(0)):
+        for base in (torch.int64, torch.float32):
+            for dtype in (torch.int64, torch.float32, torch.float64):
+                out = torch.empty(0, dtype=dtype)
+                yield "out=", replace(uniform[base], kwargs={**sample.kwargs, "out": out}), base
+
+
+def mixtures(sample, uniform, at):
+    """One operand differs from the rest: in dtype, and by being 0-dim or a number."""
+
+    def zero_dim(leaf):
+        return leaf.flatten()[0]
+
+    def runs(change):
+        return not with_operand(sample, at, change).case("").error
+
+    is_dense = sample.tensors()[at].layout == torch.strided
+    takes_zero_dim = is_dense and runs(zero_dim)
+    takes_number = runs(lambda leaf: 2) and (at or not sample.op.startswith("Tensor."))
+    bases = MIXED if at == 1 else (torch.int64, torch.float16, torch.float32)
+    for base in bases:
+        varied = uniform[base]
+        for dtype in MIXED:
+            yield "mixed", with_operand(varied, at, lambda leaf, to=dtype: cast(leaf, to)), base
+            if takes_zero_dim and base in (torch.uint8, torch.int64, torch.float16, torch.float32):
+                change = lambda leaf, to=dtype: cast(zero_dim(leaf), to)  # noqa: E731
+                yield "0-dim", with_operand(varied, at, change), base
+        for number in (NUMBERS + NUMPY_VALUES * (base == torch.int64)) if takes_number else ():
+            yield "number", with_operand(varied, at, lambda leaf, to=number: to), base
+
+
+def takes(sample, **keywords):
+    return not replace(sample, kwargs={**sample.kwargs, **keywords}).case("").error
+
+
+def under_state(sample, device):
+    """The same call with another default dtype, and under autocast."""
+    has_tensors = bool(sample.tensors()) and is_convertible(sample)
+    torch.set_default_dtype(torch.float64)
+    varied = retyped(sample, torch.int64) if has_tensors else sample
+    case = varied.case("default dtype", State(default_dtype="float64"))
+    torch.set_default_dtype(torch.float32)
+    found = [case]
+    if has_tensors:
+        narrow = retyped(sample, torch.bfloat16)
+        mixed = with_operand(sample, 0, lambda leaf: cast(leaf, torch.bfloat16))
+        with torch.autocast(device, dtype=torch.bfloat16):
+            found += [
+                each.case("autocast", State(autocast=True)) for each in (sample, narrow, mixed)
+            ]
+    return [case for case in found if not case.error]
+
+
+def sweep(device, limit):
+    samples = all_samples(device, limit)
+    cases = {}
+    for found in samples.values():
+        outlines = set()
+        for sample in found:
+            # The full treatment goes to the first sample with each set of tensor arguments.
+            key = len(sample.tensors()), tuple(tensor.dtype for tensor in sample.tensors()[:4])
+            is_thorough = key not in outlines
+            outlines.add(key)
+            cuda_only = set()
+            for kind, varied, dtype in variations(sample, is_thorough):
+                is_plain = kind in ("uniform", "rare") or not sample.tensors()
+                # Where only CUDA has the kernel, CPU says nothing about its mixtures.
+                if is_plain or dtype not in cuda_only:
+                    case = varied.case(kind)
+                    if is_plain and dtype in sample.on_cuda and NO_KERNEL.search(case.error or ""):
+                        case = case._replace(runs_on_cuda=True)
+                        cuda_only.add(dtype)
+                    record(cases, case)
+            for case in under_state(sample, device) if is_thorough else ():
+                record(cases, case)
+    return cases
+
+
+def record(cases, case):
+    """A call fails only if it fails for every sample and device with these types."""
+    key = case.op, case.call
+    if key not in cases or (cases[key].error and not case.error):
+        cases[key] = case
+
+
+def main(output, limit):
+    warnings.simplefilter("ignore")
+    torch.manual_seed(0)
+    torch.sparse.check_sparse_tensor_invariants.enable()
+    cases = {}
+    for device in ("cpu", "cuda") if torch.cuda.is_available() else ("cpu",):
+        with torch.device(device) if device == "cuda" else nullcontext():
+            for case in sweep(device, int(limit)).values():
+                record(cases, case)
+    Path(output).write_bytes(pickle.dumps(list(cases.values())))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
