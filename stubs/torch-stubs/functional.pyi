@@ -7,9 +7,9 @@ from torch._C._VariableFunctions import istft as istft
 from torch._lowrank import pca_lowrank as pca_lowrank, svd_lowrank as svd_lowrank
 from torch._tensor import Tensor as Tensor
 from typing import Any as Any, Literal, TYPE_CHECKING as TYPE_CHECKING, overload as _overload
-from torch._typedtorch import TYPEDTORCH_PLUGIN
+from torch._typedtorch import TYPEDTORCH_PLUGIN, TensorOf
 if not TYPEDTORCH_PLUGIN:
-    from torch._typedtorch import AbsGives, AddPyComplexGives, D, DistIntGives, Int64, MmGives, R, Shape, Slack
+    from torch._typedtorch import AbsGives, AddPyComplexGives, D, Int64, KronInt32Gives, R, Shape, Slack
 __all__ = ['atleast_1d', 'atleast_2d', 'atleast_3d', 'block_diag', 'broadcast_shapes', 'broadcast_tensors', 'cartesian_prod', 'cdist', 'chain_matmul', 'einsum', 'istft', 'lu', 'meshgrid', 'norm', 'pca_lowrank', 'split', 'stft', 'svd_lowrank', 'tensordot', 'unique', 'unique_consecutive', 'unravel_index']
 
 def broadcast_tensors(*tensors):
@@ -86,7 +86,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @_overload
     def stft(input: Tensor, n_fft: int, hop_length: int | None, win_length: int | None, window: Tensor | None, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, return_complex: bool | None=None, align_to_window: bool | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.stft.html"""
+        """The result's dtype, by `input`: Bool, Int -> error; Float -> Complex; Complex -> same, unless `window` or `return_complex` is given. See https://docs.pytorch.org/docs/stable/generated/torch.stft.html"""
 
     @_overload
     def stft(input: Tensor, n_fft: int, hop_length: int | None=None, win_length: int | None=None, *, window: Tensor | None, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, return_complex: bool | None=None, align_to_window: bool | None=None) -> Tensor | Slack: ...
@@ -95,10 +95,10 @@ if not TYPEDTORCH_PLUGIN:
     @_overload
     def stft(input: Tensor, n_fft: int, hop_length: int | None=None, win_length: int | None=None, window: Tensor | None=None, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, *, return_complex: bool | None, align_to_window: bool | None=None) -> Tensor | Slack: ...
     @_overload
-    def stft(input: Tensor[AddPyComplexGives[R]], n_fft: int, hop_length: int | None=None, win_length: int | None=None, *, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, align_to_window: bool | None=None) -> Tensor[R] | Slack: ...
+    def stft(input: TensorOf[AddPyComplexGives[R]], n_fft: int, hop_length: int | None=None, win_length: int | None=None, *, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, align_to_window: bool | None=None) -> Tensor[R] | Slack: ...
     @_overload
     def unique(input: Tensor, sorted: Any, return_inverse: Literal[False], return_counts: Literal[False]=False, dim: Any=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.unique.html"""
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.unique.html"""
 
     @_overload
     def unique(input: Tensor, sorted: Any=True, *, return_inverse: Literal[False], return_counts: Literal[False]=False, dim: Any=None) -> Tensor | Slack: ...
@@ -109,10 +109,12 @@ if not TYPEDTORCH_PLUGIN:
     @_overload
     def unique(input: Tensor[D], sorted: Any=True, *, dim: Any=None) -> Tensor[D] | Slack: ...
     @_overload
-    def unique(input: Tensor, sorted: Any=True, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any: ...
+    def unique(input: Tensor, sorted: Any=True, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.unique.html"""
+
     @_overload
     def unique_consecutive(input: Tensor, return_inverse: Literal[False], return_counts: Literal[False]=False, dim: Any=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.unique_consecutive.html"""
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.unique_consecutive.html"""
 
     @_overload
     def unique_consecutive(input: Tensor, return_inverse: Literal[False], return_counts: Literal[False], dim: Any=None) -> Tensor | Slack: ...
@@ -121,9 +123,11 @@ if not TYPEDTORCH_PLUGIN:
     @_overload
     def unique_consecutive(input: Tensor[D], *, dim: Any=None) -> Tensor[D] | Slack: ...
     @_overload
-    def unique_consecutive(input: Tensor, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any: ...
+    def unique_consecutive(input: Tensor, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.unique_consecutive.html"""
+
     @_overload
-    def tensordot(a: Tensor[MmGives[R]], b, dims=2) -> Tensor[R] | Slack:
+    def tensordot(a: Tensor[D], b, dims=2) -> Tensor[D] | Slack:
         """The result has the dtype of `a`. See https://docs.pytorch.org/docs/stable/generated/torch.tensordot.html"""
 
     @_overload
@@ -132,17 +136,17 @@ if not TYPEDTORCH_PLUGIN:
     def tensordot(a, b, dims, out: Tensor | None) -> Tensor | Slack: ...
     @_overload
     def tensordot(a, b, dims=2, *, out: Tensor | None) -> Tensor | Slack: ...
-    def cdist(x1: Tensor[DistIntGives[R]], x2: Tensor, p: float=2.0, compute_mode: str='use_mm_for_euclid_dist_if_necessary') -> Tensor[R] | Slack:
+    def cdist(x1: TensorOf[KronInt32Gives[R]], x2: Tensor, p: float=2.0, compute_mode: str='use_mm_for_euclid_dist_if_necessary') -> Tensor[R] | Slack:
         """The result's dtype, by `x1`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cdist.html"""
 
     @_overload
     def norm(input, p: float | str | None, dim, keepdim, out, dtype) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html"""
+        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> varies, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html"""
 
     @_overload
     def norm(input, p: float | str | None='fro', dim=None, keepdim=False, out=None, *, dtype) -> Tensor | Slack: ...
     @_overload
-    def norm(input: Tensor[AbsGives[R]], p: float | str | None='fro', dim=None, keepdim=False) -> Tensor[R] | Slack: ...
+    def norm(input: TensorOf[AbsGives[R]], p: float | str | None='fro', dim=None, keepdim=False) -> Tensor[R] | Slack: ...
     @_overload
     def norm(input, p: float | str | None='fro', dim=None, keepdim=False) -> Tensor | Slack: ...
     @_overload
@@ -153,32 +157,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.unravel_index.html"""
 elif False:
 
-    def split(tensor: Tensor, split_size_or_sections: int | list[int], dim: int=0) -> tuple[Tensor, ...]:
-        """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/generated/torch.split.html"""
-
-    def stft(input: Tensor, n_fft: int, hop_length: int | None=None, win_length: int | None=None, window: Tensor | None=None, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, return_complex: bool | None=None, align_to_window: bool | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.stft.html"""
-
+    def split(tensor: Tensor, split_size_or_sections: int | list[int], dim: int=0) -> tuple[Tensor, ...]: ...
+    def stft(input: Tensor, n_fft: int, hop_length: int | None=None, win_length: int | None=None, window: Tensor | None=None, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, return_complex: bool | None=None, align_to_window: bool | None=None) -> Tensor: ...
     @_overload
-    def unique(input: Tensor, sorted: Any=True, return_inverse: Literal[False]=False, return_counts: Literal[False]=False, dim: Any=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.unique.html"""
-
+    def unique(input: Tensor, sorted: Any=True, return_inverse: Literal[False]=False, return_counts: Literal[False]=False, dim: Any=None) -> Tensor: ...
     @_overload
     def unique(input: Tensor, sorted: Any=True, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any: ...
     @_overload
-    def unique_consecutive(input: Tensor, return_inverse: Literal[False]=False, return_counts: Literal[False]=False, dim: Any=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.unique_consecutive.html"""
-
+    def unique_consecutive(input: Tensor, return_inverse: Literal[False]=False, return_counts: Literal[False]=False, dim: Any=None) -> Tensor: ...
     @_overload
     def unique_consecutive(input: Tensor, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any: ...
-    def tensordot(a, b, dims=2, out: Tensor | None=None) -> Tensor:
-        """The result has the dtype of `a`. See https://docs.pytorch.org/docs/stable/generated/torch.tensordot.html"""
-
-    def cdist(x1: Tensor, x2: Tensor, p: float=2.0, compute_mode: str='use_mm_for_euclid_dist_if_necessary') -> Tensor:
-        """The result's dtype, by `x1`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cdist.html"""
-
-    def norm(input, p: float | str | None='fro', dim=None, keepdim=False, out=None, dtype=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html"""
-
-    def unravel_index(indices: Tensor, shape: int | Sequence[int] | Size) -> tuple[Tensor, ...]:
-        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.unravel_index.html"""
+    def tensordot(a, b, dims=2, out: Tensor | None=None) -> Tensor: ...
+    def cdist(x1: Tensor, x2: Tensor, p: float=2.0, compute_mode: str='use_mm_for_euclid_dist_if_necessary') -> Tensor: ...
+    def norm(input, p: float | str | None='fro', dim=None, keepdim=False, out=None, dtype=None) -> Tensor: ...
+    def unravel_index(indices: Tensor, shape: int | Sequence[int] | Size) -> tuple[Tensor, ...]: ...

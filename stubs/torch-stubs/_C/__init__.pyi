@@ -742,6 +742,16 @@ class ScriptModule(ScriptObject):
 
     def _method_names(self) -> list[str]: ...
     def _get_method(self, name: str) -> ScriptMethod: ...
+    apply: Any
+    children: Any
+    code: Any
+    code_with_constants: Any
+    dump: Any
+    dump_to_str: Any
+    get_debug_state: Any
+    qualified_name: Any
+    save: Any
+    save_to_buffer: Any
 
 class LiteScriptModule:
 
@@ -763,6 +773,8 @@ class ScriptFunction(Generic[P, R]):
     def name(self) -> str: ...
     @property
     def qualified_name(self) -> str: ...
+    get_debug_state: Any
+    graph_for: Any
 
 class ScriptMethod(Generic[P, R]):
     graph: Graph
@@ -774,6 +786,11 @@ class ScriptMethod(Generic[P, R]):
     def name(self) -> str: ...
     @property
     def schema(self) -> FunctionSchema: ...
+    code: Any
+    code_with_constants: Any
+    graph_for: Any
+    inlined_graph: Any
+    raw_owner: Any
 
 class ScriptDict(Generic[K, T]):
 
@@ -814,6 +831,7 @@ class ScriptList(Generic[T]):
     def pop(self) -> T: ...
     @overload
     def pop(self, idx: builtins.int) -> T: ...
+    insert: Any
 
 class ModuleDict:
 
@@ -1029,6 +1047,8 @@ class Tag(Enum):
     pt2_compliant_tag = 17
     reduction = 18
     view_copy = 19
+    name: Any
+    value: Any
 
 def _valgrind_supported_platform() -> builtins.bool: ...
 def _valgrind_toggle() -> None: ...
@@ -1168,11 +1188,15 @@ class LoggerBase: ...
 
 class NoopLogger(LoggerBase): ...
 
-class LockingLogger(LoggerBase): ...
+class LockingLogger(LoggerBase):
+    get_counter_val: Any
+    set_aggregation_type: Any
 
 class AggregationType(Enum):
     SUM = 0
     AVG = 1
+    name: Any
+    value: Any
 
 class FileCheck:
 
@@ -1454,6 +1478,30 @@ class DispatchKey(Enum):
     AutogradPrivateUse1 = ...
     AutogradPrivateUse2 = ...
     AutogradPrivateUse3 = ...
+    AutocastHPU: Any
+    AutocastIPU: Any
+    AutocastMPS: Any
+    AutocastPrivateUse1: Any
+    AutogradMAIA: Any
+    EndOfAutogradFunctionalityBackends: Any
+    EndOfDenseBackends: Any
+    EndOfNestedTensorBackends: Any
+    EndOfQuantizedBackends: Any
+    EndOfSparseBackends: Any
+    EndOfSparseCsrBackends: Any
+    NestedTensorMAIA: Any
+    Quantized: Any
+    QuantizedMAIA: Any
+    SparseCsrMAIA: Any
+    SparseMAIA: Any
+    StartOfAutogradFunctionalityBackends: Any
+    StartOfDenseBackends: Any
+    StartOfNestedTensorBackends: Any
+    StartOfQuantizedBackends: Any
+    StartOfSparseBackends: Any
+    StartOfSparseCsrBackends: Any
+    name: Any
+    value: Any
 
 class DispatchKeySet:
 
@@ -1530,6 +1578,8 @@ class _TorchDispatchModeKey(Enum):
     FAKE = ...
     PROXY = ...
     FUNCTIONAL = ...
+    name: Any
+    value: Any
 
 class _SetExcludeDispatchKeyGuard:
 
@@ -1542,6 +1592,8 @@ def _set_dtensor_allow_implicit_replication(value: builtins.bool) -> None: ...
 class _SchemaArgType(Enum):
     input = ...
     output = ...
+    name: Any
+    value: Any
 
 class _SchemaArgument:
     type: _SchemaArgType
@@ -1853,6 +1905,8 @@ class _SDPBackend(Enum):
     EFFICIENT_ATTENTION = 2
     CUDNN_ATTENTION = 3
     OVERRIDEABLE = 4
+    name: Any
+    value: Any
 
 def _is_flash_attention_available() -> builtins.bool: ...
 def _can_use_cudnn_attention(params: _SDPAParams, debug: builtins.bool) -> builtins.bool: ...
@@ -2184,6 +2238,15 @@ class Type(JitType):
     def requires_grad(self) -> builtins.bool: ...
     @property
     def annotation_string(self) -> builtins.str: ...
+    annotation_str: Any
+    dtype: Any
+    isSubtypeOf: Any
+    kind: Any
+    scalarType: Any
+    symbolic_sizes: Any
+    with_device: Any
+    with_dtype: Any
+    with_sizes: Any
 
 class AnyType(JitType):
 
@@ -2286,6 +2349,8 @@ class ClassType(JitType):
 
     def __init__(self, qualified_name: str) -> None: ...
     def qualified_name(self) -> str: ...
+    method_names: Any
+    name: Any
 
 class InterfaceType(JitType):
 
@@ -2314,6 +2379,7 @@ class AwaitType(JitType):
 class RRefType(JitType):
 
     def __init__(self, a: JitType) -> None: ...
+    getElementType: Any
 
 class EnumType(JitType):
 
@@ -2440,8 +2506,6 @@ class GreenContext:
     def set_context(self) -> None: ...
     def pop_context(self) -> None: ...
 def __getattr__(name: str) -> Any: ...
-bcomplex32: dtype
-
 def get_num_threads() -> builtins.int: ...
 def _get_cublaslt_prefer_grouped_gemm() -> builtins.bool: ...
 def _set_cublaslt_prefer_grouped_gemm(arg: builtins.bool) -> None: ...
@@ -2526,6 +2590,7 @@ if not TYPEDTORCH_PLUGIN:
     uint2: dtype[UInt2] | Slack
     uint1: dtype[UInt1] | Slack
     bit: dtype[UInt1] | Slack
+    bcomplex32: dtype | Slack
 elif False:
     float32: dtype[Float32]
     float: dtype[Float32]
@@ -2583,3 +2648,4 @@ elif False:
     uint2: dtype[UInt2]
     uint1: dtype[UInt1]
     bit: dtype[UInt1]
+    bcomplex32: dtype

@@ -19,6 +19,8 @@ _DEFAULT_PG_NCCL_TIMEOUT: timedelta
 class BuiltinCommHookType(Enum):
     ALLREDUCE = ...
     FP16_COMPRESS = ...
+    name: Any
+    value: Any
 
 def _register_comm_hook(reducer: Reducer, state: Any, comm_hook: Any): ...
 def _register_builtin_comm_hook(reducer: Reducer, comm_hook_type: BuiltinCommHookType): ...
@@ -81,6 +83,8 @@ class DebugLevel(Enum):
     OFF = ...
     INFO = ...
     DETAIL = ...
+    name: Any
+    value: Any
 
 def get_debug_level() -> DebugLevel: ...
 def set_debug_level(level: DebugLevel) -> None: ...
@@ -119,7 +123,10 @@ class AllreduceOptions:
     asyncOp: bool
     sparseIndices: Tensor | None
 
-class AllreduceCoalescedOptions(AllreduceOptions): ...
+class AllreduceCoalescedOptions(AllreduceOptions):
+    asyncOp: Any
+    reduceOp: Any
+    timeout: Any
 
 class ReduceOptions:
     reduceOp: ReduceOp
@@ -186,6 +193,7 @@ class Store:
 class FileStore(Store):
 
     def __init__(self, path: str, numWorkers: int=...) -> None: ...
+    path: Any
 
 class HashStore(Store):
 
@@ -198,6 +206,7 @@ class TCPStore(Store):
     def host(self) -> str: ...
     @property
     def port(self) -> int: ...
+    libuvBackend: Any
 
 class PrefixStore(Store):
 
@@ -487,6 +496,7 @@ class FakeProcessGroup(Backend):
 
     @staticmethod
     def _create_internal(rank: int, world_size: int) -> FakeProcessGroup: ...
+    options: Any
 
 class FakeWork(Work):
     seq_id: int
@@ -537,6 +547,8 @@ class ErrorType(Enum):
     TIMEOUT = ...
     COMM_ERROR = ...
     REMOTE_ERROR = ...
+    name: Any
+    value: Any
 
 class ProcessGroupNCCL(Backend):
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from enum import Enum
 from types import TracebackType
+from typing import Any
 
 class Aggregation(Enum):
     VALUE = ...
@@ -12,6 +13,8 @@ class Aggregation(Enum):
     SUM = ...
     MAX = ...
     MIN = ...
+    name: Any
+    value: Any
 
 class Stat:
     name: str

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from torch._C import _add_docstr as _add_docstr, device, dtype, layout
 from torch._tensor import Tensor as Tensor
 from typing import Any, SupportsFloat, SupportsIndex
-from torch._typedtorch import TYPEDTORCH_PLUGIN
+from torch._typedtorch import TYPEDTORCH_PLUGIN, TensorOf
+from typing import overload
 if not TYPEDTORCH_PLUGIN:
     from torch._typedtorch import AddPyComplexGives, AngleGives, D, Float32, R, Shape, Slack
-    from typing import overload
 __all__ = ['Tensor', 'fft', 'fft2', 'fftfreq', 'fftn', 'fftshift', 'hfft', 'ifft', 'ifft2', 'ifftn', 'ifftshift', 'ihfft', 'irfft', 'irfft2', 'irfftn', 'rfft', 'rfft2', 'rfftfreq', 'rfftn']
 _fft: Any
 common_args: Any
@@ -16,116 +16,116 @@ factory_common_args: Any
 if not TYPEDTORCH_PLUGIN:
 
     @overload
-    def fft(input: Tensor[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
+    def fft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html"""
 
     @overload
     def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ifft(input: Tensor[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
+    def ifft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html"""
 
     @overload
     def ifft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def fft2(input: Tensor[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
+    def fft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html"""
 
     @overload
     def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ifft2(input: Tensor[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
+    def ifft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html"""
 
     @overload
     def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def fftn(input: Tensor[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
+    def fftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html"""
 
     @overload
     def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ifftn(input: Tensor[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
+    def ifftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html"""
 
     @overload
     def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def rfft(input: Tensor[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
+    def rfft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html"""
 
     @overload
     def rfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def irfft(input: Tensor[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
+    def irfft(input: TensorOf[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
 
     @overload
     def irfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def rfft2(input: Tensor[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
+    def rfft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html"""
 
     @overload
     def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def irfft2(input: Tensor[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
+    def irfft2(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
 
     @overload
     def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def rfftn(input: Tensor[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
+    def rfftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html"""
 
     @overload
     def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def irfftn(input: Tensor[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
+    def irfftn(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
 
     @overload
     def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def hfft(input: Tensor[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
+    def hfft(input: TensorOf[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
 
     @overload
     def hfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ihfft(input: Tensor[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
+    def ihfft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html"""
 
     @overload
     def ihfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def hfft2(input: Tensor[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
+    def hfft2(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
 
     @overload
     def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ihfft2(input: Tensor[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
+    def ihfft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html"""
 
     @overload
     def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def hfftn(input: Tensor[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
+    def hfftn(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
 
     @overload
     def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ihfftn(input: Tensor[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
+    def ihfftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
 
     @overload
     def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor | Slack:
-        """The result is Float32. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
 
     @overload
     def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32] | Slack: ...
@@ -133,7 +133,7 @@ if not TYPEDTORCH_PLUGIN:
     def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor | Slack:
-        """The result is Float32. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
 
     @overload
     def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32] | Slack: ...
@@ -146,68 +146,25 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftshift.html"""
 elif False:
 
-    def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html"""
-
-    def ifft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html"""
-
-    def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html"""
-
-    def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html"""
-
-    def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html"""
-
-    def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html"""
-
-    def rfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html"""
-
-    def irfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
-
-    def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html"""
-
-    def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
-
-    def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html"""
-
-    def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
-
-    def hfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
-
-    def ihfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html"""
-
-    def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
-
-    def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html"""
-
-    def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
-
-    def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
-
-    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor:
-        """The result is Float32. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
-
-    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor:
-        """The result is Float32. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
-
-    def fftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftshift.html"""
-
-    def ifftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftshift.html"""
+    def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
+    def ifft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
+    def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor: ...
+    def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor: ...
+    def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor: ...
+    def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor: ...
+    def rfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
+    def irfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
+    def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor: ...
+    def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor: ...
+    def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor: ...
+    def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor: ...
+    def hfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
+    def ihfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
+    def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor: ...
+    def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor: ...
+    def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor: ...
+    def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor: ...
+    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor: ...
+    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor: ...
+    def fftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor: ...
+    def ifftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor: ...

@@ -108,6 +108,11 @@ class ScriptModule(Module, metaclass=ScriptMeta):
     def inlined_graph(self) -> Graph: ...
     @property
     def original_name(self) -> str: ...
+    forward_magic_method: Any
+    get_debug_state: Any
+    graph_for: Any
+    save: Any
+    save_to_buffer: Any
 
 class RecursiveScriptModule(ScriptModule):
     _disable_script_meta: bool

@@ -5,9 +5,9 @@ from torch._C import _add_docstr as _add_docstr, dtype
 from torch._tensor import Tensor
 from torch.return_types import linalg_cholesky_ex, linalg_eig, linalg_eigh, linalg_inv_ex, linalg_ldl_factor, linalg_ldl_factor_ex, linalg_lstsq, linalg_lu, linalg_lu_factor, linalg_lu_factor_ex, linalg_polar, linalg_qr, linalg_slogdet, linalg_solve_ex, linalg_svd
 from typing import Any, SupportsFloat, SupportsIndex, overload
-from torch._typedtorch import TYPEDTORCH_PLUGIN
+from torch._typedtorch import TYPEDTORCH_PLUGIN, TensorOf
 if not TYPEDTORCH_PLUGIN:
-    from torch._typedtorch import AbsGives, AddPyComplexGives, CrossGives, D, Int32, Int64, MmGives, NormGives, R, Shape, Slack, SumGives, VecdotGives
+    from torch._typedtorch import AddPyComplexGives, CrossGives, D, Int32, Int64, NormGives, NuclearNormGives, R, Shape, Slack, SumGives, VecdotGives
 _linalg: Any
 LinAlgError: Any
 common_notes: dict[str, str]
@@ -21,7 +21,7 @@ def polar(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_polar: ...
 if not TYPEDTORCH_PLUGIN:
 
     @overload
-    def cross(input: Tensor[CrossGives[R]], other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[R] | Slack:
+    def cross(input: TensorOf[CrossGives[R]], other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool -> varies; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cross.html"""
 
     @overload
@@ -45,7 +45,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def inv(A: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def solve_ex(A: Tensor[MmGives[R]], B: Tensor, *, left: bool=True, check_errors: bool=False) -> linalg_solve_ex[R, Int32] | Slack:
+    def solve_ex(A: Tensor[D], B: Tensor, *, left: bool=True, check_errors: bool=False) -> linalg_solve_ex[D, Int32] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_ex.html"""
 
     @overload
@@ -69,31 +69,31 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def slogdet(A: Tensor, *, out: Sequence[Tensor] | None) -> linalg_slogdet[Any, Any] | Slack: ...
     @overload
-    def eig(input: Tensor[AddPyComplexGives[R], Shape]) -> linalg_eig[R, R] | Slack:
+    def eig(input: TensorOf[AddPyComplexGives[R], Shape]) -> linalg_eig[R, R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (Complex, Complex); Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eig.html"""
 
     @overload
     def eig(input: Tensor, *, out: Sequence[Tensor] | None) -> linalg_eig[Any, Any] | Slack: ...
     @overload
-    def eigvals(input: Tensor[AddPyComplexGives[R]]) -> Tensor[R] | Slack:
+    def eigvals(input: TensorOf[AddPyComplexGives[R]]) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvals.html"""
 
     @overload
     def eigvals(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def eigh(input: Tensor[AbsGives[R], Shape], UPLO: str='L') -> linalg_eigh[R, Any] | Slack:
+    def eigh(input: TensorOf[NuclearNormGives[R], Shape], UPLO: str='L') -> linalg_eigh[R, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html"""
 
     @overload
     def eigh(input: Tensor, UPLO: str='L', *, out: Sequence[Tensor] | None) -> linalg_eigh[Any, Any] | Slack: ...
     @overload
-    def eigvalsh(input: Tensor[AbsGives[R]], UPLO: str='L') -> Tensor[R] | Slack:
+    def eigvalsh(input: TensorOf[NuclearNormGives[R]], UPLO: str='L') -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html"""
 
     @overload
     def eigvalsh(input: Tensor, UPLO: str='L', *, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def householder_product(input: Tensor[MmGives[R]], tau: Tensor) -> Tensor[R] | Slack:
+    def householder_product(input: Tensor[D], tau: Tensor) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html"""
 
     @overload
@@ -111,13 +111,13 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def ldl_factor_ex(input: Tensor, *, hermitian: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None) -> linalg_ldl_factor_ex[Any, Any, Any] | Slack: ...
     @overload
-    def ldl_solve(LD: Tensor[MmGives[R]], pivots: Tensor, B: Tensor, *, hermitian: bool=False) -> Tensor[R] | Slack:
+    def ldl_solve(LD: Tensor[D], pivots: Tensor, B: Tensor, *, hermitian: bool=False) -> Tensor[D] | Slack:
         """The result's dtype, by `LD`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_solve.html"""
 
     @overload
     def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, *, hermitian: bool=False, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def lstsq(input: Tensor[MmGives[R]], b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None) -> linalg_lstsq[R, Any, Int64, Any] | Slack:
+    def lstsq(input: Tensor[D], b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None) -> linalg_lstsq[D, Any, Int64, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same, Int64, same); Complex -> (same, Float, Int64, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lstsq.html"""
 
     @overload
@@ -135,35 +135,37 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False) -> Tensor[Int64] | Slack: ...
+    def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False) -> Tensor[Int64] | Slack:
+        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
+
     @overload
     def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False, out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
 
     @overload
-    def norm(input: Tensor[NormGives[R]], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+    def norm(input: TensorOf[NormGives[R]], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
     def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
 
     @overload
-    def vector_norm(input: Tensor[NormGives[R]], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+    def vector_norm(input: TensorOf[NormGives[R]], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
     def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
 
     @overload
-    def matrix_norm(input: Tensor[NormGives[R]], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+    def matrix_norm(input: TensorOf[NormGives[R]], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
     def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def matmul(input: Tensor[MmGives[R]], other: Tensor) -> Tensor[R] | Slack:
+    def matmul(input: Tensor[D], other: Tensor) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html"""
 
     @overload
@@ -178,13 +180,13 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def svd(A: Tensor, full_matrices: bool=True, *, driver: str | None=None, out: Sequence[Tensor] | None) -> linalg_svd[Any, Any, Any] | Slack: ...
     @overload
-    def svdvals(A: Tensor[AbsGives[R]], *, driver: str | None=None) -> Tensor[R] | Slack:
+    def svdvals(A: TensorOf[NuclearNormGives[R]], *, driver: str | None=None) -> Tensor[R] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html"""
 
     @overload
     def svdvals(A: Tensor, *, driver: str | None=None, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def cond(input: Tensor[AbsGives[R]], p: complex | SupportsFloat | str | None=None) -> Tensor[R] | Slack:
+    def cond(input: TensorOf[NuclearNormGives[R]], p: complex | SupportsFloat | str | None=None) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html"""
 
     @overload
@@ -196,7 +198,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def pinv(input: Tensor, rcond: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def pinv(input: Tensor[D], *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None, hermitian: bool=False) -> Tensor[D] | Slack: ...
+    def pinv(input: Tensor[D], *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None, hermitian: bool=False) -> Tensor[D] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html"""
+
     @overload
     def pinv(input: Tensor, *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None, hermitian: bool=False, out: Tensor | None) -> Tensor | Slack: ...
     @overload
@@ -206,13 +210,13 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def matrix_exp(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def solve(A: Tensor[MmGives[R]], B: Tensor, *, left: bool=True) -> Tensor[R] | Slack:
+    def solve(A: Tensor[D], B: Tensor, *, left: bool=True) -> Tensor[D] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve.html"""
 
     @overload
     def solve(A: Tensor, B: Tensor, *, left: bool=True, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def solve_triangular(input: Tensor[MmGives[R]], B: Tensor, *, upper: bool, left: bool=True, unitriangular: bool=False) -> Tensor[R] | Slack:
+    def solve_triangular(input: Tensor[D], B: Tensor, *, upper: bool, left: bool=True, unitriangular: bool=False) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_triangular.html"""
 
     @overload
@@ -230,7 +234,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def lu_factor_ex(A: Tensor, *, pivot: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None) -> linalg_lu_factor_ex[Any, Any, Any] | Slack: ...
     @overload
-    def lu_solve(LU: Tensor[MmGives[R]], pivots: Tensor, B: Tensor, *, left: bool=True, adjoint: bool=False) -> Tensor[R] | Slack:
+    def lu_solve(LU: Tensor[D], pivots: Tensor, B: Tensor, *, left: bool=True, adjoint: bool=False) -> Tensor[D] | Slack:
         """The result's dtype, by `LU`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_solve.html"""
 
     @overload
@@ -248,7 +252,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def tensorinv(input: Tensor, ind: SupportsIndex=2, *, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def tensorsolve(input: Tensor[MmGives[R]], other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None) -> Tensor[R] | Slack:
+    def tensorsolve(input: Tensor[D], other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorsolve.html"""
 
     @overload
@@ -259,139 +263,60 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def qr(A: Tensor, mode: str='reduced', *, out: Sequence[Tensor] | None) -> linalg_qr[Any, Any] | Slack: ...
-    def vander(x: Tensor[SumGives[R]], *, N: SupportsIndex | None=None) -> Tensor[R] | Slack:
+    def vander(x: TensorOf[SumGives[R]], *, N: SupportsIndex | None=None) -> Tensor[R] | Slack:
         """The result's dtype, by `x`: Bool -> error; Int -> Int64; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html"""
 
     @overload
-    def vecdot(x: Tensor[VecdotGives[R]], y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[R] | Slack:
+    def vecdot(x: TensorOf[VecdotGives[R]], y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[R] | Slack:
         """The result's dtype, by `x`: Bool, Int -> varies; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html"""
 
     @overload
     def vecdot(x: Tensor, y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
 elif False:
 
-    def cross(input: Tensor, other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool -> varies; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cross.html"""
-
-    def cholesky(input: Tensor, *, upper: bool=False, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky.html"""
-
-    def cholesky_ex(input: Tensor, *, upper: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_cholesky_ex:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky_ex.html"""
-
-    def inv(A: Tensor, *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv.html"""
-
-    def solve_ex(A: Tensor, B: Tensor, *, left: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_solve_ex:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_ex.html"""
-
-    def inv_ex(A: Tensor, *, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_inv_ex:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv_ex.html"""
-
-    def det(A: Tensor, *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.det.html"""
-
-    def slogdet(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_slogdet:
-        """The result's dtype, by `A`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.slogdet.html"""
-
-    def eig(input: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_eig:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> (Complex, Complex); Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eig.html"""
-
-    def eigvals(input: Tensor, *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvals.html"""
-
-    def eigh(input: Tensor, UPLO: str='L', *, out: Sequence[Tensor] | None=None) -> linalg_eigh:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html"""
-
-    def eigvalsh(input: Tensor, UPLO: str='L', *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html"""
-
-    def householder_product(input: Tensor, tau: Tensor, *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html"""
-
-    def ldl_factor(input: Tensor, *, hermitian: bool=False, out: Sequence[Tensor] | None=None) -> linalg_ldl_factor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor.html"""
-
-    def ldl_factor_ex(input: Tensor, *, hermitian: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_ldl_factor_ex:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor_ex.html"""
-
-    def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, *, hermitian: bool=False, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `LD`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_solve.html"""
-
-    def lstsq(input: Tensor, b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_lstsq:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same, Int64, same); Complex -> (same, Float, Int64, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lstsq.html"""
-
-    def matrix_power(input: Tensor, n: SupportsIndex, *, out: Tensor | None=None) -> Tensor:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_power.html"""
-
+    def cross(input: Tensor, other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
+    def cholesky(input: Tensor, *, upper: bool=False, out: Tensor | None=None) -> Tensor: ...
+    def cholesky_ex(input: Tensor, *, upper: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_cholesky_ex: ...
+    def inv(A: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def solve_ex(A: Tensor, B: Tensor, *, left: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_solve_ex: ...
+    def inv_ex(A: Tensor, *, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_inv_ex: ...
+    def det(A: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def slogdet(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_slogdet: ...
+    def eig(input: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_eig: ...
+    def eigvals(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def eigh(input: Tensor, UPLO: str='L', *, out: Sequence[Tensor] | None=None) -> linalg_eigh: ...
+    def eigvalsh(input: Tensor, UPLO: str='L', *, out: Tensor | None=None) -> Tensor: ...
+    def householder_product(input: Tensor, tau: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def ldl_factor(input: Tensor, *, hermitian: bool=False, out: Sequence[Tensor] | None=None) -> linalg_ldl_factor: ...
+    def ldl_factor_ex(input: Tensor, *, hermitian: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_ldl_factor_ex: ...
+    def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, *, hermitian: bool=False, out: Tensor | None=None) -> Tensor: ...
+    def lstsq(input: Tensor, b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_lstsq: ...
+    def matrix_power(input: Tensor, n: SupportsIndex, *, out: Tensor | None=None) -> Tensor: ...
     @overload
-    def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None=None) -> Tensor:
-        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
-
+    def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None=None) -> Tensor: ...
     @overload
     def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False, out: Tensor | None=None) -> Tensor: ...
-    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
-
-    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
-
-    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
-
-    def matmul(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html"""
-
-    def diagonal(A: Tensor, *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor:
-        """The result has the dtype of `A`. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.diagonal.html"""
-
-    def svd(A: Tensor, full_matrices: bool=True, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_svd:
-        """The result's dtype, by `A`: Bool, Int -> error; Float -> (same, same, same); Complex -> (same, Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svd.html"""
-
-    def svdvals(A: Tensor, *, driver: str | None=None, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `A`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html"""
-
-    def cond(input: Tensor, p: complex | SupportsFloat | str | None=None, *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html"""
-
+    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
+    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
+    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
+    def matmul(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def diagonal(A: Tensor, *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor: ...
+    def svd(A: Tensor, full_matrices: bool=True, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_svd: ...
+    def svdvals(A: Tensor, *, driver: str | None=None, out: Tensor | None=None) -> Tensor: ...
+    def cond(input: Tensor, p: complex | SupportsFloat | str | None=None, *, out: Tensor | None=None) -> Tensor: ...
     @overload
-    def pinv(input: Tensor, rcond: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html"""
-
+    def pinv(input: Tensor, rcond: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None=None) -> Tensor: ...
     @overload
     def pinv(input: Tensor, *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None, hermitian: bool=False, out: Tensor | None=None) -> Tensor: ...
-    def matrix_exp(input: Tensor, *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_exp.html"""
-
-    def solve(A: Tensor, B: Tensor, *, left: bool=True, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve.html"""
-
-    def solve_triangular(input: Tensor, B: Tensor, *, upper: bool, left: bool=True, unitriangular: bool=False, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_triangular.html"""
-
-    def lu_factor(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None=None) -> linalg_lu_factor:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor.html"""
-
-    def lu_factor_ex(A: Tensor, *, pivot: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_lu_factor_ex:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor_ex.html"""
-
-    def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool=True, adjoint: bool=False, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `LU`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_solve.html"""
-
-    def lu(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None=None) -> linalg_lu:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu.html"""
-
-    def tensorinv(input: Tensor, ind: SupportsIndex=2, *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorinv.html"""
-
-    def tensorsolve(input: Tensor, other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None, *, out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorsolve.html"""
-
-    def qr(A: Tensor, mode: str='reduced', *, out: Sequence[Tensor] | None=None) -> linalg_qr:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.qr.html"""
-
-    def vander(x: Tensor, *, N: SupportsIndex | None=None) -> Tensor:
-        """The result's dtype, by `x`: Bool -> error; Int -> Int64; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html"""
-
-    def vecdot(x: Tensor, y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
-        """The result's dtype, by `x`: Bool, Int -> varies; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html"""
+    def matrix_exp(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def solve(A: Tensor, B: Tensor, *, left: bool=True, out: Tensor | None=None) -> Tensor: ...
+    def solve_triangular(input: Tensor, B: Tensor, *, upper: bool, left: bool=True, unitriangular: bool=False, out: Tensor | None=None) -> Tensor: ...
+    def lu_factor(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None=None) -> linalg_lu_factor: ...
+    def lu_factor_ex(A: Tensor, *, pivot: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_lu_factor_ex: ...
+    def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool=True, adjoint: bool=False, out: Tensor | None=None) -> Tensor: ...
+    def lu(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None=None) -> linalg_lu: ...
+    def tensorinv(input: Tensor, ind: SupportsIndex=2, *, out: Tensor | None=None) -> Tensor: ...
+    def tensorsolve(input: Tensor, other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None, *, out: Tensor | None=None) -> Tensor: ...
+    def qr(A: Tensor, mode: str='reduced', *, out: Sequence[Tensor] | None=None) -> linalg_qr: ...
+    def vander(x: Tensor, *, N: SupportsIndex | None=None) -> Tensor: ...
+    def vecdot(x: Tensor, y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...

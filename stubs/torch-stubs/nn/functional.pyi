@@ -9,9 +9,9 @@ from torch.nn.common_types import _ratio_any_t, _size_1_t, _size_2_opt_t, _size_
 from torch.nn.modules.linear_cross_entropy_options import LinearCrossEntropyOptions
 from torch.types import _size
 from typing import Any, Literal, SupportsFloat, TypeAlias, overload
-from torch._typedtorch import TYPEDTORCH_PLUGIN
+from torch._typedtorch import TYPEDTORCH_PLUGIN, TensorOf
 if not TYPEDTORCH_PLUGIN:
-    from torch._typedtorch import AddBFloat16Gives, AddComplex64Gives, AddComplexGives, AddFloat16Gives, AddFloat32Gives, AddFloat64Gives, AddFloatGives, AddInt64Gives, BFloat16, Bool, Complex, Complex64, CosineEmbeddingLossBFloat16Gives, CosineEmbeddingLossFloat16Gives, CosineEmbeddingLossFloat64Gives, CosineSimilarityBFloat16Gives, CosineSimilarityFloat16Gives, CosineSimilarityFloat32Gives, CosineSimilarityFloat64Gives, CosineSimilarityFloatGives, D, DistBFloat16Gives, DistFloat16Gives, DistFloat32Gives, DistFloat64Gives, DistFloatGives, DistIntGives, EmbeddingBagGives, Float, Float16, Float32, Float64, Int, Int32, Int64, Just, KronBFloat16Gives, KronFloat16Gives, KronFloat32Gives, KronFloatGives, L1LossInt32Gives, L1LossIntGives, MmGives, NoDType, PoissonNllLossBFloat16Gives, PoissonNllLossFloat16Gives, PoissonNllLossFloat64Gives, R, Shape, SinGives, Slack, SumGives, UInt8, UpsampleGives
+    from torch._typedtorch import AddBFloat16Gives, AddComplex64Gives, AddComplexGives, AddFloat16Gives, AddFloat32Gives, AddFloat64Gives, AddFloatGives, AddInt64Gives, BFloat16, Bool, Complex, Complex64, D, EmbeddingBagGives, Float, Float16, Float32, Float64, Int, Int32, Int64, Just, KronBFloat16Gives, KronFloat16Gives, KronFloat32Gives, KronFloat64Gives, KronFloatGives, KronInt32Gives, L1LossBFloat16Gives, L1LossComplexGives, L1LossFloat16Gives, L1LossFloat32Gives, L1LossFloat64Gives, L1LossFloatGives, L1LossInt32Gives, L1LossIntGives, NoDType, NuclearNormGives, PoissonNllLossBFloat16Gives, PoissonNllLossFloat16Gives, PoissonNllLossFloat64Gives, R, Shape, SinGives, Slack, SmoothL1LossInt64Gives, SumGives, UInt8, UpsampleGives
 __all__ = ['GRID_SAMPLE_INTERPOLATION_MODES', 'GRID_SAMPLE_PADDING_MODES', '_canonical_mask', '_none_or_dtype', 'adaptive_avg_pool2d', 'adaptive_avg_pool3d', 'adaptive_max_pool1d_with_indices', 'adaptive_max_pool2d_with_indices', 'adaptive_max_pool3d_with_indices', 'affine_grid', 'alpha_dropout', 'assert_int_or_pair', 'batch_norm', 'binary_cross_entropy_with_logits', 'binary_cross_entropy', 'celu', 'cosine_embedding_loss', 'cross_entropy', 'ctc_loss', 'dropout', 'dropout1d', 'dropout2d', 'dropout3d', 'elu', 'embedding_bag', 'embedding', 'feature_alpha_dropout', 'fold', 'fractional_max_pool2d_with_indices', 'fractional_max_pool3d_with_indices', 'gaussian_nll_loss', 'glu', 'grid_sample', 'group_norm', 'gumbel_softmax', 'hardsigmoid', 'hardswish', 'hardtanh', 'hinge_embedding_loss', 'huber_loss', 'instance_norm', 'interpolate', 'kl_div', 'l1_loss', 'layer_norm', 'leaky_relu', 'local_response_norm', 'linear_cross_entropy', 'log_softmax', 'lp_pool1d', 'lp_pool2d', 'lp_pool3d', 'margin_ranking_loss', 'max_pool1d_with_indices', 'max_pool2d_with_indices', 'max_pool3d_with_indices', 'max_unpool1d', 'max_unpool2d', 'max_unpool3d', 'mish', 'mse_loss', 'multi_head_attention_forward', 'multi_margin_loss', 'multilabel_margin_loss', 'multilabel_soft_margin_loss', 'nll_loss', 'normalize', 'poisson_nll_loss', 'relu', 'relu6', 'rms_norm', 'rrelu', 'scaled_mm', 'grouped_mm', 'SwizzleType', 'ScalingType', 'selu', 'sigmoid', 'silu', 'smooth_l1_loss', 'soft_margin_loss', 'softmax', 'softmin', 'softsign', 'tanh', 'tanhshrink', 'threshold', 'triplet_margin_loss', 'triplet_margin_with_distance_loss', 'unfold', 'upsample_bilinear', 'upsample_nearest', 'upsample', 'adaptive_avg_pool1d', 'avg_pool1d', 'bilinear', 'celu_', 'channel_shuffle', 'conv_tbc', 'conv_transpose1d', 'conv_transpose2d', 'conv_transpose3d', 'conv1d', 'conv2d', 'conv3d', 'cosine_similarity', 'hardshrink', 'native_channel_shuffle', 'pairwise_distance', 'pdist', 'pixel_shuffle', 'pixel_unshuffle', 'prelu', 'relu_', 'rrelu_', 'selu_', 'avg_pool2d', 'avg_pool3d', 'elu_', 'gelu', 'hardtanh_', 'leaky_relu_', 'linear', 'logsigmoid', 'one_hot', 'pad', 'scaled_dot_product_attention', 'softplus', 'softshrink', 'max_pool1d', 'adaptive_max_pool1d', 'max_pool2d', 'fractional_max_pool2d', 'adaptive_max_pool2d', 'max_pool3d', 'fractional_max_pool3d', 'adaptive_max_pool3d']
 GRID_SAMPLE_INTERPOLATION_MODES: TypeAlias = dict[str, int]
 GRID_SAMPLE_PADDING_MODES: TypeAlias = dict[str, int]
@@ -34,6 +34,8 @@ def grouped_mm(mat_a: _Tensor, mat_b: _Tensor, *, offs: _Tensor | None=None, bia
 class SwizzleType(Enum):
     NO_SWIZZLE = 0
     SWIZZLE_32_4_4 = 1
+    name: Any
+    value: Any
 
 class ScalingType(Enum):
     TensorWise = 0
@@ -42,6 +44,8 @@ class ScalingType(Enum):
     BlockWise1x32 = 3
     BlockWise1x128 = 4
     BlockWise128x128 = 5
+    name: Any
+    value: Any
 
 def triplet_margin_loss(anchor: _Tensor, positive: _Tensor, negative: _Tensor, margin: float=..., p: float=..., eps: float=..., swap: bool=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
     """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.triplet_margin_loss.html"""
@@ -91,10 +95,10 @@ if not TYPEDTORCH_PLUGIN:
     def batch_norm(input: _Tensor[D, Shape], running_mean: _Tensor | None, running_var: _Tensor | None, weight: _Tensor | None=..., bias: _Tensor | None=..., training: bool=..., momentum: float=..., eps: float=...) -> _Tensor[D, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.batch_norm.html"""
 
-    def binary_cross_entropy_with_logits(input: _Tensor, target: _Tensor[MmGives[R]], weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., pos_weight: _Tensor | None=...) -> _Tensor[R] | Slack:
+    def binary_cross_entropy_with_logits(input: _Tensor, target: _Tensor[D], weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., pos_weight: _Tensor | None=...) -> _Tensor[D] | Slack:
         """The result's dtype, by `target`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.binary_cross_entropy_with_logits.html"""
 
-    def binary_cross_entropy(input: _Tensor[DistIntGives[R]], target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack:
+    def binary_cross_entropy(input: TensorOf[KronInt32Gives[R]], target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.binary_cross_entropy.html"""
 
     def celu(input: _Tensor[D, Shape], alpha: float=..., inplace: bool=...) -> _Tensor[D, Shape] | Slack:
@@ -105,24 +109,24 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype is promoted from `input1` and `input2`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cosine_embedding_loss.html"""
 
     @overload
-    def cosine_embedding_loss(input1: _Tensor[DistFloat32Gives[R]], input2: _Tensor[Just[Float32]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def cosine_embedding_loss(input1: TensorOf[AddFloat32Gives[R]], input2: TensorOf[Just[Float32]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def cosine_embedding_loss(input1: _Tensor[DistFloat32Gives[R]], input2: _Tensor[Just[Bool]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def cosine_embedding_loss(input1: TensorOf[AddFloat32Gives[R]], input2: TensorOf[Just[Bool]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def cosine_embedding_loss(input1: _Tensor[CosineEmbeddingLossFloat64Gives[R]], input2: _Tensor[Just[Float64]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def cosine_embedding_loss(input1: TensorOf[PoissonNllLossFloat64Gives[R]], input2: TensorOf[Just[Float64]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def cosine_embedding_loss(input1: _Tensor[CosineEmbeddingLossFloat16Gives[R]], input2: _Tensor[Just[Float16]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def cosine_embedding_loss(input1: TensorOf[PoissonNllLossFloat16Gives[R]], input2: TensorOf[Just[Float16]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def cosine_embedding_loss(input1: _Tensor[CosineEmbeddingLossBFloat16Gives[R]], input2: _Tensor[Just[BFloat16]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def cosine_embedding_loss(input1: TensorOf[PoissonNllLossBFloat16Gives[R]], input2: TensorOf[Just[BFloat16]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def cosine_embedding_loss(input1: _Tensor[DistFloatGives[R]], input2: _Tensor[Float], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def cosine_embedding_loss(input1: TensorOf[AddFloatGives[R]], input2: _Tensor[Float], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def cosine_embedding_loss(input1: _Tensor[DistFloat32Gives[R]], input2: _Tensor[Int], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def cosine_embedding_loss(input1: TensorOf[AddFloat32Gives[R]], input2: _Tensor[Int], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
     def cosine_embedding_loss(input1: _Tensor, input2: _Tensor, target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack: ...
     @overload
     def cross_entropy(input: _Tensor, target: _Tensor, weight: _Tensor | None, size_average: bool | None=..., ignore_index: int=..., reduce: bool | None=..., reduction: str=..., label_smoothing: float=...) -> _Tensor | Slack:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cross_entropy.html"""
+        """The result's dtype is promoted from `input` and `target`, unless `weight` or `size_average` or `ignore_index` or `reduce` or `reduction` or `label_smoothing` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cross_entropy.html"""
 
     @overload
     def cross_entropy(input: _Tensor, target: _Tensor, weight: _Tensor | None, size_average: bool | None, ignore_index: int=..., reduce: bool | None=..., reduction: str=..., label_smoothing: float=...) -> _Tensor | Slack: ...
@@ -147,20 +151,20 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def cross_entropy(input: _Tensor, target: _Tensor[NoDType]) -> _Tensor | Slack: ...
     @overload
-    def cross_entropy(input: _Tensor[KronFloat32Gives[R]], target: _Tensor[Just[Float32]]) -> _Tensor[R] | Slack: ...
+    def cross_entropy(input: TensorOf[KronFloat32Gives[R]], target: TensorOf[Just[Float32]]) -> _Tensor[R] | Slack: ...
     @overload
-    def cross_entropy(input: _Tensor, target: _Tensor[Just[Float64]]) -> _Tensor[Float64] | Slack: ...
+    def cross_entropy(input: _Tensor, target: TensorOf[Just[Float64]]) -> _Tensor[Float64] | Slack: ...
     @overload
-    def cross_entropy(input: _Tensor[KronFloat16Gives[R]], target: _Tensor[Just[Float16]]) -> _Tensor[R] | Slack: ...
+    def cross_entropy(input: TensorOf[KronFloat16Gives[R]], target: TensorOf[Just[Float16]]) -> _Tensor[R] | Slack: ...
     @overload
-    def cross_entropy(input: _Tensor[KronBFloat16Gives[R]], target: _Tensor[Just[BFloat16]]) -> _Tensor[R] | Slack: ...
+    def cross_entropy(input: TensorOf[KronBFloat16Gives[R]], target: TensorOf[Just[BFloat16]]) -> _Tensor[R] | Slack: ...
     @overload
-    def cross_entropy(input: _Tensor[KronFloatGives[R]], target: _Tensor[Float]) -> _Tensor[R] | Slack: ...
+    def cross_entropy(input: TensorOf[KronFloatGives[R]], target: _Tensor[Float]) -> _Tensor[R] | Slack: ...
     @overload
-    def cross_entropy(input: _Tensor[DistIntGives[R]], target: _Tensor[Int]) -> _Tensor[R] | Slack: ...
+    def cross_entropy(input: TensorOf[KronInt32Gives[R]], target: _Tensor[Int]) -> _Tensor[R] | Slack: ...
     @overload
     def cross_entropy(input: _Tensor, target: _Tensor) -> _Tensor | Slack: ...
-    def ctc_loss(log_probs: _Tensor[MmGives[R]], targets: _Tensor, input_lengths: _Tensor, target_lengths: _Tensor, blank: int=..., reduction: str=..., zero_infinity: bool=...) -> _Tensor[R] | Slack:
+    def ctc_loss(log_probs: _Tensor[D], targets: _Tensor, input_lengths: _Tensor, target_lengths: _Tensor, blank: int=..., reduction: str=..., zero_infinity: bool=...) -> _Tensor[D] | Slack:
         """The result's dtype, by `log_probs`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.ctc_loss.html"""
 
     def dropout(input: _Tensor[D, Shape], p: float=..., training: bool=..., inplace: bool=...) -> _Tensor[D, Shape] | Slack:
@@ -178,8 +182,8 @@ if not TYPEDTORCH_PLUGIN:
     def elu(input: _Tensor[D, Shape], alpha: float=..., inplace: bool=...) -> _Tensor[D, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.elu.html"""
 
-    def embedding_bag(input: _Tensor[EmbeddingBagGives[R]], weight: _Tensor, offsets: _Tensor | None=..., max_norm: float | None=..., norm_type: float=..., scale_grad_by_freq: bool=..., mode: str=..., sparse: bool=..., per_sample_weights: _Tensor | None=..., include_last_offset: bool=..., padding_idx: int | None=...) -> _Tensor[R] | Slack:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding_bag.html"""
+    def embedding_bag(input: _Tensor, weight: TensorOf[EmbeddingBagGives[R]], offsets: _Tensor | None=..., max_norm: float | None=..., norm_type: float=..., scale_grad_by_freq: bool=..., mode: str=..., sparse: bool=..., per_sample_weights: _Tensor | None=..., include_last_offset: bool=..., padding_idx: int | None=...) -> _Tensor[R] | Slack:
+        """The result's dtype, by `weight`: Bool, Complex -> error; Int -> Float; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding_bag.html"""
 
     def embedding(input: _Tensor, weight: _Tensor[D], padding_idx: int | None=..., max_norm: float | None=..., norm_type: float=..., scale_grad_by_freq: bool=..., sparse: bool=...) -> _Tensor[D] | Slack:
         """The result has the dtype of `weight`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding.html"""
@@ -217,16 +221,16 @@ if not TYPEDTORCH_PLUGIN:
     def hardtanh(input: _Tensor[D, Shape], min_val: float=..., max_val: float=..., inplace: bool=...) -> _Tensor[D, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardtanh.html"""
 
-    def hinge_embedding_loss(input: _Tensor[AddInt64Gives[R]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack:
+    def hinge_embedding_loss(input: TensorOf[AddInt64Gives[R]], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Int; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hinge_embedding_loss.html"""
 
-    def huber_loss(input: _Tensor[MmGives[R]], target: _Tensor, reduction: str=..., delta: float=...) -> _Tensor[R] | Slack:
+    def huber_loss(input: _Tensor[D], target: _Tensor, reduction: str=..., delta: float=...) -> _Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.huber_loss.html"""
 
     def instance_norm(input: _Tensor[D, Shape], running_mean: _Tensor | None=..., running_var: _Tensor | None=..., weight: _Tensor | None=..., bias: _Tensor | None=..., use_input_stats: bool=..., momentum: float=..., eps: float=...) -> _Tensor[D, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.instance_norm.html"""
 
-    def interpolate(input: _Tensor[UpsampleGives[R], Shape], size: int | Sequence[int] | None=..., scale_factor: float | Sequence[float] | None=..., mode: str=..., align_corners: bool | None=..., recompute_scale_factor: bool | None=..., antialias: bool=...) -> _Tensor[R, Shape] | Slack:
+    def interpolate(input: TensorOf[UpsampleGives[R], Shape], size: int | Sequence[int] | None=..., scale_factor: float | Sequence[float] | None=..., mode: str=..., align_corners: bool | None=..., recompute_scale_factor: bool | None=..., antialias: bool=...) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.interpolate.html"""
 
     @overload
@@ -234,15 +238,15 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.kl_div.html"""
 
     @overload
-    def kl_div(input: _Tensor[DistFloat32Gives[R]], target: _Tensor[Just[Float32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
+    def kl_div(input: TensorOf[AddFloat32Gives[R]], target: TensorOf[Just[Float32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
     @overload
-    def kl_div(input: _Tensor[DistFloat64Gives[R]], target: _Tensor[Just[Float64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
+    def kl_div(input: TensorOf[AddFloat64Gives[R]], target: TensorOf[Just[Float64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
     @overload
-    def kl_div(input: _Tensor[DistFloat16Gives[R]], target: _Tensor[Just[Float16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
+    def kl_div(input: TensorOf[AddFloat16Gives[R]], target: TensorOf[Just[Float16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
     @overload
-    def kl_div(input: _Tensor[DistBFloat16Gives[R]], target: _Tensor[Just[BFloat16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
+    def kl_div(input: TensorOf[AddBFloat16Gives[R]], target: TensorOf[Just[BFloat16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
     @overload
-    def kl_div(input: _Tensor[DistFloatGives[R]], target: _Tensor[Float], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
+    def kl_div(input: TensorOf[AddFloatGives[R]], target: _Tensor[Float], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
     @overload
     def kl_div(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor | Slack: ...
     @overload
@@ -250,27 +254,27 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.l1_loss.html"""
 
     @overload
-    def l1_loss(input: _Tensor[CosineSimilarityFloat32Gives[R]], target: _Tensor[Just[Float32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[L1LossFloat32Gives[R]], target: TensorOf[Just[Float32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor[DistIntGives[R]], target: _Tensor[Just[Int64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[NuclearNormGives[R]], target: TensorOf[Just[Int64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor[CosineSimilarityFloat64Gives[R]], target: _Tensor[Just[Float64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[L1LossFloat64Gives[R]], target: TensorOf[Just[Float64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor[CosineSimilarityFloat16Gives[R]], target: _Tensor[Just[Float16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[L1LossFloat16Gives[R]], target: TensorOf[Just[Float16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor[CosineSimilarityBFloat16Gives[R]], target: _Tensor[Just[BFloat16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[L1LossBFloat16Gives[R]], target: TensorOf[Just[BFloat16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor[L1LossInt32Gives[R]], target: _Tensor[Just[Int32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[L1LossInt32Gives[R]], target: TensorOf[Just[Int32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor[L1LossInt32Gives[R]], target: _Tensor[Just[UInt8]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[L1LossInt32Gives[R]], target: TensorOf[Just[UInt8]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor[CosineSimilarityFloat32Gives[R]], target: _Tensor[Just[Complex64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[L1LossFloat32Gives[R]], target: TensorOf[Just[Complex64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor[CosineSimilarityFloatGives[R]], target: _Tensor[Float], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[L1LossFloatGives[R]], target: _Tensor[Float], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor[L1LossIntGives[R]], target: _Tensor[Int], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[L1LossIntGives[R]], target: _Tensor[Int], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor[CosineEmbeddingLossFloat64Gives[R]], target: _Tensor[Complex], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def l1_loss(input: TensorOf[L1LossComplexGives[R]], target: _Tensor[Complex], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
     def l1_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack: ...
     def layer_norm(input: _Tensor[D, Shape], normalized_shape: Sequence[int], weight: _Tensor | None=..., bias: _Tensor | None=..., eps: float=...) -> _Tensor[D, Shape] | Slack:
@@ -279,32 +283,32 @@ if not TYPEDTORCH_PLUGIN:
     def leaky_relu(input: _Tensor[D, Shape], negative_slope: float=..., inplace: bool=...) -> _Tensor[D, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.leaky_relu.html"""
 
-    def local_response_norm(input: _Tensor[SinGives[R], Shape], size: int, alpha: float=..., beta: float=..., k: float=...) -> _Tensor[R, Shape] | Slack:
+    def local_response_norm(input: TensorOf[SinGives[R], Shape], size: int, alpha: float=..., beta: float=..., k: float=...) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.local_response_norm.html"""
 
     @overload
     def linear_cross_entropy(input: _Tensor, linear_weight: _Tensor, target: _Tensor, *, linear_bias: _Tensor | None=..., weight: _Tensor | None, reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor | Slack:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.linear_cross_entropy.html"""
+        """The result's dtype is promoted from `input` and `target`, unless `weight` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.linear_cross_entropy.html"""
 
     @overload
     def linear_cross_entropy(input: _Tensor, linear_weight: _Tensor, target: _Tensor[NoDType], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor | Slack: ...
     @overload
-    def linear_cross_entropy(input: _Tensor[AddFloat32Gives[R]], linear_weight: _Tensor, target: _Tensor[Just[Float32]], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
+    def linear_cross_entropy(input: TensorOf[AddFloat32Gives[R]], linear_weight: _Tensor, target: TensorOf[Just[Float32]], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
     @overload
-    def linear_cross_entropy(input: _Tensor[AddFloat64Gives[R]], linear_weight: _Tensor, target: _Tensor[Just[Float64]], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
+    def linear_cross_entropy(input: TensorOf[AddFloat64Gives[R]], linear_weight: _Tensor, target: TensorOf[Just[Float64]], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
     @overload
-    def linear_cross_entropy(input: _Tensor[AddFloat16Gives[R]], linear_weight: _Tensor, target: _Tensor[Just[Float16]], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
+    def linear_cross_entropy(input: TensorOf[AddFloat16Gives[R]], linear_weight: _Tensor, target: TensorOf[Just[Float16]], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
     @overload
-    def linear_cross_entropy(input: _Tensor[AddBFloat16Gives[R]], linear_weight: _Tensor, target: _Tensor[Just[BFloat16]], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
+    def linear_cross_entropy(input: TensorOf[AddBFloat16Gives[R]], linear_weight: _Tensor, target: TensorOf[Just[BFloat16]], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
     @overload
-    def linear_cross_entropy(input: _Tensor[AddFloatGives[R]], linear_weight: _Tensor, target: _Tensor[Float], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
+    def linear_cross_entropy(input: TensorOf[AddFloatGives[R]], linear_weight: _Tensor, target: _Tensor[Float], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
     @overload
-    def linear_cross_entropy(input: _Tensor[MmGives[R]], linear_weight: _Tensor, target: _Tensor[Int], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[R] | Slack: ...
+    def linear_cross_entropy(input: _Tensor[D], linear_weight: _Tensor, target: _Tensor[Int], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[D] | Slack: ...
     @overload
     def linear_cross_entropy(input: _Tensor, linear_weight: _Tensor, target: _Tensor, *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor | Slack: ...
     @overload
     def log_softmax(input: _Tensor, dim: int | None, _stacklevel: int, dtype: dtype[D]) -> _Tensor[D] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.log_softmax.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.log_softmax.html"""
 
     @overload
     def log_softmax(input: _Tensor, dim: int | None=..., _stacklevel: int=..., *, dtype: dtype[D]) -> _Tensor[D] | Slack: ...
@@ -314,13 +318,13 @@ if not TYPEDTORCH_PLUGIN:
     def log_softmax(input: _Tensor, dim: int | None=..., _stacklevel: int=..., *, dtype: dtype | None) -> _Tensor | Slack: ...
     @overload
     def log_softmax(input: _Tensor[D, Shape], dim: int | None=..., _stacklevel: int=...) -> _Tensor[D, Shape] | Slack: ...
-    def lp_pool1d(input: _Tensor[SinGives[R], Shape], norm_type: float, kernel_size: _size_1_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor[R, Shape] | Slack:
+    def lp_pool1d(input: TensorOf[SinGives[R], Shape], norm_type: float, kernel_size: _size_1_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.lp_pool1d.html"""
 
-    def lp_pool2d(input: _Tensor[SinGives[R], Shape], norm_type: float, kernel_size: _size_2_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor[R, Shape] | Slack:
+    def lp_pool2d(input: TensorOf[SinGives[R], Shape], norm_type: float, kernel_size: _size_2_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.lp_pool2d.html"""
 
-    def lp_pool3d(input: _Tensor[SinGives[R], Shape], norm_type: float, kernel_size: _size_3_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor[R, Shape] | Slack:
+    def lp_pool3d(input: TensorOf[SinGives[R], Shape], norm_type: float, kernel_size: _size_3_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.lp_pool3d.html"""
 
     def max_pool1d_with_indices(input: _Tensor[D, Shape], kernel_size: _size, stride: _size | None=..., padding: _size=..., dilation: _size=..., ceil_mode: bool=..., return_indices: bool=...) -> tuple[_Tensor[D, Shape] | Slack, _Tensor[Int64, Shape] | Slack]:
@@ -349,30 +353,30 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.mse_loss.html"""
 
     @overload
-    def mse_loss(input: _Tensor[CosineSimilarityFloat32Gives[R]], target: _Tensor[Just[Float32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def mse_loss(input: TensorOf[KronFloat32Gives[R]], target: TensorOf[Just[Float32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def mse_loss(input: _Tensor[DistIntGives[R]], target: _Tensor[Just[Bool]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def mse_loss(input: TensorOf[KronInt32Gives[R]], target: TensorOf[Just[Bool]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def mse_loss(input: _Tensor[CosineSimilarityFloat64Gives[R]], target: _Tensor[Just[Float64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def mse_loss(input: TensorOf[KronFloat64Gives[R]], target: TensorOf[Just[Float64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def mse_loss(input: _Tensor[CosineSimilarityFloat16Gives[R]], target: _Tensor[Just[Float16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def mse_loss(input: TensorOf[KronFloat16Gives[R]], target: TensorOf[Just[Float16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def mse_loss(input: _Tensor[CosineSimilarityBFloat16Gives[R]], target: _Tensor[Just[BFloat16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def mse_loss(input: TensorOf[KronBFloat16Gives[R]], target: TensorOf[Just[BFloat16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def mse_loss(input: _Tensor[CosineSimilarityFloatGives[R]], target: _Tensor[Float], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def mse_loss(input: TensorOf[KronFloatGives[R]], target: _Tensor[Float], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def mse_loss(input: _Tensor[DistIntGives[R]], target: _Tensor[Int], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def mse_loss(input: TensorOf[KronInt32Gives[R]], target: _Tensor[Int], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
     def mse_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack: ...
-    def multi_margin_loss(input: _Tensor[DistIntGives[R]], target: _Tensor, p: int=..., margin: float=..., weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack:
+    def multi_margin_loss(input: TensorOf[KronInt32Gives[R]], target: _Tensor, p: int=..., margin: float=..., weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multi_margin_loss.html"""
 
-    def multilabel_margin_loss(input: _Tensor[MmGives[R]], target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack:
+    def multilabel_margin_loss(input: _Tensor[D], target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multilabel_margin_loss.html"""
 
     @overload
     def multilabel_soft_margin_loss(input: _Tensor, target: _Tensor, weight: _Tensor | None, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multilabel_soft_margin_loss.html"""
+        """The result's dtype is promoted from `input` and `target`, unless `weight` or `size_average` or `reduce` or `reduction` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multilabel_soft_margin_loss.html"""
 
     @overload
     def multilabel_soft_margin_loss(input: _Tensor, target: _Tensor, weight: _Tensor | None, size_average: bool | None, reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack: ...
@@ -389,24 +393,24 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def multilabel_soft_margin_loss(input: _Tensor, target: _Tensor[NoDType]) -> _Tensor | Slack: ...
     @overload
-    def multilabel_soft_margin_loss(input: _Tensor[AddFloat32Gives[R]], target: _Tensor[Just[Float32]]) -> _Tensor[R] | Slack: ...
+    def multilabel_soft_margin_loss(input: TensorOf[AddFloat32Gives[R]], target: TensorOf[Just[Float32]]) -> _Tensor[R] | Slack: ...
     @overload
-    def multilabel_soft_margin_loss(input: _Tensor[AddFloat64Gives[R]], target: _Tensor[Just[Float64]]) -> _Tensor[R] | Slack: ...
+    def multilabel_soft_margin_loss(input: TensorOf[AddFloat64Gives[R]], target: TensorOf[Just[Float64]]) -> _Tensor[R] | Slack: ...
     @overload
-    def multilabel_soft_margin_loss(input: _Tensor[AddFloat16Gives[R]], target: _Tensor[Just[Float16]]) -> _Tensor[R] | Slack: ...
+    def multilabel_soft_margin_loss(input: TensorOf[AddFloat16Gives[R]], target: TensorOf[Just[Float16]]) -> _Tensor[R] | Slack: ...
     @overload
-    def multilabel_soft_margin_loss(input: _Tensor[AddBFloat16Gives[R]], target: _Tensor[Just[BFloat16]]) -> _Tensor[R] | Slack: ...
+    def multilabel_soft_margin_loss(input: TensorOf[AddBFloat16Gives[R]], target: TensorOf[Just[BFloat16]]) -> _Tensor[R] | Slack: ...
     @overload
-    def multilabel_soft_margin_loss(input: _Tensor[AddComplex64Gives[R]], target: _Tensor[Just[Complex64]]) -> _Tensor[R] | Slack: ...
+    def multilabel_soft_margin_loss(input: TensorOf[AddComplex64Gives[R]], target: TensorOf[Just[Complex64]]) -> _Tensor[R] | Slack: ...
     @overload
-    def multilabel_soft_margin_loss(input: _Tensor[AddFloatGives[R]], target: _Tensor[Float]) -> _Tensor[R] | Slack: ...
+    def multilabel_soft_margin_loss(input: TensorOf[AddFloatGives[R]], target: _Tensor[Float]) -> _Tensor[R] | Slack: ...
     @overload
-    def multilabel_soft_margin_loss(input: _Tensor[MmGives[R]], target: _Tensor[Int]) -> _Tensor[R] | Slack: ...
+    def multilabel_soft_margin_loss(input: _Tensor[D], target: _Tensor[Int]) -> _Tensor[D] | Slack: ...
     @overload
-    def multilabel_soft_margin_loss(input: _Tensor[AddComplexGives[R]], target: _Tensor[Complex]) -> _Tensor[R] | Slack: ...
+    def multilabel_soft_margin_loss(input: TensorOf[AddComplexGives[R]], target: _Tensor[Complex]) -> _Tensor[R] | Slack: ...
     @overload
     def multilabel_soft_margin_loss(input: _Tensor, target: _Tensor) -> _Tensor | Slack: ...
-    def nll_loss(input: _Tensor[DistIntGives[R]], target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., ignore_index: int=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack:
+    def nll_loss(input: TensorOf[KronInt32Gives[R]], target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., ignore_index: int=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.nll_loss.html"""
 
     @overload
@@ -422,23 +426,23 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.poisson_nll_loss.html"""
 
     @overload
-    def poisson_nll_loss(input: _Tensor[AddFloat32Gives[R]], target: _Tensor[Just[Float32]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def poisson_nll_loss(input: TensorOf[AddFloat32Gives[R]], target: TensorOf[Just[Float32]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def poisson_nll_loss(input: _Tensor[AddFloat32Gives[R]], target: _Tensor[Just[Bool]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def poisson_nll_loss(input: TensorOf[AddFloat32Gives[R]], target: TensorOf[Just[Bool]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def poisson_nll_loss(input: _Tensor[PoissonNllLossFloat64Gives[R]], target: _Tensor[Just[Float64]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def poisson_nll_loss(input: TensorOf[PoissonNllLossFloat64Gives[R]], target: TensorOf[Just[Float64]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def poisson_nll_loss(input: _Tensor[PoissonNllLossFloat16Gives[R]], target: _Tensor[Just[Float16]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def poisson_nll_loss(input: TensorOf[PoissonNllLossFloat16Gives[R]], target: TensorOf[Just[Float16]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def poisson_nll_loss(input: _Tensor[PoissonNllLossBFloat16Gives[R]], target: _Tensor[Just[BFloat16]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def poisson_nll_loss(input: TensorOf[PoissonNllLossBFloat16Gives[R]], target: TensorOf[Just[BFloat16]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def poisson_nll_loss(input: _Tensor[AddComplex64Gives[R]], target: _Tensor[Just[Complex64]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def poisson_nll_loss(input: TensorOf[AddComplex64Gives[R]], target: TensorOf[Just[Complex64]], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def poisson_nll_loss(input: _Tensor[AddFloatGives[R]], target: _Tensor[Float], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def poisson_nll_loss(input: TensorOf[AddFloatGives[R]], target: _Tensor[Float], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def poisson_nll_loss(input: _Tensor[AddFloat32Gives[R]], target: _Tensor[Int], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def poisson_nll_loss(input: TensorOf[AddFloat32Gives[R]], target: _Tensor[Int], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def poisson_nll_loss(input: _Tensor[AddComplexGives[R]], target: _Tensor[Complex], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
+    def poisson_nll_loss(input: TensorOf[AddComplexGives[R]], target: _Tensor[Complex], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
     def poisson_nll_loss(input: _Tensor, target: _Tensor, log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack: ...
     def relu(input: _Tensor[D, Shape], inplace: bool=...) -> _Tensor[D, Shape] | Slack:
@@ -456,7 +460,7 @@ if not TYPEDTORCH_PLUGIN:
     def selu(input: _Tensor[D, Shape], inplace: bool=...) -> _Tensor[D, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.selu.html"""
 
-    def sigmoid(input: _Tensor[SinGives[R], Shape]) -> _Tensor[R, Shape] | Slack:
+    def sigmoid(input: TensorOf[SinGives[R], Shape]) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.sigmoid.html"""
 
     def silu(input: _Tensor[D, Shape], inplace: bool=False) -> _Tensor[D, Shape] | Slack:
@@ -467,33 +471,33 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.smooth_l1_loss.html"""
 
     @overload
-    def smooth_l1_loss(input: _Tensor[CosineSimilarityFloat32Gives[R]], target: _Tensor[Just[Float32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
+    def smooth_l1_loss(input: TensorOf[KronFloat32Gives[R]], target: TensorOf[Just[Float32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
-    def smooth_l1_loss(input: _Tensor[DistIntGives[R]], target: _Tensor[Just[Int64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
+    def smooth_l1_loss(input: TensorOf[SmoothL1LossInt64Gives[R]], target: TensorOf[Just[Int64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
-    def smooth_l1_loss(input: _Tensor[L1LossInt32Gives[R]], target: _Tensor[Just[Bool]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
+    def smooth_l1_loss(input: TensorOf[L1LossInt32Gives[R]], target: TensorOf[Just[Bool]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
-    def smooth_l1_loss(input: _Tensor[CosineSimilarityFloat64Gives[R]], target: _Tensor[Just[Float64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
+    def smooth_l1_loss(input: TensorOf[KronFloat64Gives[R]], target: TensorOf[Just[Float64]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
-    def smooth_l1_loss(input: _Tensor[CosineSimilarityFloat16Gives[R]], target: _Tensor[Just[Float16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
+    def smooth_l1_loss(input: TensorOf[KronFloat16Gives[R]], target: TensorOf[Just[Float16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
-    def smooth_l1_loss(input: _Tensor[CosineSimilarityBFloat16Gives[R]], target: _Tensor[Just[BFloat16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
+    def smooth_l1_loss(input: TensorOf[KronBFloat16Gives[R]], target: TensorOf[Just[BFloat16]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
-    def smooth_l1_loss(input: _Tensor[L1LossInt32Gives[R]], target: _Tensor[Just[Int32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
+    def smooth_l1_loss(input: TensorOf[L1LossInt32Gives[R]], target: TensorOf[Just[Int32]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
-    def smooth_l1_loss(input: _Tensor[L1LossInt32Gives[R]], target: _Tensor[Just[UInt8]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
+    def smooth_l1_loss(input: TensorOf[L1LossInt32Gives[R]], target: TensorOf[Just[UInt8]], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
-    def smooth_l1_loss(input: _Tensor[CosineSimilarityFloatGives[R]], target: _Tensor[Float], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
+    def smooth_l1_loss(input: TensorOf[KronFloatGives[R]], target: _Tensor[Float], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
-    def smooth_l1_loss(input: _Tensor[L1LossIntGives[R]], target: _Tensor[Int], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
+    def smooth_l1_loss(input: TensorOf[L1LossIntGives[R]], target: _Tensor[Int], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
     def smooth_l1_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor | Slack: ...
-    def soft_margin_loss(input: _Tensor[MmGives[R]], target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack:
+    def soft_margin_loss(input: _Tensor[D], target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.soft_margin_loss.html"""
 
     @overload
     def softmax(input: _Tensor, dim: int | None, _stacklevel: int, dtype: dtype[D]) -> _Tensor[D] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softmax.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softmax.html"""
 
     @overload
     def softmax(input: _Tensor, dim: int | None=..., _stacklevel: int=..., *, dtype: dtype[D]) -> _Tensor[D] | Slack: ...
@@ -505,7 +509,7 @@ if not TYPEDTORCH_PLUGIN:
     def softmax(input: _Tensor[D, Shape], dim: int | None=..., _stacklevel: int=...) -> _Tensor[D, Shape] | Slack: ...
     @overload
     def softmin(input: _Tensor, dim: int | None, _stacklevel: int, dtype: dtype[D]) -> _Tensor[D] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softmin.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softmin.html"""
 
     @overload
     def softmin(input: _Tensor, dim: int | None=..., _stacklevel: int=..., *, dtype: dtype[D]) -> _Tensor[D] | Slack: ...
@@ -516,19 +520,19 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def softmin(input: _Tensor[D, Shape], dim: int | None=..., _stacklevel: int=...) -> _Tensor[D, Shape] | Slack: ...
     @overload
-    def softsign(input: _Tensor[SinGives[R], Shape]) -> _Tensor[R, Shape] | Slack:
+    def softsign(input: TensorOf[SinGives[R], Shape]) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softsign.html"""
 
     @overload
     def softsign(input: Any) -> _Tensor | Slack: ...
     @overload
-    def tanh(input: _Tensor[SinGives[R], Shape]) -> _Tensor[R, Shape] | Slack:
+    def tanh(input: TensorOf[SinGives[R], Shape]) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.tanh.html"""
 
     @overload
     def tanh(input: Any) -> _Tensor | Slack: ...
     @overload
-    def tanhshrink(input: _Tensor[SinGives[R], Shape]) -> _Tensor[R, Shape] | Slack:
+    def tanhshrink(input: TensorOf[SinGives[R], Shape]) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.tanhshrink.html"""
 
     @overload
@@ -540,117 +544,149 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Float, Complex -> same; Int -> error. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.unfold.html"""
 
     @overload
-    def upsample_bilinear(input: _Tensor[UpsampleGives[R], Shape], size: Any | None=..., scale_factor: Any | None=...) -> _Tensor[R, Shape] | Slack:
+    def upsample_bilinear(input: TensorOf[UpsampleGives[R], Shape], size: Any | None=..., scale_factor: Any | None=...) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample_bilinear.html"""
 
     @overload
     def upsample_bilinear(input: Any, size: Any | None=..., scale_factor: Any | None=...) -> _Tensor | Slack: ...
     @overload
-    def upsample_nearest(input: _Tensor[UpsampleGives[R], Shape], size: Any | None=..., scale_factor: Any | None=...) -> _Tensor[R, Shape] | Slack:
+    def upsample_nearest(input: TensorOf[UpsampleGives[R], Shape], size: Any | None=..., scale_factor: Any | None=...) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample_nearest.html"""
 
     @overload
     def upsample_nearest(input: Any, size: Any | None=..., scale_factor: Any | None=...) -> _Tensor | Slack: ...
     @overload
-    def upsample(input: _Tensor[UpsampleGives[R], Shape], size: Any | None=..., scale_factor: Any | None=..., mode: str=..., align_corners: Any | None=...) -> _Tensor[R, Shape] | Slack:
+    def upsample(input: TensorOf[UpsampleGives[R], Shape], size: Any | None=..., scale_factor: Any | None=..., mode: str=..., align_corners: Any | None=...) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample.html"""
 
     @overload
     def upsample(input: Any, size: Any | None=..., scale_factor: Any | None=..., mode: str=..., align_corners: Any | None=...) -> _Tensor | Slack: ...
     @overload
     def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, return_indices: Literal[False]) -> _Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d.html"""
 
     @overload
     def adaptive_max_pool1d(input: _Tensor[D, Shape], output_size: int | _size) -> _Tensor[D, Shape] | Slack: ...
     @overload
-    def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d.html"""
+
     @overload
-    def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d.html"""
+
     @overload
     def adaptive_max_pool2d(input: _Tensor, output_size: int | _size, return_indices: Literal[False]) -> _Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool2d.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool2d.html"""
 
     @overload
     def adaptive_max_pool2d(input: _Tensor[D, Shape], output_size: int | _size) -> _Tensor[D, Shape] | Slack: ...
     @overload
-    def adaptive_max_pool2d(input: _Tensor, output_size: int | _size, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def adaptive_max_pool2d(input: _Tensor, output_size: int | _size, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool2d.html"""
+
     @overload
-    def adaptive_max_pool2d(input: _Tensor, output_size: int | _size, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def adaptive_max_pool2d(input: _Tensor, output_size: int | _size, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool2d.html"""
+
     @overload
     def adaptive_max_pool3d(input: _Tensor, output_size: int | _size, return_indices: Literal[False]) -> _Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool3d.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool3d.html"""
 
     @overload
     def adaptive_max_pool3d(input: _Tensor[D, Shape], output_size: int | _size) -> _Tensor[D, Shape] | Slack: ...
     @overload
-    def adaptive_max_pool3d(input: _Tensor, output_size: int | _size, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def adaptive_max_pool3d(input: _Tensor, output_size: int | _size, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool3d.html"""
+
     @overload
-    def adaptive_max_pool3d(input: _Tensor, output_size: int | _size, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def adaptive_max_pool3d(input: _Tensor, output_size: int | _size, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool3d.html"""
+
     @overload
     def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None, output_ratio: _ratio_any_t | None, return_indices: Literal[False], _random_samples: _Tensor | None=None) -> _Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool2d.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool2d.html"""
 
     @overload
     def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, return_indices: Literal[False], _random_samples: _Tensor | None=None) -> _Tensor | Slack: ...
     @overload
     def fractional_max_pool2d(input: _Tensor[D, Shape], kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, _random_samples: _Tensor | None=None) -> _Tensor[D, Shape] | Slack: ...
     @overload
-    def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None, output_ratio: _ratio_any_t | None, return_indices: Literal[True], /, _random_samples: _Tensor | None=None) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None, output_ratio: _ratio_any_t | None, return_indices: Literal[True], /, _random_samples: _Tensor | None=None) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool2d.html"""
+
     @overload
-    def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, return_indices: Literal[True], _random_samples: _Tensor | None=None) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, return_indices: Literal[True], _random_samples: _Tensor | None=None) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool2d.html"""
+
     @overload
     def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None, output_ratio: _ratio_any_t | None, return_indices: Literal[False], _random_samples: _Tensor | None=None) -> _Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool3d.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool3d.html"""
 
     @overload
     def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, return_indices: Literal[False], _random_samples: _Tensor | None=None) -> _Tensor | Slack: ...
     @overload
     def fractional_max_pool3d(input: _Tensor[D, Shape], kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, _random_samples: _Tensor | None=None) -> _Tensor[D, Shape] | Slack: ...
     @overload
-    def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None, output_ratio: _ratio_any_t | None, return_indices: Literal[True], /, _random_samples: _Tensor | None=None) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None, output_ratio: _ratio_any_t | None, return_indices: Literal[True], /, _random_samples: _Tensor | None=None) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool3d.html"""
+
     @overload
-    def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, return_indices: Literal[True], _random_samples: _Tensor | None=None) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, return_indices: Literal[True], _random_samples: _Tensor | None=None) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool3d.html"""
+
     @overload
     def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[False]) -> _Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d.html"""
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d.html"""
 
     @overload
     def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[False]) -> _Tensor | Slack: ...
     @overload
     def max_pool1d(input: _Tensor[D, Shape], kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False) -> _Tensor[D, Shape] | Slack: ...
     @overload
-    def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d.html"""
+
     @overload
-    def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d.html"""
+
     @overload
     def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[False]) -> _Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d.html"""
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d.html"""
 
     @overload
     def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[False]) -> _Tensor | Slack: ...
     @overload
     def max_pool2d(input: _Tensor[D, Shape], kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False) -> _Tensor[D, Shape] | Slack: ...
     @overload
-    def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d.html"""
+
     @overload
-    def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d.html"""
+
     @overload
     def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[False]) -> _Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d.html"""
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d.html"""
 
     @overload
     def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[False]) -> _Tensor | Slack: ...
     @overload
     def max_pool3d(input: _Tensor[D, Shape], kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False) -> _Tensor[D, Shape] | Slack: ...
     @overload
-    def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
+    def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[True], /) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d.html"""
+
     @overload
-    def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]: ...
-    def avg_pool2d(input: _Tensor[SumGives[R], Shape], kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, ceil_mode: bool=False, count_include_pad: bool=True, divisor_override: int | None=None) -> _Tensor[R, Shape] | Slack:
+    def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d.html"""
+
+    def avg_pool2d(input: TensorOf[SumGives[R], Shape], kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, ceil_mode: bool=False, count_include_pad: bool=True, divisor_override: int | None=None) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool2d.html"""
 
-    def avg_pool3d(input: _Tensor[SumGives[R], Shape], kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, ceil_mode: bool=False, count_include_pad: bool=True, divisor_override: int | None=None) -> _Tensor[R, Shape] | Slack:
+    def avg_pool3d(input: TensorOf[SumGives[R], Shape], kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, ceil_mode: bool=False, count_include_pad: bool=True, divisor_override: int | None=None) -> _Tensor[R, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool3d.html"""
 
     def elu_(input: _Tensor[D, Shape], alpha: float=...) -> _Tensor[D, Shape] | Slack:
@@ -665,7 +701,7 @@ if not TYPEDTORCH_PLUGIN:
     def leaky_relu_(input: _Tensor[D, Shape], negative_slope: float=...) -> _Tensor[D, Shape] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.leaky_relu_.html"""
 
-    def linear(input: _Tensor[MmGives[R]], weight: _Tensor, bias: _Tensor | None=None) -> _Tensor[R] | Slack:
+    def linear(input: _Tensor[D], weight: _Tensor, bias: _Tensor | None=None) -> _Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.linear.html"""
 
     def logsigmoid(input: _Tensor[D, Shape]) -> _Tensor[D, Shape] | Slack:
@@ -677,7 +713,7 @@ if not TYPEDTORCH_PLUGIN:
     def pad(input: _Tensor[D, Shape], pad: Sequence[int], mode: str=..., value: float | None=None) -> _Tensor[D, Shape] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pad.html"""
 
-    def scaled_dot_product_attention(query: _Tensor[DistIntGives[R]], key: _Tensor, value: _Tensor, attn_mask: _Tensor | None=None, dropout_p: float=0.0, is_causal: bool=False, scale: float | None=None, enable_gqa: bool=False) -> _Tensor[R] | Slack:
+    def scaled_dot_product_attention(query: TensorOf[KronInt32Gives[R]], key: _Tensor, value: _Tensor, attn_mask: _Tensor | None=None, dropout_p: float=0.0, is_causal: bool=False, scale: float | None=None, enable_gqa: bool=False) -> _Tensor[R] | Slack:
         """The result's dtype, by `query`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.scaled_dot_product_attention.html"""
 
     def softplus(input: _Tensor[D, Shape], beta: float=..., threshold: float=...) -> _Tensor[D, Shape] | Slack:
@@ -690,345 +726,144 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.threshold_.html"""
 elif False:
 
-    def adaptive_avg_pool2d(input: _Tensor, output_size: _size_2_opt_t) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_avg_pool2d.html"""
-
-    def adaptive_avg_pool3d(input: _Tensor, output_size: _size_3_opt_t) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_avg_pool3d.html"""
-
-    def adaptive_max_pool1d_with_indices(input: _Tensor, output_size: _size, return_indices: bool=...) -> tuple[_Tensor, _Tensor]:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d_with_indices.html"""
-
-    def adaptive_max_pool2d_with_indices(input: _Tensor, output_size: _size_2_opt_t, return_indices: bool=...) -> tuple[_Tensor, _Tensor]:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool2d_with_indices.html"""
-
-    def adaptive_max_pool3d_with_indices(input: _Tensor, output_size: _size_3_opt_t, return_indices: bool=...) -> tuple[_Tensor, _Tensor]:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool3d_with_indices.html"""
-
-    def affine_grid(theta: _Tensor, size: list[int], align_corners: Any | None=...) -> _Tensor:
-        """The result's dtype, by `theta`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.affine_grid.html"""
-
-    def alpha_dropout(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.alpha_dropout.html"""
-
-    def batch_norm(input: _Tensor, running_mean: _Tensor | None, running_var: _Tensor | None, weight: _Tensor | None=..., bias: _Tensor | None=..., training: bool=..., momentum: float=..., eps: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.batch_norm.html"""
-
-    def binary_cross_entropy_with_logits(input: _Tensor, target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., pos_weight: _Tensor | None=...) -> _Tensor:
-        """The result's dtype, by `target`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.binary_cross_entropy_with_logits.html"""
-
-    def binary_cross_entropy(input: _Tensor, target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.binary_cross_entropy.html"""
-
-    def celu(input: _Tensor, alpha: float=..., inplace: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.celu.html"""
-
-    def cosine_embedding_loss(input1: _Tensor, input2: _Tensor, target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype is promoted from `input1` and `input2`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cosine_embedding_loss.html"""
-
-    def cross_entropy(input: _Tensor, target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., ignore_index: int=..., reduce: bool | None=..., reduction: str=..., label_smoothing: float=...) -> _Tensor:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cross_entropy.html"""
-
-    def ctc_loss(log_probs: _Tensor, targets: _Tensor, input_lengths: _Tensor, target_lengths: _Tensor, blank: int=..., reduction: str=..., zero_infinity: bool=...) -> _Tensor:
-        """The result's dtype, by `log_probs`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.ctc_loss.html"""
-
-    def dropout(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.dropout.html"""
-
-    def dropout1d(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.dropout1d.html"""
-
-    def dropout2d(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.dropout2d.html"""
-
-    def dropout3d(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.dropout3d.html"""
-
-    def elu(input: _Tensor, alpha: float=..., inplace: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.elu.html"""
-
-    def embedding_bag(input: _Tensor, weight: _Tensor, offsets: _Tensor | None=..., max_norm: float | None=..., norm_type: float=..., scale_grad_by_freq: bool=..., mode: str=..., sparse: bool=..., per_sample_weights: _Tensor | None=..., include_last_offset: bool=..., padding_idx: int | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding_bag.html"""
-
-    def embedding(input: _Tensor, weight: _Tensor, padding_idx: int | None=..., max_norm: float | None=..., norm_type: float=..., scale_grad_by_freq: bool=..., sparse: bool=...) -> _Tensor:
-        """The result has the dtype of `weight`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.embedding.html"""
-
-    def feature_alpha_dropout(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.feature_alpha_dropout.html"""
-
-    def fold(input: _Tensor, output_size: _size_any_t, kernel_size: _size_any_t, dilation: _size_any_t=..., padding: _size_any_t=..., stride: _size_any_t=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Float, Complex -> same; Int -> error. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fold.html"""
-
-    def fractional_max_pool2d_with_indices(input: _Tensor, kernel_size: _size, output_size: _size | None=..., output_ratio: _ratio_any_t | None=..., return_indices: bool=..., _random_samples: _Tensor | None=...) -> tuple[_Tensor, _Tensor]:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool2d_with_indices.html"""
-
-    def fractional_max_pool3d_with_indices(input: _Tensor, kernel_size: _size, output_size: _size | None=..., output_ratio: _ratio_any_t | None=..., return_indices: bool=..., _random_samples: _Tensor | None=...) -> tuple[_Tensor, _Tensor]:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool3d_with_indices.html"""
-
-    def glu(input: _Tensor, dim: int=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.glu.html"""
-
-    def grid_sample(input: _Tensor, grid: _Tensor, mode: str=..., padding_mode: str=..., align_corners: Any | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.grid_sample.html"""
-
-    def group_norm(input: _Tensor, num_groups: int, weight: _Tensor | None=..., bias: _Tensor | None=..., eps: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.group_norm.html"""
-
-    def gumbel_softmax(logits: _Tensor, tau: float=..., hard: bool=..., eps: float=..., dim: int=...) -> _Tensor:
-        """The result's dtype, by `logits`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.gumbel_softmax.html"""
-
-    def hardsigmoid(input: _Tensor, inplace: bool=False) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardsigmoid.html"""
-
-    def hardswish(input: _Tensor, inplace: bool=False) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardswish.html"""
-
-    def hardtanh(input: _Tensor, min_val: float=..., max_val: float=..., inplace: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardtanh.html"""
-
-    def hinge_embedding_loss(input: _Tensor, target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int -> Int; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hinge_embedding_loss.html"""
-
-    def huber_loss(input: _Tensor, target: _Tensor, reduction: str=..., delta: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.huber_loss.html"""
-
-    def instance_norm(input: _Tensor, running_mean: _Tensor | None=..., running_var: _Tensor | None=..., weight: _Tensor | None=..., bias: _Tensor | None=..., use_input_stats: bool=..., momentum: float=..., eps: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.instance_norm.html"""
-
-    def interpolate(input: _Tensor, size: int | Sequence[int] | None=..., scale_factor: float | Sequence[float] | None=..., mode: str=..., align_corners: bool | None=..., recompute_scale_factor: bool | None=..., antialias: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.interpolate.html"""
-
-    def kl_div(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.kl_div.html"""
-
-    def l1_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.l1_loss.html"""
-
-    def layer_norm(input: _Tensor, normalized_shape: Sequence[int], weight: _Tensor | None=..., bias: _Tensor | None=..., eps: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.layer_norm.html"""
-
-    def leaky_relu(input: _Tensor, negative_slope: float=..., inplace: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.leaky_relu.html"""
-
-    def local_response_norm(input: _Tensor, size: int, alpha: float=..., beta: float=..., k: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.local_response_norm.html"""
-
-    def linear_cross_entropy(input: _Tensor, linear_weight: _Tensor, target: _Tensor, *, linear_bias: _Tensor | None=..., weight: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.linear_cross_entropy.html"""
-
-    def log_softmax(input: _Tensor, dim: int | None=..., _stacklevel: int=..., dtype: dtype | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.log_softmax.html"""
-
-    def lp_pool1d(input: _Tensor, norm_type: float, kernel_size: _size_1_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.lp_pool1d.html"""
-
-    def lp_pool2d(input: _Tensor, norm_type: float, kernel_size: _size_2_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.lp_pool2d.html"""
-
-    def lp_pool3d(input: _Tensor, norm_type: float, kernel_size: _size_3_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.lp_pool3d.html"""
-
-    def max_pool1d_with_indices(input: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., dilation: _size=..., ceil_mode: bool=..., return_indices: bool=...) -> tuple[_Tensor, _Tensor]:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d_with_indices.html"""
-
-    def max_pool2d_with_indices(input: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., dilation: _size=..., ceil_mode: bool=..., return_indices: bool=...) -> tuple[_Tensor, _Tensor]:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d_with_indices.html"""
-
-    def max_pool3d_with_indices(input: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., dilation: _size=..., ceil_mode: bool=..., return_indices: bool=...) -> tuple[_Tensor, _Tensor]:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d_with_indices.html"""
-
-    def max_unpool1d(input: _Tensor, indices: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., output_size: _size | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool1d.html"""
-
-    def max_unpool2d(input: _Tensor, indices: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., output_size: _size | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool2d.html"""
-
-    def max_unpool3d(input: _Tensor, indices: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., output_size: _size | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool3d.html"""
-
-    def mish(input: _Tensor, inplace: bool=False) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.mish.html"""
-
-    def mse_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.mse_loss.html"""
-
-    def multi_margin_loss(input: _Tensor, target: _Tensor, p: int=..., margin: float=..., weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multi_margin_loss.html"""
-
-    def multilabel_margin_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multilabel_margin_loss.html"""
-
-    def multilabel_soft_margin_loss(input: _Tensor, target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multilabel_soft_margin_loss.html"""
-
-    def nll_loss(input: _Tensor, target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., ignore_index: int=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.nll_loss.html"""
-
-    def normalize(input: _Tensor, p: float=..., dim: int=..., eps: float=..., out: _Tensor | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.normalize.html"""
-
-    def poisson_nll_loss(input: _Tensor, target: _Tensor, log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.poisson_nll_loss.html"""
-
-    def relu(input: _Tensor, inplace: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.relu.html"""
-
-    def relu6(input: _Tensor, inplace: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.relu6.html"""
-
-    def rms_norm(input: _Tensor, normalized_shape: Sequence[int], weight: _Tensor | None=..., eps: float | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.rms_norm.html"""
-
-    def rrelu(input: _Tensor, lower: float=..., upper: float=..., training: bool=..., inplace: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.rrelu.html"""
-
-    def selu(input: _Tensor, inplace: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.selu.html"""
-
-    def sigmoid(input: _Tensor) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.sigmoid.html"""
-
-    def silu(input: _Tensor, inplace: bool=False) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.silu.html"""
-
-    def smooth_l1_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor:
-        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.smooth_l1_loss.html"""
-
-    def soft_margin_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.soft_margin_loss.html"""
-
-    def softmax(input: _Tensor, dim: int | None=..., _stacklevel: int=..., dtype: dtype | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softmax.html"""
-
-    def softmin(input: _Tensor, dim: int | None=..., _stacklevel: int=..., dtype: dtype | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softmin.html"""
-
-    def softsign(input: Any) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softsign.html"""
-
-    def tanh(input: Any) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.tanh.html"""
-
-    def tanhshrink(input: Any) -> _Tensor:
-        """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.tanhshrink.html"""
-
-    def threshold(input: _Tensor, threshold: float, value: float, inplace: bool=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.threshold.html"""
-
-    def unfold(input: _Tensor, kernel_size: _size_any_t, dilation: _size_any_t=..., padding: _size_any_t=..., stride: _size_any_t=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Float, Complex -> same; Int -> error. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.unfold.html"""
-
-    def upsample_bilinear(input: Any, size: Any | None=..., scale_factor: Any | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample_bilinear.html"""
-
-    def upsample_nearest(input: Any, size: Any | None=..., scale_factor: Any | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample_nearest.html"""
-
-    def upsample(input: Any, size: Any | None=..., scale_factor: Any | None=..., mode: str=..., align_corners: Any | None=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample.html"""
-
+    def adaptive_avg_pool2d(input: _Tensor, output_size: _size_2_opt_t) -> _Tensor: ...
+    def adaptive_avg_pool3d(input: _Tensor, output_size: _size_3_opt_t) -> _Tensor: ...
+    def adaptive_max_pool1d_with_indices(input: _Tensor, output_size: _size, return_indices: bool=...) -> tuple[_Tensor, _Tensor]: ...
+    def adaptive_max_pool2d_with_indices(input: _Tensor, output_size: _size_2_opt_t, return_indices: bool=...) -> tuple[_Tensor, _Tensor]: ...
+    def adaptive_max_pool3d_with_indices(input: _Tensor, output_size: _size_3_opt_t, return_indices: bool=...) -> tuple[_Tensor, _Tensor]: ...
+    def affine_grid(theta: _Tensor, size: list[int], align_corners: Any | None=...) -> _Tensor: ...
+    def alpha_dropout(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor: ...
+    def batch_norm(input: _Tensor, running_mean: _Tensor | None, running_var: _Tensor | None, weight: _Tensor | None=..., bias: _Tensor | None=..., training: bool=..., momentum: float=..., eps: float=...) -> _Tensor: ...
+    def binary_cross_entropy_with_logits(input: _Tensor, target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., pos_weight: _Tensor | None=...) -> _Tensor: ...
+    def binary_cross_entropy(input: _Tensor, target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def celu(input: _Tensor, alpha: float=..., inplace: bool=...) -> _Tensor: ...
+    def cosine_embedding_loss(input1: _Tensor, input2: _Tensor, target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def cross_entropy(input: _Tensor, target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., ignore_index: int=..., reduce: bool | None=..., reduction: str=..., label_smoothing: float=...) -> _Tensor: ...
+    def ctc_loss(log_probs: _Tensor, targets: _Tensor, input_lengths: _Tensor, target_lengths: _Tensor, blank: int=..., reduction: str=..., zero_infinity: bool=...) -> _Tensor: ...
+    def dropout(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor: ...
+    def dropout1d(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor: ...
+    def dropout2d(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor: ...
+    def dropout3d(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor: ...
+    def elu(input: _Tensor, alpha: float=..., inplace: bool=...) -> _Tensor: ...
+    def embedding_bag(input: _Tensor, weight: _Tensor, offsets: _Tensor | None=..., max_norm: float | None=..., norm_type: float=..., scale_grad_by_freq: bool=..., mode: str=..., sparse: bool=..., per_sample_weights: _Tensor | None=..., include_last_offset: bool=..., padding_idx: int | None=...) -> _Tensor: ...
+    def embedding(input: _Tensor, weight: _Tensor, padding_idx: int | None=..., max_norm: float | None=..., norm_type: float=..., scale_grad_by_freq: bool=..., sparse: bool=...) -> _Tensor: ...
+    def feature_alpha_dropout(input: _Tensor, p: float=..., training: bool=..., inplace: bool=...) -> _Tensor: ...
+    def fold(input: _Tensor, output_size: _size_any_t, kernel_size: _size_any_t, dilation: _size_any_t=..., padding: _size_any_t=..., stride: _size_any_t=...) -> _Tensor: ...
+    def fractional_max_pool2d_with_indices(input: _Tensor, kernel_size: _size, output_size: _size | None=..., output_ratio: _ratio_any_t | None=..., return_indices: bool=..., _random_samples: _Tensor | None=...) -> tuple[_Tensor, _Tensor]: ...
+    def fractional_max_pool3d_with_indices(input: _Tensor, kernel_size: _size, output_size: _size | None=..., output_ratio: _ratio_any_t | None=..., return_indices: bool=..., _random_samples: _Tensor | None=...) -> tuple[_Tensor, _Tensor]: ...
+    def glu(input: _Tensor, dim: int=...) -> _Tensor: ...
+    def grid_sample(input: _Tensor, grid: _Tensor, mode: str=..., padding_mode: str=..., align_corners: Any | None=...) -> _Tensor: ...
+    def group_norm(input: _Tensor, num_groups: int, weight: _Tensor | None=..., bias: _Tensor | None=..., eps: float=...) -> _Tensor: ...
+    def gumbel_softmax(logits: _Tensor, tau: float=..., hard: bool=..., eps: float=..., dim: int=...) -> _Tensor: ...
+    def hardsigmoid(input: _Tensor, inplace: bool=False) -> _Tensor: ...
+    def hardswish(input: _Tensor, inplace: bool=False) -> _Tensor: ...
+    def hardtanh(input: _Tensor, min_val: float=..., max_val: float=..., inplace: bool=...) -> _Tensor: ...
+    def hinge_embedding_loss(input: _Tensor, target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def huber_loss(input: _Tensor, target: _Tensor, reduction: str=..., delta: float=...) -> _Tensor: ...
+    def instance_norm(input: _Tensor, running_mean: _Tensor | None=..., running_var: _Tensor | None=..., weight: _Tensor | None=..., bias: _Tensor | None=..., use_input_stats: bool=..., momentum: float=..., eps: float=...) -> _Tensor: ...
+    def interpolate(input: _Tensor, size: int | Sequence[int] | None=..., scale_factor: float | Sequence[float] | None=..., mode: str=..., align_corners: bool | None=..., recompute_scale_factor: bool | None=..., antialias: bool=...) -> _Tensor: ...
+    def kl_div(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor: ...
+    def l1_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def layer_norm(input: _Tensor, normalized_shape: Sequence[int], weight: _Tensor | None=..., bias: _Tensor | None=..., eps: float=...) -> _Tensor: ...
+    def leaky_relu(input: _Tensor, negative_slope: float=..., inplace: bool=...) -> _Tensor: ...
+    def local_response_norm(input: _Tensor, size: int, alpha: float=..., beta: float=..., k: float=...) -> _Tensor: ...
+    def linear_cross_entropy(input: _Tensor, linear_weight: _Tensor, target: _Tensor, *, linear_bias: _Tensor | None=..., weight: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor: ...
+    def log_softmax(input: _Tensor, dim: int | None=..., _stacklevel: int=..., dtype: dtype | None=...) -> _Tensor: ...
+    def lp_pool1d(input: _Tensor, norm_type: float, kernel_size: _size_1_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor: ...
+    def lp_pool2d(input: _Tensor, norm_type: float, kernel_size: _size_2_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor: ...
+    def lp_pool3d(input: _Tensor, norm_type: float, kernel_size: _size_3_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor: ...
+    def max_pool1d_with_indices(input: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., dilation: _size=..., ceil_mode: bool=..., return_indices: bool=...) -> tuple[_Tensor, _Tensor]: ...
+    def max_pool2d_with_indices(input: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., dilation: _size=..., ceil_mode: bool=..., return_indices: bool=...) -> tuple[_Tensor, _Tensor]: ...
+    def max_pool3d_with_indices(input: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., dilation: _size=..., ceil_mode: bool=..., return_indices: bool=...) -> tuple[_Tensor, _Tensor]: ...
+    def max_unpool1d(input: _Tensor, indices: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., output_size: _size | None=...) -> _Tensor: ...
+    def max_unpool2d(input: _Tensor, indices: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., output_size: _size | None=...) -> _Tensor: ...
+    def max_unpool3d(input: _Tensor, indices: _Tensor, kernel_size: _size, stride: _size | None=..., padding: _size=..., output_size: _size | None=...) -> _Tensor: ...
+    def mish(input: _Tensor, inplace: bool=False) -> _Tensor: ...
+    def mse_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def multi_margin_loss(input: _Tensor, target: _Tensor, p: int=..., margin: float=..., weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def multilabel_margin_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def multilabel_soft_margin_loss(input: _Tensor, target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def nll_loss(input: _Tensor, target: _Tensor, weight: _Tensor | None=..., size_average: bool | None=..., ignore_index: int=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def normalize(input: _Tensor, p: float=..., dim: int=..., eps: float=..., out: _Tensor | None=...) -> _Tensor: ...
+    def poisson_nll_loss(input: _Tensor, target: _Tensor, log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def relu(input: _Tensor, inplace: bool=...) -> _Tensor: ...
+    def relu6(input: _Tensor, inplace: bool=...) -> _Tensor: ...
+    def rms_norm(input: _Tensor, normalized_shape: Sequence[int], weight: _Tensor | None=..., eps: float | None=...) -> _Tensor: ...
+    def rrelu(input: _Tensor, lower: float=..., upper: float=..., training: bool=..., inplace: bool=...) -> _Tensor: ...
+    def selu(input: _Tensor, inplace: bool=...) -> _Tensor: ...
+    def sigmoid(input: _Tensor) -> _Tensor: ...
+    def silu(input: _Tensor, inplace: bool=False) -> _Tensor: ...
+    def smooth_l1_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor: ...
+    def soft_margin_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...
+    def softmax(input: _Tensor, dim: int | None=..., _stacklevel: int=..., dtype: dtype | None=...) -> _Tensor: ...
+    def softmin(input: _Tensor, dim: int | None=..., _stacklevel: int=..., dtype: dtype | None=...) -> _Tensor: ...
+    def softsign(input: Any) -> _Tensor: ...
+    def tanh(input: Any) -> _Tensor: ...
+    def tanhshrink(input: Any) -> _Tensor: ...
+    def threshold(input: _Tensor, threshold: float, value: float, inplace: bool=...) -> _Tensor: ...
+    def unfold(input: _Tensor, kernel_size: _size_any_t, dilation: _size_any_t=..., padding: _size_any_t=..., stride: _size_any_t=...) -> _Tensor: ...
+    def upsample_bilinear(input: Any, size: Any | None=..., scale_factor: Any | None=...) -> _Tensor: ...
+    def upsample_nearest(input: Any, size: Any | None=..., scale_factor: Any | None=...) -> _Tensor: ...
+    def upsample(input: Any, size: Any | None=..., scale_factor: Any | None=..., mode: str=..., align_corners: Any | None=...) -> _Tensor: ...
     @overload
-    def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, return_indices: Literal[False]=False) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d.html"""
-
+    def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, return_indices: Literal[False]=False) -> _Tensor: ...
     @overload
     def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, return_indices: Literal[True], /) -> tuple[_Tensor, _Tensor]: ...
     @overload
     def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, *, return_indices: Literal[True]) -> tuple[_Tensor, _Tensor]: ...
     @overload
-    def adaptive_max_pool2d(input: _Tensor, output_size: int | _size, return_indices: Literal[False]=False) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool2d.html"""
-
+    def adaptive_max_pool2d(input: _Tensor, output_size: int | _size, return_indices: Literal[False]=False) -> _Tensor: ...
     @overload
     def adaptive_max_pool2d(input: _Tensor, output_size: int | _size, return_indices: Literal[True], /) -> tuple[_Tensor, _Tensor]: ...
     @overload
     def adaptive_max_pool2d(input: _Tensor, output_size: int | _size, *, return_indices: Literal[True]) -> tuple[_Tensor, _Tensor]: ...
     @overload
-    def adaptive_max_pool3d(input: _Tensor, output_size: int | _size, return_indices: Literal[False]=False) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool3d.html"""
-
+    def adaptive_max_pool3d(input: _Tensor, output_size: int | _size, return_indices: Literal[False]=False) -> _Tensor: ...
     @overload
     def adaptive_max_pool3d(input: _Tensor, output_size: int | _size, return_indices: Literal[True], /) -> tuple[_Tensor, _Tensor]: ...
     @overload
     def adaptive_max_pool3d(input: _Tensor, output_size: int | _size, *, return_indices: Literal[True]) -> tuple[_Tensor, _Tensor]: ...
     @overload
-    def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, return_indices: Literal[False]=False, _random_samples: _Tensor | None=None) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool2d.html"""
-
+    def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, return_indices: Literal[False]=False, _random_samples: _Tensor | None=None) -> _Tensor: ...
     @overload
     def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None, output_ratio: _ratio_any_t | None, return_indices: Literal[True], /, _random_samples: _Tensor | None=None) -> tuple[_Tensor, _Tensor]: ...
     @overload
     def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, return_indices: Literal[True], _random_samples: _Tensor | None=None) -> tuple[_Tensor, _Tensor]: ...
     @overload
-    def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, return_indices: Literal[False]=False, _random_samples: _Tensor | None=None) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool3d.html"""
-
+    def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, return_indices: Literal[False]=False, _random_samples: _Tensor | None=None) -> _Tensor: ...
     @overload
     def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None, output_ratio: _ratio_any_t | None, return_indices: Literal[True], /, _random_samples: _Tensor | None=None) -> tuple[_Tensor, _Tensor]: ...
     @overload
     def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, return_indices: Literal[True], _random_samples: _Tensor | None=None) -> tuple[_Tensor, _Tensor]: ...
     @overload
-    def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, return_indices: Literal[False]=False) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d.html"""
-
+    def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, return_indices: Literal[False]=False) -> _Tensor: ...
     @overload
     def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[True], /) -> tuple[_Tensor, _Tensor]: ...
     @overload
     def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor, _Tensor]: ...
     @overload
-    def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, return_indices: Literal[False]=False) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d.html"""
-
+    def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, return_indices: Literal[False]=False) -> _Tensor: ...
     @overload
     def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[True], /) -> tuple[_Tensor, _Tensor]: ...
     @overload
     def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor, _Tensor]: ...
     @overload
-    def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, return_indices: Literal[False]=False) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d.html"""
-
+    def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, return_indices: Literal[False]=False) -> _Tensor: ...
     @overload
     def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[True], /) -> tuple[_Tensor, _Tensor]: ...
     @overload
     def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor, _Tensor]: ...
-    def avg_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, ceil_mode: bool=False, count_include_pad: bool=True, divisor_override: int | None=None) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool2d.html"""
-
-    def avg_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, ceil_mode: bool=False, count_include_pad: bool=True, divisor_override: int | None=None) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool3d.html"""
-
-    def elu_(input: _Tensor, alpha: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.elu_.html"""
-
-    def gelu(input: _Tensor, approximate: str=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.gelu.html"""
-
-    def hardtanh_(input: _Tensor, min_val: float=..., max_val: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.hardtanh_.html"""
-
-    def leaky_relu_(input: _Tensor, negative_slope: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.leaky_relu_.html"""
-
-    def linear(input: _Tensor, weight: _Tensor, bias: _Tensor | None=None) -> _Tensor:
-        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.linear.html"""
-
-    def logsigmoid(input: _Tensor) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.logsigmoid.html"""
-
-    def one_hot(tensor: _Tensor, num_classes: int=...) -> _Tensor:
-        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.one_hot.html"""
-
-    def pad(input: _Tensor, pad: Sequence[int], mode: str=..., value: float | None=None) -> _Tensor:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.pad.html"""
-
-    def scaled_dot_product_attention(query: _Tensor, key: _Tensor, value: _Tensor, attn_mask: _Tensor | None=None, dropout_p: float=0.0, is_causal: bool=False, scale: float | None=None, enable_gqa: bool=False) -> _Tensor:
-        """The result's dtype, by `query`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.scaled_dot_product_attention.html"""
-
-    def softplus(input: _Tensor, beta: float=..., threshold: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softplus.html"""
-
-    def softshrink(input: _Tensor, lambd: float=...) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softshrink.html"""
-
-    def threshold_(input: _Tensor, threshold: complex | SupportsFloat, value: complex | SupportsFloat) -> _Tensor:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.threshold_.html"""
+    def avg_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, ceil_mode: bool=False, count_include_pad: bool=True, divisor_override: int | None=None) -> _Tensor: ...
+    def avg_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, ceil_mode: bool=False, count_include_pad: bool=True, divisor_override: int | None=None) -> _Tensor: ...
+    def elu_(input: _Tensor, alpha: float=...) -> _Tensor: ...
+    def gelu(input: _Tensor, approximate: str=...) -> _Tensor: ...
+    def hardtanh_(input: _Tensor, min_val: float=..., max_val: float=...) -> _Tensor: ...
+    def leaky_relu_(input: _Tensor, negative_slope: float=...) -> _Tensor: ...
+    def linear(input: _Tensor, weight: _Tensor, bias: _Tensor | None=None) -> _Tensor: ...
+    def logsigmoid(input: _Tensor) -> _Tensor: ...
+    def one_hot(tensor: _Tensor, num_classes: int=...) -> _Tensor: ...
+    def pad(input: _Tensor, pad: Sequence[int], mode: str=..., value: float | None=None) -> _Tensor: ...
+    def scaled_dot_product_attention(query: _Tensor, key: _Tensor, value: _Tensor, attn_mask: _Tensor | None=None, dropout_p: float=0.0, is_causal: bool=False, scale: float | None=None, enable_gqa: bool=False) -> _Tensor: ...
+    def softplus(input: _Tensor, beta: float=..., threshold: float=...) -> _Tensor: ...
+    def softshrink(input: _Tensor, lambd: float=...) -> _Tensor: ...
+    def threshold_(input: _Tensor, threshold: complex | SupportsFloat, value: complex | SupportsFloat) -> _Tensor: ...

@@ -82,44 +82,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.sparse_"""
 elif False:
 
-    def uniform_(tensor: Tensor, a: float=0.0, b: float=1.0, generator: Generator | None=None) -> Tensor:
-        """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.uniform_"""
-
-    def normal_(tensor: Tensor, mean: float=0.0, std: float=1.0, generator: Generator | None=None) -> Tensor:
-        """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.normal_"""
-
-    def trunc_normal_(tensor: Tensor, mean: float=0.0, std: float=1.0, a: float=-2.0, b: float=2.0, generator: Generator | None=None) -> Tensor:
-        """The result's dtype, by `tensor`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.trunc_normal_"""
-
-    def constant_(tensor: Tensor, val: float) -> Tensor:
-        """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.constant_"""
-
-    def ones_(tensor: Tensor) -> Tensor:
-        """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.ones_"""
-
-    def zeros_(tensor: Tensor) -> Tensor:
-        """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.zeros_"""
-
-    def eye_(tensor: Tensor) -> Tensor:
-        """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.eye_"""
-
-    def dirac_(tensor: Tensor, groups: int=1) -> Tensor:
-        """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.dirac_"""
-
-    def xavier_uniform_(tensor: Tensor, gain: float=1.0, generator: Generator | None=None) -> Tensor:
-        """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.xavier_uniform_"""
-
-    def xavier_normal_(tensor: Tensor, gain: float=1.0, generator: Generator | None=None) -> Tensor:
-        """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.xavier_normal_"""
-
-    def kaiming_uniform_(tensor: Tensor, a: float=0, mode: _FanMode='fan_in', nonlinearity: _NonlinearityType='leaky_relu', generator: Generator | None=None) -> Tensor:
-        """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.kaiming_uniform_"""
-
-    def kaiming_normal_(tensor: Tensor, a: float=0, mode: _FanMode='fan_in', nonlinearity: _NonlinearityType='leaky_relu', generator: Generator | None=None) -> Tensor:
-        """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.kaiming_normal_"""
-
-    def orthogonal_(tensor: Tensor, gain: float=1, generator: Generator | None=None) -> Tensor:
-        """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.orthogonal_"""
-
-    def sparse_(tensor: Tensor, sparsity: float, std: float=0.01, generator: Generator | None=None) -> Tensor:
-        """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.sparse_"""
+    def uniform_(tensor: Tensor, a: float=0.0, b: float=1.0, generator: Generator | None=None) -> Tensor: ...
+    def normal_(tensor: Tensor, mean: float=0.0, std: float=1.0, generator: Generator | None=None) -> Tensor: ...
+    def trunc_normal_(tensor: Tensor, mean: float=0.0, std: float=1.0, a: float=-2.0, b: float=2.0, generator: Generator | None=None) -> Tensor: ...
+    def constant_(tensor: Tensor, val: float) -> Tensor: ...
+    def ones_(tensor: Tensor) -> Tensor: ...
+    def zeros_(tensor: Tensor) -> Tensor: ...
+    def eye_(tensor: Tensor) -> Tensor: ...
+    def dirac_(tensor: Tensor, groups: int=1) -> Tensor: ...
+    def xavier_uniform_(tensor: Tensor, gain: float=1.0, generator: Generator | None=None) -> Tensor: ...
+    def xavier_normal_(tensor: Tensor, gain: float=1.0, generator: Generator | None=None) -> Tensor: ...
+    def kaiming_uniform_(tensor: Tensor, a: float=0, mode: _FanMode='fan_in', nonlinearity: _NonlinearityType='leaky_relu', generator: Generator | None=None) -> Tensor: ...
+    def kaiming_normal_(tensor: Tensor, a: float=0, mode: _FanMode='fan_in', nonlinearity: _NonlinearityType='leaky_relu', generator: Generator | None=None) -> Tensor: ...
+    def orthogonal_(tensor: Tensor, gain: float=1, generator: Generator | None=None) -> Tensor: ...
+    def sparse_(tensor: Tensor, sparsity: float, std: float=0.01, generator: Generator | None=None) -> Tensor: ...

@@ -16,6 +16,7 @@ class UninitializedParameter(Tensor):
 
     def __init__(self, data: Tensor=..., requires_grad: bool=...) -> None: ...
     def materialize(self, shape: tuple[int, ...], device: device | None=None, dtype: dtype | None=None) -> None: ...
+    cls_to_become: _Any
 
 class Buffer(Tensor):
     persistent: bool
@@ -27,6 +28,7 @@ class UninitializedBuffer(Tensor):
 
     def __init__(self, data: Tensor=..., requires_grad: bool=..., persistent: bool=...) -> None: ...
     def materialize(self, shape: tuple[int, ...], device: device | None=None, dtype: dtype | None=None) -> None: ...
+    cls_to_become: _Any
 Any: _Any
 OrderedDict: _Any
 UninitializedTensorMixin: _Any

@@ -34,7 +34,7 @@ def from_blob(data: array[str] | memoryview[Any], shape: _Shape=None, *, dtype: 
     """
 
 @overload
-def from_blob(data: array[float], shape: _Shape=None, *, dtype: None=None) -> _Result[SomeFloat]:
+def from_blob(data: array[float], shape: _Shape=None, *, dtype: None=None) -> _Result[SomeFloat | Any]:
     """A CPU tensor that shares the memory of `data` and keeps it alive. Read-only data is copied.
 
     The dtype follows the buffer's format; an explicit `dtype` reinterprets the bytes and converts
@@ -42,7 +42,7 @@ def from_blob(data: array[float], shape: _Shape=None, *, dtype: None=None) -> _R
     """
 
 @overload
-def from_blob(data: array[int], shape: _Shape=None, *, dtype: None=None) -> _Result[SomeInt]:
+def from_blob(data: array[int], shape: _Shape=None, *, dtype: None=None) -> _Result[SomeInt | Any]:
     """A CPU tensor that shares the memory of `data` and keeps it alive. Read-only data is copied.
 
     The dtype follows the buffer's format; an explicit `dtype` reinterprets the bytes and converts
@@ -178,7 +178,7 @@ def from_blob(data: NDArray[np.complex128], shape: _Shape=None, *, dtype: None=N
     """
 
 @overload
-def from_blob(data: _Buffer, shape: _Shape=None, *, dtype: torch.dtype | None=None) -> Tensor:
+def from_blob(data: _Buffer, shape: _Shape=None, *, dtype: None=None) -> Tensor:
     """A CPU tensor that shares the memory of `data` and keeps it alive. Read-only data is copied.
 
     The dtype follows the buffer's format; an explicit `dtype` reinterprets the bytes and converts

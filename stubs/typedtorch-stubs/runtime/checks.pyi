@@ -18,13 +18,6 @@ def expect(value: object, expected: TypeForm[_T], /) -> _T:
     """
 
 @overload
-def has_dtype(value: Tensor[Any, _Shape] | None, dtype: TypeForm[_D], /) -> TypeGuard[Tensor[_D, _Shape]]:
-    """Whether `value` is a tensor of this dtype: `Float32`, `Float`, a union, or `torch.float32`.
-
-    Type checkers narrow `value` where this is true.
-    """
-
-@overload
 def has_dtype(value: Tensor[Any, _Shape] | None, dtype: torch.dtype[_D], /) -> TypeGuard[Tensor[_D, _Shape]]:
     """Whether `value` is a tensor of this dtype: `Float32`, `Float`, a union, or `torch.float32`.
 
@@ -32,7 +25,7 @@ def has_dtype(value: Tensor[Any, _Shape] | None, dtype: torch.dtype[_D], /) -> T
     """
 
 @overload
-def has_dtype(value: object, dtype: TypeForm[_D], /) -> TypeGuard[Tensor[_D]]:
+def has_dtype(value: Tensor[Any, _Shape] | None, dtype: TypeForm[_D], /) -> TypeGuard[Tensor[_D, _Shape]]:
     """Whether `value` is a tensor of this dtype: `Float32`, `Float`, a union, or `torch.float32`.
 
     Type checkers narrow `value` where this is true.
@@ -40,6 +33,13 @@ def has_dtype(value: object, dtype: TypeForm[_D], /) -> TypeGuard[Tensor[_D]]:
 
 @overload
 def has_dtype(value: object, dtype: torch.dtype[_D], /) -> TypeGuard[Tensor[_D]]:
+    """Whether `value` is a tensor of this dtype: `Float32`, `Float`, a union, or `torch.float32`.
+
+    Type checkers narrow `value` where this is true.
+    """
+
+@overload
+def has_dtype(value: object, dtype: TypeForm[_D], /) -> TypeGuard[Tensor[_D]]:
     """Whether `value` is a tensor of this dtype: `Float32`, `Float`, a union, or `torch.float32`.
 
     Type checkers narrow `value` where this is true.

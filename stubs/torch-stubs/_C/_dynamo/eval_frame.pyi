@@ -39,6 +39,8 @@ class _FrameAction(IntEnum):
     DEFAULT = 0
     SKIP = 1
     RUN_ONLY = 2
+    name: Any
+    value: Any
 
 class _FrameExecStrategy:
     cur_action: _FrameAction

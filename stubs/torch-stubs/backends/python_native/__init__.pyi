@@ -58,4 +58,16 @@ class PythonNativeModule(PropModule):
     def is_dsl_disabled(self, dsl_name: str) -> bool: ...
     def __getattr__(self, name: str): ...
     def __dir__(self): ...
+all_dsls: Any
+available_dsls: Any
+cutedsl: Any
+disable_dispatch_keys: Any
+disable_operations: Any
+enable_dispatch_keys: Any
+enable_operations: Any
+get_dsl_operations: Any
+is_dsl_disabled: Any
+is_operation_disabled: Any
+operations_disabled: Any
+triton: Any
 sys: Any

@@ -128,6 +128,17 @@ class SymNode:
     _hint: Any
     constant: int | float | bool | None
     fx_node: ShapeEnv | Any | object
+    sym_acos: Any
+    sym_asin: Any
+    sym_atan: Any
+    sym_cos: Any
+    sym_cosh: Any
+    sym_log2: Any
+    sym_sin: Any
+    sym_sinh: Any
+    sym_sqrt: Any
+    sym_tan: Any
+    sym_tanh: Any
 
     def xor(self, other: SymNode) -> SymNode: ...
 

@@ -1,0 +1,74 @@
+"""What typed signatures need from the markers' module."""
+
+import ast
+from typing import Final
+
+from typedtorch.dtypes import MARKERS
+from typedtorch.stub_generator.typed.cases import COMMON, witness_of
+from typedtorch.stub_generator.typed.layout import (
+    add_views,
+    declarations,
+    for_all,
+    parse,
+    unless_plugin,
+)
+from typedtorch.stub_generator.typed.tables import Tables
+
+# Protocols go in this base of `Tensor`, whose dtype has no bound. ty holds a protocol to be outside
+# `Tensor`'s bound, and mypy drops an overload whose `self` is a `Tensor` of a protocol.
+_FOR_ALL: Final = """
+MYPY: _t.Final = False
+Result_co = _t.TypeVar("Result_co", covariant=True)
+class TensorOf(_t.Generic[Result_co, Shape_co]): ...
+"""
+
+# Slack: mypy fixes a variable's type at its first assignment, so `x = x.float()` needs a result
+# of `Tensor[Int64] | Any`. Other checkers infer each assignment anew, and see no slack.
+#
+# SomeNumber: what `item()` of an unknown tensor gives. As a `float` it would select the overloads
+# for floats. mypy cannot tell an unknown tensor by an overload, so it gets this in every `item()`,
+# as a type that vanishes in a union with `int` or `bool`.
+#
+# NoDType: no dtype is one, so only an unknown operand can match it.
+_TYPED: Final = """
+if not MYPY:
+    Slack: _t.TypeAlias = _t.Never
+    class SomeNumber(float): ...
+elif False:
+    Slack: _t.TypeAlias = _t.Any
+    class SomeNumber(bool): ...
+D = _t.TypeVar("D", bound=DType, default=_t.Any)
+R = _t.TypeVar("R", bound=DType, default=_t.Any)
+Shape = _t.TypeVar("Shape", bound=tuple[int, ...], default=_t.Any)
+Item = _t.TypeVar("Item")
+NumpyItem = _t.TypeVar("NumpyItem", bound=_t.numpy.generic)
+Parameters = _t.ParamSpec("Parameters")
+class NoDType(DType, _t.Generic[Result_co]): ...
+class Just(_t.Protocol[Item]):
+    @property
+    def _just(self) -> list[Item]: ...
+class HasForward(_t.Protocol[Parameters, Result_co]):
+    def forward(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result_co: ...
+Nested: _t.TypeAlias = (
+    Item | _t.Sequence[Item] | _t.Sequence[_t.Sequence[Item]]
+    | _t.Sequence[_t.Sequence[_t.Sequence[Item]]]
+)
+UnknownData: _t.TypeAlias = (
+    Nested[SomeNumber | _t.numpy.generic] | _t.NDArray[_t.numpy.number[_t.Never, _t.Any]]
+)
+"""
+# A list is invariant, so `Just[Float32]` takes Float32 and neither its family nor SomeFloat.
+_ROOT: Final = "@property\ndef _just(self) -> list[_t.Self]: ..."
+
+
+def add_vocabulary(module: ast.Module, tables: Tables) -> None:
+    for name, (marker, *_) in declarations(module).items():
+        if isinstance(marker, ast.ClassDef):
+            properties = tables.properties(name) + parse(_ROOT if name == "DType" else "")
+            add_views(marker, {"properties": for_all(properties)} if properties else {})
+    witnesses = "\n".join(
+        f'{name} = _t.TypeVar("{name}", bound={marker}, default={marker})'
+        for name, marker in ((witness_of(dtype), MARKERS[dtype]) for dtype in COMMON)
+    )
+    typed = [*parse(_TYPED), *parse(witnesses), *tables.protocols()]
+    module.body += [*parse(_FOR_ALL), unless_plugin(typed, [])]
