@@ -47,7 +47,9 @@ def load(path):
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
 def test_exactly_the_marked_lines_are_reported(path, messages):
     errors = [m for m in messages if m.file == path.name and m.kind == "error"]
-    assert sorted((m.line, m.code) for m in errors) == marked_errors(path), errors
+    marked = marked_errors(path)
+    assert [m for m in errors if (m.line, m.code) not in marked] == []
+    assert sorted((m.line, m.code) for m in errors) == marked
 
 
 @pytest.mark.parametrize(("path", "node"), FUNCTIONS)

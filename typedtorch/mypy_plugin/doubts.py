@@ -27,6 +27,7 @@ from mypy.nodes import (
     WhileStmt,
 )
 
+from typedtorch.dtypes import ALIASES, MARKERS
 from typedtorch.mypy_plugin.bindings import Bindings
 from typedtorch.mypy_plugin.syntax import (
     argument,
@@ -93,6 +94,8 @@ def _inspected(
     parts: list[Expression] = []
     if isinstance(test, ComparisonExpr):
         parts = test.operands
+        if any(_is_dtype_constant(item) for part in parts for item in targets_of(part)):
+            yield from ((part, True) for part in parts if not _is_dtype_constant(part))
     elif isinstance(test, OpExpr):
         parts = [test.left, test.right]
     elif isinstance(test, UnaryExpr):
@@ -118,6 +121,11 @@ def _inspected(
             parts = [part for part in test.args if not isinstance(part, NameExpr) or name == "len"]
     for part in parts:
         yield from _inspected(part, bindings, hops)
+
+
+def _is_dtype_constant(expression: Expression) -> bool:
+    module, _, name = getattr(expression, "fullname", "").rpartition(".")
+    return module in ("torch", "torch._C") and (name in MARKERS or name in ALIASES)
 
 
 def _names_a_dtype(classes: Expression) -> bool:

@@ -176,7 +176,7 @@ class ExpressionReader:
 
     def _read_name(self, name: NameExpr, by_type: Value) -> Value:
         variable = variable_of(name)
-        if variable is None or not variable.is_inferred:
+        if variable is None or not self._scope.is_inferred(variable):
             return by_type
         owner = self._scope.owner_of(variable)
         bindings = owner.bindings.of_variable.get(variable)
@@ -261,8 +261,6 @@ class ExpressionReader:
             is_size = isinstance(base, Instance) and base.type.fullname == "torch._C.Size"
             return is_size or self._is_declared(expression.base)
         if isinstance(expression, CallExpr):
-            if expression in self._scope.refined:
-                return True
             callee = self._checker.type_of(expression.callee)
             if isinstance(callee, Overloaded):
                 callee = callee.items[0]
@@ -271,7 +269,7 @@ class ExpressionReader:
             is_generic = home.startswith(("builtins.", "typing.", "random.", "numpy."))
             return not is_generic or called_name(expression) in ("float", "int", "bool", "len")
         variable = self._variable_named(expression)
-        return variable is not None and (not variable.is_inferred or variable.is_final)
+        return variable is not None and (not self._scope.is_inferred(variable) or variable.is_final)
 
     def _variable_named(self, expression: Expression) -> Var | None:
         if isinstance(expression, (NameExpr, MemberExpr)) and isinstance(expression.node, Var):

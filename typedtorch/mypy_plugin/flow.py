@@ -36,6 +36,7 @@ from mypy.types import Type
 from typedtorch.mypy_plugin import variables
 from typedtorch.mypy_plugin.bindings import Binding
 from typedtorch.mypy_plugin.internals import Checker, name_of
+from typedtorch.mypy_plugin.open_values import Reassignment
 from typedtorch.mypy_plugin.probes import Plan
 from typedtorch.mypy_plugin.reporting import check_unpacked_size
 from typedtorch.mypy_plugin.scope import Scope
@@ -69,13 +70,16 @@ def _plan_bindings(scope: Scope, statements: list[Statement], plan: Plan) -> Non
     unfilled: dict[str, list[Binding]] = defaultdict(list)
     for statement in statements:
         for binding in scope.bindings.of_statement.get(statement, []):
-            if isinstance(binding.value, (IntExpr, FloatExpr, StrExpr)):
-                continue
-            settle = partial(variables.settle, scope, binding)
+            # What a `for` or `with` binds is there at the start of its body.
+            after = plan.after[statement]
             if isinstance(statement, (ForStmt, WithStmt)):
-                plan.opening[statement.body].append(settle)
-            else:
-                plan.after[statement].append(settle)
+                after = plan.opening[statement.body]
+            elif not getattr(binding.target, "is_inferred_def", False):
+                reassignment = Reassignment(scope, binding)
+                plan.before[statement].append(reassignment.begin)
+                after.insert(0, reassignment.end)
+            if not isinstance(binding.value, (IntExpr, FloatExpr, StrExpr)):
+                after.append(partial(variables.settle, scope, binding))
             if _is_empty_container(binding.value):
                 unfilled[_last_name(binding.target)].append(binding)
             for walrus in _walruses(scope, binding):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Final
 
+from mypy.nodes import ImportFrom
 from mypy.plugin import AnalyzeTypeContext
 from mypy.types import Instance, RawExpressionType, Type, UnboundType, UnionType, get_proper_type
 
 from typedtorch.dtypes import FAMILIES, LEGACY_CLASSES, MARKERS
-from typedtorch.mypy_plugin.internals import is_whole_alias_target
+from typedtorch.mypy_plugin.internals import is_whole_alias_target, module_being_analyzed
 from typedtorch.mypy_plugin.tensor_types import ANY, MARKER_MODULE, TENSOR, TypeBuilder
 
 ANNOTATED: Final = ("typing.Annotated", "typing_extensions.Annotated")
@@ -36,7 +37,7 @@ def read_legacy_class(types: TypeBuilder, name: str, ctx: AnalyzeTypeContext) ->
 
 def read_jaxtyping(types: TypeBuilder, ctx: AnalyzeTypeContext) -> Type | None:
     """To a checker, `Float[Tensor, "batch dim"]` is `Annotated` under another name."""
-    markers = _JAXTYPING.get(ctx.type.name.rpartition(".")[2])
+    markers = _JAXTYPING.get(_name_in_jaxtyping(ctx))
     if markers is None or len(ctx.type.args) != 2:
         return None
     array, axes = ctx.type.args
@@ -48,6 +49,14 @@ def read_jaxtyping(types: TypeBuilder, ctx: AnalyzeTypeContext) -> Type | None:
     is_nested = (isinstance(array, UnboundType) and bool(array.args)) or not _is_bare(tensor)
     shape = ANY if is_nested else types.shape(_rank(axes))
     return tensor.copy_modified(args=[UnionType.make_union(dtypes) if dtypes else ANY, shape])
+
+
+def _name_in_jaxtyping(ctx: AnalyzeTypeContext) -> str:
+    name = ctx.type.name.rpartition(".")[2]
+    for statement in module_being_analyzed(ctx.api)().imports:
+        if isinstance(statement, ImportFrom) and statement.id == "jaxtyping":
+            name = next((original for original, alias in statement.names if alias == name), name)
+    return name
 
 
 def _is_bare(tensor: Instance) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from mypy.checkmember import analyze_member_access
 from mypy.errorcodes import ErrorCode
 from mypy.errors import ErrorInfo
-from mypy.nodes import Context, Expression, FuncItem, MypyFile, NameExpr, Var
+from mypy.nodes import Context, Expression, FuncItem, IndexExpr, MemberExpr, MypyFile, NameExpr, Var
 from mypy.options import Options
 from mypy.plugin import CheckerPluginInterface, TypeAnalyzerPluginInterface
 from mypy.types import Instance, ProperType, Type, get_proper_type
@@ -76,6 +76,13 @@ class Checker:
     def type_of(self, expression: Expression) -> ProperType | None:
         """The type that mypy last inferred. Unlike the documented way, it checks nothing again."""
         return get_proper_type(self._checker.lookup_type_or_none(expression))
+
+    def peek_type(self, expression: Expression) -> ProperType | None:
+        """The type of an argument that mypy has yet to check, unless that is costly to infer."""
+        if not isinstance(expression, (NameExpr, MemberExpr, IndexExpr)):
+            return None
+        with self._checker.msg.filter_errors():
+            return get_proper_type(self._checker.get_expression_type(expression))
 
     def narrowed_type(self, expression: Expression) -> Type | None:
         binder = self._checker.binder

@@ -5,9 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Final
 
+from mypy.argmap import map_actuals_to_formals
+from mypy.erasetype import erase_typevars
 from mypy.nodes import CallExpr, Expression, FuncBase, MemberExpr, TypeInfo
 from mypy.plugin import AttributeContext, FunctionContext, MethodContext, MethodSigContext
-from mypy.types import AnyType, CallableType, FunctionLike, Instance, Type, get_proper_type
+from mypy.subtypes import is_subtype
+from mypy.types import (
+    CallableType,
+    FunctionLike,
+    Instance,
+    Type,
+    UnionType,
+    get_proper_type,
+)
 
 from typedtorch import rules
 from typedtorch.dtypes import FLOATS, DTypes
@@ -51,14 +61,43 @@ def builtin_name(cls: TypeInfo) -> str | None:
     return None
 
 
-def use_forward_signature(ctx: MethodSigContext) -> FunctionLike:
-    if not isinstance(ctx.type, Instance) or builtin_name(ctx.type.type) in (
-        _IDENTITY,
-        _SEQUENTIAL,
-    ):
+def use_forward_signature(session: Session, ctx: MethodSigContext) -> FunctionLike:
+    call, module = ctx.context, ctx.type
+    if not isinstance(module, Instance) or builtin_name(module.type) in (_IDENTITY, _SEQUENTIAL):
         return ctx.default_signature
-    forward = Checker(ctx.api).member_type(ctx.type, "forward", ctx.context)
-    return forward if isinstance(forward, FunctionLike) else ctx.default_signature
+    checker = Checker(ctx.api)
+    forward = checker.member_type(module, "forward", call)
+    if not isinstance(forward, FunctionLike):
+        return ctx.default_signature
+    if not isinstance(call, CallExpr):
+        return forward
+    if Tracer(session.scope(checker), checker).may_be_other_than(call.callee, module.type):
+        return ctx.default_signature
+    return (
+        _accepting_unions(forward, call, checker) if isinstance(forward, CallableType) else forward
+    )
+
+
+def _accepting_unions(forward: CallableType, call: CallExpr, checker: Checker) -> CallableType:
+    """An argument such as `Tensor | None` passes if any of its members would."""
+    given = [checker.peek_type(argument) for argument in call.args]
+    if not any(isinstance(typ, UnionType) for typ in given):
+        return forward
+    actuals = map_actuals_to_formals(
+        call.arg_kinds,
+        call.arg_names,
+        forward.arg_kinds,
+        forward.arg_names,
+        lambda i: given[i] or ANY,
+    )
+    accepted = list(forward.arg_types)
+    for formal, indices in enumerate(actuals):
+        for typ in (given[index] for index in indices if not forward.arg_kinds[formal].is_star()):
+            expected = erase_typevars(accepted[formal])
+            if isinstance(typ, UnionType) and any(is_subtype(item, expected) for item in typ.items):
+                unfit = [item for item in typ.items if not is_subtype(item, expected)]
+                accepted[formal] = UnionType.make_union([accepted[formal], *unfit])
+    return forward.copy_modified(arg_types=accepted)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,13 +125,9 @@ class _Layer:
             return Outcome()
         outcome = Outcome(call.args[0])
         for step in self.steps:
-            is_layer = isinstance(step, _Layer)
-            outcome = (
-                step(Call((outcome.result,), state=call.state))
-                if isinstance(step, _Layer)
-                else Outcome(step)
-            )
-            if is_layer and raises(outcome):
+            if not isinstance(step, _Layer):
+                outcome = Outcome(step)
+            elif raises(outcome := step(Call((outcome.result,), state=call.state))):
                 break
         return outcome
 
@@ -166,17 +201,16 @@ def check_call(session: Session, ctx: MethodContext) -> Type:
     checker = Checker(ctx.api)
     scope = session.scope(checker)
     is_explicit = called_name(call) in ("forward", "__call__")
-    layer = _Describer(scope, checker).describe(
-        receiver_of(call) if is_explicit else call.callee, ctx.type.type
-    )
+    module = receiver_of(call) if is_explicit else call.callee
+    if module and Tracer(scope, checker).may_be_other_than(module, ctx.type.type):
+        return declared
+    layer = _Describer(scope, checker).describe(module, ctx.type.type)
     if layer and layer.name == _IDENTITY:
         declared = ctx.arg_types[0][0] if ctx.arg_types and len(ctx.arg_types[0]) == 1 else ANY
     elif layer:
         arguments = arguments_of(call)
         judgement = Judgement(session, ctx.api, call, lambda r: r.read_call(arguments), layer)
         declared = judgement.result_type(declared)
-    if not is_explicit and not isinstance(get_proper_type(declared), AnyType):
-        scope.refined.add(call)
     return declared
 
 
@@ -222,5 +256,4 @@ def type_sample(session: Session, ctx: MethodContext) -> Type:
         shape = known_items(reader.read(call.args[0]))
         rank = None if shape is None or value.rank is None else value.rank + len(shape)
         value = TensorValue(value.dtypes, rank)
-    scope.refined.add(call)
     return ResultWriter(session.types).write(value, ctx.default_return_type)

@@ -19,7 +19,6 @@ from typedtorch.mypy_plugin.tensor_types import ANY, TypeBuilder, is_tensor
 from typedtorch.mypy_plugin.type_reader import TypeReader
 from typedtorch.rules.values import NONE, ArrayValue, Scalar, TensorValue
 
-DATA_LOADER: Final = "torch.utils.data.dataloader.DataLoader"
 _DATASETS: Final = "torch.utils.data.dataset"
 _OF_NUMBER: Final = {"bool": "bool", "int": "int64", "float": "float64"}
 _MAX_NESTING: Final = 4
@@ -36,12 +35,8 @@ def type_loader(session: Session, ctx: FunctionContext) -> Type:
     batch_size = argument(call, "batch_size", 1)
     size_type = checker.type_of(batch_size) if batch_size else None
     is_batched = not batch_size or isinstance(TypeReader().read(size_type), Scalar)
-    batch: Type = ANY
-    if dataset and is_batched and not has_star_arguments(call):
-        if collate is None or reader.read(collate) == NONE:
-            batch = _batch(session, checker, dataset)
-    if batch != ANY:
-        scope.refined.add(call)
+    is_default = not has_star_arguments(call) and (not collate or reader.read(collate) == NONE)
+    batch = _batch(session, checker, dataset) if dataset and is_batched and is_default else ANY
     return loader.copy_modified(args=[loader.args[0], batch])
 
 
@@ -79,8 +74,6 @@ def _sample(checker: Checker, dataset: Instance, context: Expression) -> Type:
     method = checker.member_type(dataset, "__iter__" if is_iterable else "__getitem__", context)
     returned = get_proper_type(method.ret_type) if isinstance(method, CallableType) else ANY
     if not is_iterable:
-        if returned != ANY and not isinstance(method, CallableType):
-            return ANY
         base = next(cls for cls in dataset.type.mro if cls.fullname == f"{_DATASETS}.Dataset")
         return returned if returned != ANY else map_instance_to_supertype(dataset, base).args[0]
     return returned.args[0] if isinstance(returned, Instance) and returned.args else ANY

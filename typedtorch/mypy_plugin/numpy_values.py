@@ -94,6 +94,8 @@ def _call(call: CallExpr, read: Read) -> ArrayValue | None:
         return _transform(name, array, call, positional=len(call.args))
     if not called_fullname(call).startswith("numpy."):
         return None
+    if name in ALL and len(call.args) == 1 and isinstance(read(call.args[0]), Scalar):
+        return ArrayValue(frozenset({name}), 0, is_scalar=True)
     if name in ("rand", "randn"):
         return ArrayValue(_FLOAT64, len(call.args)) if call.args else None
     if name in _FACTORIES:

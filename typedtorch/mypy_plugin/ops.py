@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import Final
 
 from mypy.nodes import (
     ARG_POS,
@@ -21,23 +20,20 @@ from mypy.nodes import (
 )
 from mypy.operators import normal_from_reverse_op
 from mypy.plugin import AttributeContext, FunctionContext, MethodContext
-from mypy.subtypes import is_subtype
-from mypy.types import TupleType, Type, UnionType
+from mypy.types import TupleType, Type, UnionType, get_proper_type
 
 from typedtorch import rules
-from typedtorch.dtypes import LEGACY_CLASSES
+from typedtorch.dtypes import FLOATS, LEGACY_CLASSES
 from typedtorch.mypy_plugin.expression_reader import Argument, ExpressionReader, arguments_of
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.judging import Judgement
+from typedtorch.mypy_plugin.open_values import is_used_as_number
 from typedtorch.mypy_plugin.reporting import CONFIG
-from typedtorch.mypy_plugin.results import fits_by_promotion
+from typedtorch.mypy_plugin.results import at, needs_promotion
 from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.syntax import called_name, receiver_of
 from typedtorch.mypy_plugin.tensor_types import TENSOR, erase, is_tensor
-from typedtorch.rules.values import Call, DTypeValue, Size, TensorValue
-
-# In torch's own types these give `Any`, or a type that is open in other ways.
-_WAYS_OUT: Final = frozenset({"Tensor.item", "Tensor.tolist", "Tensor.numpy"})
+from typedtorch.rules.values import Call, DTypeValue, Size, TensorValue, Value
 
 
 def _positional(*expressions: Expression) -> list[Argument]:
@@ -57,24 +53,30 @@ def _judge(
             return replace(call, args=(TensorValue(), *call.args[1:]))
         return call
 
-    key = op == "Tensor.__iter__"  # it shares its node with the call that is iterated over
+    is_iteration = op == "Tensor.__iter__"  # it shares its node with the call that is iterated over
     judgement = Judgement(
-        session, ctx.api, ctx.context, read_call, partial(rules.evaluate, op), key
+        session, ctx.api, ctx.context, read_call, partial(rules.evaluate, op), is_iteration
     )
     result = judgement.result_type(declared)
-    if isinstance(ctx.context, Expression) and not key:
-        if isinstance(judgement.result, Size):
-            judgement.scope.sizes[ctx.context] = judgement.result
-        elif op in _WAYS_OUT and result != declared:
-            judgement.scope.refined.add(ctx.context)
-            expected = judgement.checker.expected_type
-            if (
-                expected
-                and not is_subtype(result, expected)
-                and fits_by_promotion(result, expected)
-            ):
-                return declared
+    context, value, scope = ctx.context, judgement.result, judgement.scope
+    if not isinstance(context, Expression):
+        return result
+    if is_iteration:
+        scope.iterated.add(context)
+        # A 0-dim integer serves as an int, which annotations do not say.
+        if _may_be_index(at(value, (-1,))) and is_used_as_number(scope, context):
+            return declared
+    elif isinstance(value, Size):
+        scope.sizes[context] = value
+    elif op == "Tensor.tolist" and needs_promotion(result, judgement.checker.expected_type):
+        return declared
     return result
+
+
+def _may_be_index(row: Value) -> bool:
+    return not isinstance(row, TensorValue) or not (
+        row.rank or (row.dtypes and row.dtypes <= FLOATS)
+    )
 
 
 def check_function(session: Session, op: str, ctx: FunctionContext) -> Type:
@@ -171,11 +173,9 @@ def type_named_result(name: str, ctx: AttributeContext) -> Type:
 
 
 def check_len(session: Session, ctx: FunctionContext) -> Type:
-    if ctx.args[0] and isinstance(ctx.context, CallExpr):
-        if is_tensor(Checker(ctx.api).type_of(ctx.args[0][0])):
-            _judge(
-                session, ctx, "Tensor.__len__", arguments_of(ctx.context), ctx.default_return_type
-            )
+    is_of_tensor = any(is_tensor(get_proper_type(typ)) for typ in ctx.arg_types[0])
+    if is_of_tensor and isinstance(ctx.context, CallExpr):
+        _judge(session, ctx, "Tensor.__len__", arguments_of(ctx.context), ctx.default_return_type)
     return ctx.default_return_type
 
 
@@ -197,7 +197,7 @@ def check_default_dtype(session: Session, ctx: FunctionContext) -> Type:
         if dtypes and configured not in dtypes and len(dtypes) == 1:
             ctx.api.fail(
                 f"The default dtype becomes {min(dtypes)}, but typedtorch assumes {configured}; "
-                f'set "default_dtype = {min(dtypes)}" in the [typedtorch] section of the mypy config',
+                f"set `default_dtype = {min(dtypes)}` under [typedtorch] in mypy's config",
                 ctx.context,
                 code=CONFIG,
             )

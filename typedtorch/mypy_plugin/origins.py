@@ -15,7 +15,7 @@ from mypy.nodes import (
     TypeInfo,
     Var,
 )
-from mypy.types import Instance
+from mypy.types import Instance, get_proper_type
 
 from typedtorch.dtypes import DTypes
 from typedtorch.mypy_plugin.bindings import Binding
@@ -83,6 +83,26 @@ class Tracer:
             return origin
         dtypes = self._target_dtypes(expression)
         return replace(origin, cast_to=dtypes, is_exposed=origin.is_exposed or not dtypes)
+
+    def may_be_other_than(self, expression: Expression, cls: TypeInfo) -> bool:
+        """Whether the name is given objects of several classes, of which mypy keeps the first."""
+        stores: list[Binding] = []
+        if isinstance(expression, MemberExpr):
+            stores = self._stores_of(expression)
+        elif (variable := variable_of(expression)) and variable.is_inferred:
+            stores = self._scope.owner_of(variable).bindings.of_variable.get(variable, [])
+        classes = {called_class(store.value) for store in stores} if len(stores) > 1 else set()
+        if isinstance(expression, NameExpr) and self._checker.narrowed_type(expression):
+            return False
+        return any(other and not other.has_base(cls.fullname) for other in classes)
+
+    def _stores_of(self, member: MemberExpr) -> list[Binding]:
+        stores = self._scope.module.bindings.of_attribute.get(member.name, [])
+        owner = self._checker.type_of(member.expr)
+        owner = get_proper_type(getattr(owner, "upper_bound", owner))
+        if not isinstance(owner, Instance):
+            return []
+        return [store for store in stores if _may_be_of(store, owner.type)]
 
     def _converts(self, call: CallExpr) -> bool:
         if called_name(call) != "to":
@@ -169,14 +189,7 @@ class Tracer:
 
     def _of_attribute(self, member: MemberExpr, hops: int) -> Origin | None:
         module = self._scope.module
-        owner = self._checker.type_of(member.expr)
-        if not isinstance(owner, Instance):
-            return None
-        stores = [
-            store
-            for store in module.bindings.of_attribute.get(member.name, [])
-            if _may_be_of(store, owner.type)
-        ]
+        stores = self._stores_of(member)
         if len(stores) != 1 or stores[0].value is None or not _is_on_self(stores[0]):
             return None
         value = stores[0].value

@@ -37,12 +37,12 @@ def give_verdict(
         scope.verdicts[key] = None
         if problem and not scope.expects_error(context.line):
             scope.verdicts[key] = checker.report(problem.message, context, _CODES[problem.code])
-    elif error := scope.verdicts[key]:
-        if problem is None or (
-            problem.code == "torch-lossy" and error.code != _CODES[problem.code]
-        ):
-            checker.withdraw(error)
-            scope.verdicts[key] = None
+        return
+    error = scope.verdicts[key]
+    runs = problem is None or problem.code == "torch-lossy"
+    if error and runs and not (problem and error.code == _CODES[problem.code]):
+        checker.withdraw(error)
+        scope.verdicts[key] = None
 
 
 def check_unpacked_size(scope: Scope, statement: AssignmentStmt, checker: Checker) -> None:

@@ -97,14 +97,16 @@ class ResultWriter:
         )
 
 
-def fits_by_promotion(actual: Type, expected: Type | None) -> bool:
+def needs_promotion(actual: Type, expected: Type | None) -> bool:
     """Whether only the invariance of `list` keeps, say, `list[int]` from being a `list[float]`."""
+    if expected is None or is_subtype(actual, expected):
+        return False
     actual, expected = get_proper_type(actual), get_proper_type(expected)
     if isinstance(expected, UnionType):
-        return any(fits_by_promotion(actual, item) for item in expected.items)
+        return any(needs_promotion(actual, item) for item in expected.items)
     if not isinstance(actual, Instance) or not isinstance(expected, Instance):
         return False
     if not actual.type.fullname == expected.type.fullname == "builtins.list":
         return False
     item, expected_item = actual.args[0], expected.args[0]
-    return is_subtype(item, expected_item) or fits_by_promotion(item, expected_item)
+    return is_subtype(item, expected_item) or needs_promotion(item, expected_item)

@@ -43,7 +43,7 @@ from typedtorch.mypy_plugin.config import Settings, SettingsError, load_settings
 from typedtorch.mypy_plugin.fingerprint import fingerprint
 from typedtorch.mypy_plugin.scope import DEFAULT_DTYPE_SETTERS
 from typedtorch.mypy_plugin.session import Session
-from typedtorch.mypy_plugin.tensor_types import MODULE, TENSOR, TypeBuilder
+from typedtorch.mypy_plugin.tensor_types import DATA_LOADER, MODULE, TENSOR, TypeBuilder
 
 _Context = TypeVar("_Context")
 _Result = TypeVar("_Result")
@@ -151,7 +151,7 @@ class TorchPlugin(Plugin):
             return None
         if fullname in containers.CONTAINERS:
             return containers.type_container
-        if fullname == loaders.DATA_LOADER:
+        if fullname == DATA_LOADER:
             return partial(loaders.type_loader, session)
         if fullname == "torch.compile":
             return layers.type_compiled
@@ -189,7 +189,9 @@ class TorchPlugin(Plugin):
         _, home, _ = self._class_with(fullname)
         if home is None or home.fullname != MODULE or not self._is_active():
             return None
-        return _guarded(layers.use_forward_signature, lambda ctx: ctx.default_signature)
+        return _guarded(
+            partial(layers.use_forward_signature, self._session), lambda ctx: ctx.default_signature
+        )
 
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
         if not fullname.startswith("torch.") or not self._is_active():

@@ -10,6 +10,7 @@ from typing import Final
 from mypy.errors import ErrorInfo
 from mypy.literals import literal_hash
 from mypy.nodes import (
+    AssignmentStmt,
     CallExpr,
     Expression,
     FuncItem,
@@ -52,11 +53,24 @@ class Scope:
         self.verdicts: dict[Hashable, ErrorInfo | None] = {}
         self.first_ranks: dict[Binding, Type] = {}
         self.sizes: dict[Expression, Size] = {}
-        # Calls and variables that torch's own types leave open, and that code may treat so.
-        self.refined: set[Expression | Var] = set()
+        # For open_values.py.
+        self.open_variables: set[Var] = set()
+        self.iterated: set[Expression] = set()
+        self.openness: dict[Expression, tuple[bool, set[Var]]] = {}
 
     def owner_of(self, variable: Var) -> Scope:
         return self.module if "." in variable.fullname else self
+
+    def is_inferred(self, variable: Var) -> bool:
+        """mypy itself counts a global or class variable set to a literal as annotated."""
+        if variable.is_inferred or variable.is_argument:
+            return variable.is_inferred
+        bindings = self.module.bindings.of_variable.get(variable)
+        first = bindings[0].statement if bindings else None
+        return isinstance(first, AssignmentStmt) and first.unanalyzed_type is None
+
+    def is_reassignable(self, variable: Var) -> bool:
+        return variable.is_argument or (self.is_inferred(variable) and not variable.is_final)
 
     def size_of(self, expression: Expression) -> Size | None:
         """The `torch.Size` that a `shape` or `size()`, or a constant slice of one, last gave."""
@@ -75,7 +89,10 @@ class Scope:
 
     @cached_property
     def tests(self) -> list[Doubt]:
-        return doubts.find_tests(self.bindings, self.usage)
+        tests = doubts.find_tests(self.bindings, self.usage)
+        if self.module is self:
+            return [test for test in tests if not self.bindings.function_at(test.line)]
+        return tests
 
     @cached_property
     def changes(self) -> list[tuple[Doubt, set[Var]]]:

@@ -26,8 +26,8 @@ TENSOR: Final = "torch._tensor.Tensor"
 PARAMETER: Final = "torch.nn.parameter.Parameter"
 DTYPE: Final = "torch._C.dtype"
 MODULE: Final = "torch.nn.modules.module.Module"
+DATA_LOADER: Final = "torch.utils.data.dataloader.DataLoader"
 MARKER_MODULE: Final = "torch._typedtorch"
-ROOT_MARKER: Final = f"{MARKER_MODULE}.DType"
 
 ANY: Final = AnyType(TypeOfAny.special_form)
 

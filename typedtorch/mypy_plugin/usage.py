@@ -8,6 +8,7 @@ from typing import Final, TypeVar
 
 from mypy.nodes import (
     AssignmentExpr,
+    AssignmentStmt,
     CallExpr,
     DelStmt,
     DictionaryComprehension,
@@ -17,11 +18,13 @@ from mypy.nodes import (
     GeneratorExpr,
     IndexExpr,
     LambdaExpr,
+    ListExpr,
     MemberExpr,
     NameExpr,
     Node,
     OpExpr,
     ReturnStmt,
+    TupleExpr,
     Var,
 )
 from mypy.server.subexpr import get_subexpressions
@@ -88,9 +91,25 @@ class Usage:
         for statement in self._bindings.places:
             if isinstance(statement, (ForStmt, ReturnStmt, ExpressionStmt)) and statement.expr:
                 parents[statement.expr] = statement
+            elif isinstance(statement, AssignmentStmt):
+                if all(isinstance(lvalue, (TupleExpr, ListExpr)) for lvalue in statement.lvalues):
+                    parents[statement.rvalue] = statement
             elif isinstance(statement, DelStmt):
                 self._bindings.stores.update(targets_of(statement.expr))
         return parents
+
+    def receivers_of_items(self, iterated: Expression) -> list[Var]:
+        """The variables of the loop over, or the unpacking of, an expression."""
+        parent = self.parents.get(iterated)
+        lvalues: list[Expression] = []
+        if isinstance(parent, ForStmt):
+            lvalues = [parent.index]
+        elif isinstance(parent, AssignmentStmt):
+            lvalues = parent.lvalues
+        elif isinstance(parent, (GeneratorExpr, DictionaryComprehension)):
+            lvalues = [parent.indices[parent.sequences.index(iterated)]]
+        targets = (target for lvalue in lvalues for target in targets_of(lvalue))
+        return [variable for variable in map(variable_of, targets) if variable]
 
     def only_reads(self, container: Expression) -> bool:
         """Whether this use neither changes a container nor hands it to code that might."""

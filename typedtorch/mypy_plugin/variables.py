@@ -18,7 +18,6 @@ from mypy.nodes import (
     RefExpr,
     Var,
 )
-from mypy.server.subexpr import get_subexpressions
 from mypy.types import (
     CallableType,
     Instance,
@@ -33,11 +32,13 @@ from typedtorch.dtypes import FLOATS
 from typedtorch.mypy_plugin import containers
 from typedtorch.mypy_plugin.bindings import Binding
 from typedtorch.mypy_plugin.internals import Checker
+from typedtorch.mypy_plugin.open_values import declaration_of, is_open
 from typedtorch.mypy_plugin.origins import is_changed
 from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.syntax import variable_of
 from typedtorch.mypy_plugin.tensor_types import (
     ANY,
+    DATA_LOADER,
     DTYPE,
     PARAMETER,
     dtypes_of,
@@ -54,59 +55,59 @@ CONTAINER_CLASSES: Final = frozenset({"list", "dict", "set", "OrderedDict", "def
 
 def settle(scope: Scope, binding: Binding, checker: Checker) -> None:
     target = binding.target
-    variable = _variable(binding)
+    variable = variable_of(target)
     if isinstance(target, MemberExpr) or binding.place.is_class_body:
-        _settle_attribute(scope, binding, variable, checker)
+        _settle_attribute(scope, binding, checker)
     elif isinstance(target, NameExpr) and variable and _has_type(variable):
         _settle_variable(scope, binding, target, variable, checker)
 
 
 def fill(scope: Scope, binding: Binding, content: Expression, checker: Checker) -> None:
     """Widens a container that got its type from the first thing put into it."""
-    variable = _variable(binding)
+    variable = declaration_of(binding.target)
     if variable and variable.is_inferred and variable.type and _has_type(variable):
-        is_refined = _is_refined(scope, content)
-        variable.type = _opened(variable.type) if is_refined else erase(variable.type)
-        if is_refined:
-            scope.refined.add(variable)
-
-
-def _variable(binding: Binding) -> Var | None:
-    target = binding.target
-    if isinstance(target, MemberExpr):
-        return target.def_var
-    return variable_of(target)
+        is_open_value = is_open(scope, content)
+        variable.type = _opened(variable.type) if is_open_value else erase(variable.type)
+        if is_open_value:
+            scope.open_variables.add(variable)
 
 
 def _has_type(variable: Var) -> bool:
     return variable.type is not None and not isinstance(variable.type, PartialType)
 
 
-def _settle_attribute(
-    scope: Scope, binding: Binding, variable: Var | None, checker: Checker
-) -> None:
+def _settle_attribute(scope: Scope, binding: Binding, checker: Checker) -> None:
     """Any call may replace an attribute, or convert it with its module."""
     target = binding.target
     assert isinstance(target, (NameExpr, MemberExpr))
-    stores = scope.module.bindings.of_attribute.get(target.name, [])
-    if variable is None and binding.place.enclosing_class:
-        # `self.x = None` leaves the type to a later assignment.
-        symbol = binding.place.enclosing_class.names.get(target.name)
-        variable = symbol.node if symbol and isinstance(symbol.node, Var) else None
-    if variable and variable.is_inferred and not variable.is_final and _has_type(variable):
-        assert variable.type is not None
-        if len(stores) > 1 and _is_refined(scope, binding.source):
-            variable.type = _opened(variable.type)
-        elif containers.holds_one_class(variable.type):
-            if len(stores) > 1 or is_changed(scope.module, target.name):
-                variable.type = containers.of_any_modules(variable.type)
-        else:
-            variable.type = erase(variable.type)
+    variable = declaration_of(target)
+    declared = variable.type if variable and _has_type(variable) else None
+    if variable and declared and variable.is_inferred and not variable.is_final:
+        is_replaced = len(scope.module.bindings.of_attribute.get(target.name, [])) > 1
+        if containers.holds_one_class(declared):
+            if is_replaced or is_changed(scope.module, target.name):
+                variable.type = containers.of_any_modules(declared)
+        elif _is_loader(declared):
+            variable.type = _of_any_batches(declared) if is_replaced else declared
+        elif target.is_inferred_def and is_replaced and is_open(scope, binding.source):
+            variable.type = _opened(declared)
+        elif says_something(declared):
+            variable.type = erase(declared)
     narrowed = checker.narrowed_type(target)
     if narrowed and containers.holds_one_class(narrowed):
         checker.narrow(target, containers.of_any_modules(narrowed))
     elif narrowed and says_something(narrowed):
         checker.narrow(target, erase(narrowed))
+
+
+def _is_loader(typ: Type) -> bool:
+    return _is_instance_of(typ, DATA_LOADER)
+
+
+def _of_any_batches(loader: Type) -> Type:
+    loader = get_proper_type(loader)
+    assert isinstance(loader, Instance)
+    return loader.copy_modified(args=[loader.args[0], ANY])
 
 
 def _settle_variable(
@@ -119,26 +120,25 @@ def _settle_variable(
     current = declared if is_first else checker.narrowed_type(name) or declared
     is_rebound = len(owner.bindings.of_variable[variable]) > 1
 
-    is_refined = variable.is_inferred and _is_refined(scope, binding.source)
-    if is_refined:
-        scope.refined.add(variable)
+    is_open_value = variable.is_inferred and is_open(scope, binding.source)
+    if is_open_value:
+        scope.open_variables.add(variable)
     if containers.holds_one_class(current):
         if variable.is_inferred and (is_rebound or owner.usage.appended(variable) != []):
             variable.type = containers.of_any_modules(declared)
             checker.narrow(name, containers.of_any_modules(current))
         return
-    if not (is_refined or says_something(current) or says_something(declared)):
+    if not (is_open_value or says_something(current) or says_something(declared)):
         return
 
     is_doubted = variable in owner.doubted_variables
-    is_parameter = owner.bindings.of_variable[variable][0].target.line < 0
-    if not variable.is_inferred and not is_doubted and not (is_parameter and is_rebound):
+    if not variable.is_inferred and not is_doubted and not (variable.is_argument and is_rebound):
         if not is_first and _is_volatile(owner, variable):
             checker.narrow(name, erase(current))
         return
 
     kept = current
-    if variable.is_inferred and not _is_declared_by_user(binding.value):
+    if variable.is_inferred and not _is_declared_by_user(binding.value) and not _is_loader(current):
         kept = _lasting(owner, variable, current)
     if _is_volatile(owner, variable):
         kept = erase(kept)
@@ -147,10 +147,8 @@ def _settle_variable(
 
     # Another module may assign to a global dtype, as with `config.DTYPE = torch.float16`.
     is_setting = owner is scope.module and _is_instance_of(kept, DTYPE) and not variable.is_final
-    if is_refined and _is_mutable(declared) and owner.usage.appended(variable) != []:
+    if is_open_value and _is_mutable(declared) and owner.usage.appended(variable) != []:
         variable.type = kept = _opened(declared)
-    elif is_refined and is_rebound:
-        variable.type = ANY
     elif is_rebound or is_doubted or is_setting or (owner is scope.module and _is_mutable(kept)):
         variable.type = erase(declared)
     else:
@@ -176,16 +174,6 @@ def _opened(typ: Type) -> Type:
     if isinstance(proper, Instance) and _is_mutable(proper):
         return proper.copy_modified(args=[*proper.args[:-1], ANY])
     return ANY
-
-
-def _is_refined(scope: Scope, source: Expression | None) -> bool:
-    refined = scope.refined
-    if not refined or source is None:
-        return False
-    return any(
-        part in refined or (isinstance(part, NameExpr) and part.node in refined)
-        for part in get_subexpressions(source)
-    )
 
 
 def _is_volatile(owner: Scope, variable: Var) -> bool:

@@ -151,3 +151,37 @@ def distributions() -> None:
     reveal_type(policy.sample((2,)))  # exact
     reveal_type(torch.distributions.Bernoulli(torch.rand(2)).sample())  # exact
     reveal_type(torch.distributions.Normal(torch.zeros(2).double(), 1.0).rsample())
+
+
+class Meter(nn.Module):
+    def __init__(self, wide: bool = False) -> None:
+        super().__init__()
+        self.total = 0
+        self.last = None
+        self.loss = nn.MSELoss()
+        if wide:
+            self.first = nn.Embedding(3, 2)
+        else:
+            self.first = nn.Linear(2, 2)  # error: assignment
+
+    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+        self.total += self.loss(x, x).item()
+        self.last = self.first(torch.rand(2))
+        x = nn.Flatten(0)(x if mask is None else mask)
+        return x
+
+
+def what_torch_leaves_open_stays_usable(maybe: Tensor | None = IDS) -> None:
+    x = torch.rand(2)
+    total = 0
+    for _ in range(2):
+        total += nn.MSELoss()(x, x)
+        total = total + x.norm()
+    total.sqrt()
+    Meter()(x)
+    nn.Embedding(3, 2)(maybe)
+    names: tuple[str, ...] = ("a", "b", "c")
+    for index in torch.randperm(3):
+        print(names[index], min(index, 2))
+    for index_ in torch.randperm(3):
+        reveal_type(index_)  # exact

@@ -176,7 +176,7 @@ def containers_that_change() -> None:
     nested = {"a": [torch.arange(2)]}
     nested["a"].insert(0, torch.rand(2))
     reveal_type(nested["a"][0])
-    totals = defaultdict(lambda: torch.tensor(0))
+    totals = defaultdict(lambda: torch.tensor(0), b=torch.tensor(1))
     totals["a"] = totals["a"] + 0.5
     queue = deque([torch.arange(2)])
     queue.appendleft(torch.rand(2))

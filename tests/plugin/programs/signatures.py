@@ -68,7 +68,7 @@ def _loses_it(x: Tensor[F]) -> Tensor[F]:
     return x.double()  # error: return-value
 
 
-def _may_be_wider(x: Tensor[F], scale: Tensor[Float32]) -> Tensor[F]:
+def _may_be_wider(x: Tensor[F], scale: Tensor[Float32, Rank1]) -> Tensor[F]:
     return x * scale  # error: return-value
 
 
