@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 import psutil
-from speed_inputs import SCALING, SMALL_MODEL, program
+from speed_inputs import SCALING, SMALL_MODEL
 from workspace import PLUGIN_LINE, Library, Workspace
 
 STOCK: Final = "stock"
@@ -103,11 +103,12 @@ class Benchmark:
             self._compare("dmypy after one edit", runs)
 
     def scaling(self) -> None:
-        print("\nscaling (CPU seconds beyond those of an almost empty file)")
+        print("\nscaling (CPU seconds beyond those of the same file without the construct)")
         for setup in (STOCK, TYPED):
-            self._recheck(setup, program([], copies=1))
-        for title, (make, size) in SCALING.items():
-            sources = {0: program([], copies=1), size // 10: make(size // 10), size: make(size)}
+            self._recheck(setup, "import torch")
+        for scaling in SCALING:
+            size = scaling.size
+            sources = {count: scaling.source(count) for count in (0, size // 10, size)}
             costs = self._in_turns(
                 {
                     f"{setup} {count}": partial(self._recheck, setup, source)
@@ -118,7 +119,7 @@ class Benchmark:
             for setup in (STOCK, TYPED):
                 empty, small, large = (costs[f"{setup} {count}"].seconds for count in sources)
                 print(
-                    f"  {size // 10} -> {size} {title}, {setup}: {small - empty:.2f} s -> "
+                    f"  {size // 10} -> {size} {scaling.title}, {setup}: {small - empty:.2f} s -> "
                     f"{large - empty:.2f} s ({(large - empty) / (small - empty):.1f}x)",
                     flush=True,
                 )

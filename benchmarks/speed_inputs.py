@@ -1,6 +1,7 @@
 """Programs whose checking is timed. They use plain torch, so that stock mypy can read them too."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Final
 
 SMALL_MODEL: Final = """\
@@ -36,35 +37,46 @@ def train(steps: int) -> float:
 """
 
 
-def program(statements: list[str], copies: int) -> str:
-    """`copies` functions with the same body, so that even a small body takes measurable time."""
-    setup = ["x = torch.rand(4, 4)", "n = torch.arange(4)"]
-    body = "".join(f"    {statement}\n" for statement in [*setup, *statements])
-    return "import torch\n" + "".join(f"def f{copy}() -> None:\n{body}" for copy in range(copies))
+@dataclass(frozen=True)
+class Scaling:
+    """A construct that is timed at `size` and at a tenth of it."""
+
+    title: str
+    statements: Callable[[int], list[str]]
+    size: int
+    copies: int  # enough functions for the small size to take measurable time
+
+    def source(self, size: int) -> str:
+        """Size 0 is the same file without the construct."""
+        lines = ["x = torch.rand(4, 4)", "n = torch.arange(4)"]
+        if size:
+            lines += self.statements(size)
+        body = "".join(f"    {line}\n" for line in lines)
+        functions = (f"def f{copy}() -> None:\n{body}" for copy in range(self.copies))
+        return "".join(["import torch\n", *functions])
 
 
-def long_expression(terms: int) -> str:
+def long_expression(terms: int) -> list[str]:
     operands = ("x", "n", "2.0")
     tail = "".join(f" {'+-'[i % 2]} {operands[i % 3]}" for i in range(1, terms))
-    return program([f"print(x{tail})"], copies=50)
+    return [f"print(x{tail})"]
 
 
-def nested_calls(depth: int) -> str:
+def nested_calls(depth: int) -> list[str]:
     wrappers = ("torch.add({}, n)", "torch.sin({})", "torch.maximum(x, {})")
     expression = "x"
     for level in range(depth):
         expression = wrappers[level % 3].format(expression)
-    return program([f"print({expression})"], copies=200)
+    return [f"print({expression})"]
 
 
-def long_function(lines: int) -> str:
+def long_function(lines: int) -> list[str]:
     steps = ("x = x * 2 + n", "v{} = x.sum(dim=0)", "x = torch.relu(x)", "n = x.argmax(dim=1)")
-    return program([steps[line % 4].format(line) for line in range(lines)], copies=2)
+    return [steps[line % 4].format(line) for line in range(lines)]
 
 
-# Each is timed at this size and at a tenth of it.
-SCALING: Final[dict[str, tuple[Callable[[int], str], int]]] = {
-    "terms in an expression": (long_expression, 200),
-    "nested calls": (nested_calls, 30),
-    "lines in a function": (long_function, 5000),
-}
+SCALING: Final = (
+    Scaling("terms in an expression", long_expression, size=200, copies=500),
+    Scaling("nested calls", nested_calls, size=30, copies=2000),
+    Scaling("lines in a function", long_function, size=5000, copies=10),
+)

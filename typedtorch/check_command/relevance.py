@@ -11,13 +11,14 @@ from typedtorch.dtypes import FAMILIES, MARKERS
 
 _NAMES: Final = ("DType", *MARKERS.values(), *FAMILIES, *(f"Some{name}" for name in FAMILIES))
 _MARKER: Final = rf"\b(?:{'|'.join(_NAMES)})\b"
+_RANKED: Final = r"\b(?:Tensor|Parameter|Buffer)\[[\w.| ]+, tuple\[(?:\(\)|int(?:, int)*)\]"
 
 # Other libraries have a `Float` or an `Int64` too, so a marker counts only where it must be ours.
 _OUR_TYPES: Final = re.compile(
     "|".join(
         (
             rf"\b(?:Tensor|Parameter|Buffer|dtype)\[[\w.| ]*{_MARKER}",
-            r"\b(?:Tensor|Parameter|Buffer)\[[\w.| ]+, tuple\[(?:\(\)|int(?:, int)*)\]",
+            rf'{_RANKED}.*"[;,] (?:expected|variable has type) "[^"]*{_RANKED}',
             rf'^Value of type variable .* cannot be "[\w.| ]*{_MARKER}',
             r'^Type argument .* of "(?:Tensor|Parameter)" must be',
             r"\b_typedtorch\.",
