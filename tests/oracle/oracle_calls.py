@@ -11,6 +11,9 @@ from oracle_corpus import Case
 from typedtorch.dtypes import MARKERS
 from typedtorch.rules import values
 
+STATE = values.State(torch_version=tuple(map(int, torch.__version__.split(".")[:2])))
+AUTOCAST = replace(STATE, autocast=True)
+
 SYMBOLS = {
     **{"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"},
     **{"pow": "**", "matmul": "@", "and": "&", "or": "|", "xor": "^"},
@@ -49,7 +52,7 @@ class Sample:
         self.map(lambda leaf: found.append(leaf) if isinstance(leaf, torch.Tensor) else None)
         return found
 
-    def call(self, state=values.State()):  # noqa: B008
+    def call(self, state=STATE):
         kwargs = tuple((key, to_value(value)) for key, value in self.kwargs.items())
         return values.Call(tuple(map(to_value, self.args)), kwargs, state=state)
 
@@ -69,7 +72,7 @@ class Sample:
         )(*fresh.args, **fresh.kwargs)
         return list(result) if name == "__iter__" else result
 
-    def case(self, kind, state=values.State()):  # noqa: B008
+    def case(self, kind, state=STATE):
         return Case(self.op, kind, self.call(state), *self.source(), *outcome_of(self.run))
 
     def source(self):

@@ -100,6 +100,15 @@ def programs(count=200, seed=0):
     return _generate("oracle_programs.py", count, seed)
 
 
+def is_default(state):
+    return not state.autocast and state.default_dtype == "float32"
+
+
+def spelled(cases):
+    """The cases that can be written down for a checker with default settings."""
+    return [case for case in cases if case.source and is_default(case.call.state)]
+
+
 def annotation(operand, *, has_dtype=True, has_rank=True):
     (dtype,) = operand.dtypes
     shape = f"tuple[{', '.join(['int'] * operand.rank) or '()'}]" if has_rank else "Any"
@@ -107,6 +116,13 @@ def annotation(operand, *, has_dtype=True, has_rank=True):
         scalar = f"np.{'bool_' if dtype == 'bool' else dtype}"
         return scalar if operand.is_scalar else f"np.ndarray[{shape}, np.dtype[{scalar}]]"
     return f"Tensor[{f'T.{MARKERS[dtype]}' if has_dtype else 'Any'}, {shape}]"
+
+
+def _statement_and_result(case):
+    if case.op == "Tensor.__setitem__":
+        return case.source, "None"
+    is_augmented = case.op.startswith("Tensor.__i") and "= " in case.source
+    return (case.source, "x0") if is_augmented else ("", case.source)
 
 
 def module_text(items, **known):
@@ -122,10 +138,7 @@ def module_text(items, **known):
         else:
             operands = enumerate(item.operands)
             declared = ", ".join(f"x{at}: {annotation(each, **known)}" for at, each in operands)
-            is_statement = " = " in item.source or (
-                item.op.startswith("Tensor.__i") and "= " in item.source
-            )
-            statements = [(item, item.source, "x0") if is_statement else (item, "", item.source)]
+            statements = [(item, *_statement_and_result(item))]
         text.append(f"def case_{number}({declared}) -> None:")
         for subject, statement, result in statements:
             text.append(f"    {statement}{'; ' if statement else ''}reveal_type({result})")

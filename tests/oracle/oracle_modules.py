@@ -6,14 +6,13 @@ import warnings
 from pathlib import Path
 
 import torch
-from oracle_calls import Sample, dtype_name, outcome_of
+from oracle_calls import AUTOCAST, STATE, Sample, dtype_name, outcome_of
 from oracle_corpus import Case
 from oracle_sweep import COMMON, MIXED, NO_KERNEL, cast, retyped, with_operand
 from torch import nn
 from torch.testing._internal.common_modules import module_db
 
 from typedtorch.rules import has_layer_rule
-from typedtorch.rules.values import State
 
 SAMPLES_PER_LAYER = 5
 
@@ -62,7 +61,7 @@ def samples():
             yield Sample(f"nn.{name}", options, {}), Sample(f"nn.{name}", inputs, {})
 
 
-def case(kind, options, inputs, weights, state=State()):  # noqa: B008
+def case(kind, options, inputs, weights, state=STATE):
     """The rule is given `(options, weights, inputs)` in the place of one call."""
     if options.tensors():
         options = retyped(options, weights)
@@ -85,7 +84,7 @@ def variations(options, inputs):
         yield case("mixed", options, mixed, torch.float32)
     with torch.autocast("cpu", dtype=torch.bfloat16):
         for varied in (inputs, retyped(inputs, torch.bfloat16)):
-            found = case("autocast", options, varied, torch.float32, State(autocast=True))
+            found = case("autocast", options, varied, torch.float32, AUTOCAST)
             yield from () if found.error else (found,)
 
 

@@ -130,11 +130,12 @@ def conversion(add):
 
 
 def operators(add):
+    arrays = np.ones(3), np.ones(3, np.float32), np.ones(3, int), np.ones((3, 3), bool)
     for name in (*SYMBOLS, *COMPARISONS):
         make = floats if name not in ("and", "or", "xor", "lshift", "rshift") else ints
         forms = f"Tensor.__{name}__ Tensor.__r{name}__ Tensor.__i{name}__"
         add(forms, make(3, 3) + 1, make(3, 3) + 1)
-        for array in (np.ones(3), np.ones(3, np.float32), np.ones(3, int), np.ones((3, 3), bool)):
+        for array in arrays if name in SYMBOLS else ():
             add(f"Tensor.__{name}__ Tensor.__i{name}__", make(3) + 1, array)
     add("Tensor.__neg__ Tensor.__pos__ Tensor.__abs__", floats(3))
     add("Tensor.__invert__", ints(3))

@@ -48,7 +48,7 @@ class Score:
         self.counts["calls that run"] += 1
         self._note("false errors", is_reported, case, result)
         self._note("wrong", not admits(result, case.actual), case, result)
-        if getattr(case, "kind", "") in ("autocast", "rare"):
+        if getattr(case, "kind", "") in ("autocast", "CUDA autocast", "rare"):
             return
         for inferred, actual in pairs(result, case.actual):
             if isinstance(actual, TensorValue):

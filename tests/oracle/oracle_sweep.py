@@ -1,5 +1,6 @@
 """Runs every op on real kernels, varying the dtypes of its samples. See `oracle_corpus.calls`."""
 
+import logging
 import pickle
 import re
 import sys
@@ -12,14 +13,15 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from oracle_calls import Sample, exists
+from oracle_calls import AUTOCAST, STATE, Sample, exists
 from oracle_names import public_names
 from oracle_samples import own_samples
+from torch._subclasses import FakeTensorMode
 from torch.testing._internal.common_methods_invocations import op_db
 
 from typedtorch.rules import has_rule
 from typedtorch.rules.forms import forms
-from typedtorch.rules.values import Items, Scalar, State
+from typedtorch.rules.values import Items, Scalar
 
 COMMON = (
     *(torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64),
@@ -203,22 +205,42 @@ def takes(sample, **keywords):
     return not replace(sample, kwargs={**sample.kwargs, **keywords}).case("").error
 
 
-def under_state(sample, device):
+def under_state(sample, device, is_thorough):
     """The same call with another default dtype, and under autocast."""
     has_tensors = bool(sample.tensors()) and is_convertible(sample)
     torch.set_default_dtype(torch.float64)
     varied = retyped(sample, torch.int64) if has_tensors else sample
-    case = varied.case("default dtype", State(default_dtype="float64"))
+    case = varied.case("default dtype", replace(STATE, default_dtype="float64"))
     torch.set_default_dtype(torch.float32)
     found = [case]
     if has_tensors:
         narrow = retyped(sample, torch.bfloat16)
         mixed = with_operand(sample, 0, lambda leaf: cast(leaf, torch.bfloat16))
         with torch.autocast(device, dtype=torch.bfloat16):
-            found += [
-                each.case("autocast", State(autocast=True)) for each in (sample, narrow, mixed)
-            ]
-    return [case for case in found if not case.error]
+            found += [each.case("autocast", AUTOCAST) for each in (sample, narrow, mixed)]
+    if has_tensors and is_thorough and not torch.cuda.is_available():
+        found.append(under_cuda_autocast(retyped(sample, torch.float16)))
+        found.append(under_cuda_autocast(sample))
+    return [case for case in found if case and not case.error]
+
+
+def under_cuda_autocast(sample):
+    """Fake CUDA tensors need no GPU. They show result dtypes, but accept too much."""
+    if sample.case("").error or any(each.layout != torch.strided for each in sample.tensors()):
+        return None
+
+    def on_cuda(leaf):
+        is_tensor = isinstance(leaf, torch.Tensor)
+        return torch.empty(leaf.shape, dtype=leaf.dtype, device="cuda") if is_tensor else leaf
+
+    with FakeTensorMode():
+        fake = sample.map(on_cuda)
+        plain = fake.case("")
+        torch.set_autocast_enabled("cuda", True)
+        case = fake.case("autocast", AUTOCAST)
+        torch.set_autocast_enabled("cuda", False)
+    # Only a change that autocast makes is evidence, and it differs from CPU's for the same call.
+    return case._replace(kind="CUDA autocast") if case.actual != plain.actual else None
 
 
 def sweep(device, limit):
@@ -241,20 +263,21 @@ def sweep(device, limit):
                         case = case._replace(runs_on_cuda=True)
                         cuda_only.add(dtype)
                     record(cases, case)
-            for case in under_state(sample, device) if is_thorough else ():
+            for case in under_state(sample, device, is_thorough):
                 record(cases, case)
     return cases
 
 
 def record(cases, case):
     """A call fails only if it fails for every sample and device with these types."""
-    key = case.op, case.call
+    key = case.op, case.call, case.kind == "CUDA autocast"
     if key not in cases or (cases[key].error and not case.error):
         cases[key] = case
 
 
 def main(output, limit):
     warnings.simplefilter("ignore")
+    logging.disable()
     torch.manual_seed(0)
     torch.sparse.check_sparse_tensor_invariants.enable()
     cases = {}

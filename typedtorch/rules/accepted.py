@@ -63,10 +63,16 @@ NOT_BFLOAT16: Final = Accepted("a dtype other than BFloat16", ALL - {"bfloat16"}
 FULL_FLOAT: Final = _exactly("Float32 or Float64", "float32 float64", _TO_FLOAT)
 FULL_WIDTH: Final = FULL_FLOAT.plus("Float32, Float64 or Complex", "complex64", "complex128")
 FULL_WIDTH_REAL: Final = Accepted("Bool, Int, Float32 or Float64", REAL.dtypes - HALVES)
+IN_NUMPY: Final = Accepted(
+    "a dtype that NumPy has",
+    (BOOL | FULL_WIDTH.dtypes | {"float16"})
+    | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
+)
 
 INDEX: Final = _exactly("Int64 or Int32 indices", "int64 int32", _TO_LONG)
 LONG_INDEX: Final = _exactly("Int64 indices", "int64", _TO_LONG)
 PIVOTS: Final = _exactly("Int32 pivots", "int32", "convert it with `.int()`")
 MASK: Final = _exactly("a Bool mask", "bool", _TO_BOOL)
+ATTENTION_MASK: Final = Accepted("a Bool or Float mask", BOOL | FLOATS, _TO_BOOL)
 CONDITION: Final = _exactly("a Bool condition", "bool uint8", _TO_BOOL)
 CLASSES: Final = _exactly("Int64 class indices", "int64 uint8", _TO_LONG)

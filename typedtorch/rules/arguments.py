@@ -143,7 +143,7 @@ class Arguments:
     def dtypes_of(self, value: Value) -> DTypes:
         """The dtypes of an operand. Meeting an unknown one makes the call vague."""
         if kinds := number_kinds(value):
-            return frozenset(number_dtype(kind, self.state.default_dtype) for kind in kinds)
+            return frozenset(number_dtype(kind, self.state) for kind in kinds)
         known = value.dtypes if isinstance(value, TensorValue | ArrayValue | DTypeValue) else None
         if known and known < ALL:
             return known
@@ -170,8 +170,8 @@ class Arguments:
     def mention(self, name: str) -> str:
         """Operators have no parameter names that a user would know."""
         if self.op.startswith("`") and not self.op[1].isalpha():
-            if "other" not in self.values:
-                return "the operand" if name == "input" else f"the {name}"
+            if len(self.values) < 2:
+                return "the tensor" if name == "input" else f"the {name}"
             return "the left operand" if name == "input" else "the right operand"
         return f"`{name}`"
 

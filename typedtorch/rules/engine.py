@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 from functools import lru_cache, reduce
-from typing import Final
 
-from typedtorch.dtypes import BOOL, INTS
-from typedtorch.rules import autocast
+from typedtorch.rules import arrays, autocast
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.forms import Form, forms
 from typedtorch.rules.operands import agree
 from typedtorch.rules.problems import Rejected, name_dtypes, wrong_dtype, wrong_rank
-from typedtorch.rules.promotion import can_cast, numpy_promote
+from typedtorch.rules.promotion import can_cast
 from typedtorch.rules.rule import Rule, join
 from typedtorch.rules.values import (
     NONE,
@@ -23,8 +21,6 @@ from typedtorch.rules.values import (
     TensorValue,
     Value,
 )
-
-_NUMPY_ARITHMETIC: Final = frozenset({"add", "sub", "mul", "true_divide"})
 
 
 @lru_cache(maxsize=1 << 16)
@@ -39,7 +35,7 @@ def evaluate_form(form: Form, call: Call) -> Outcome:
         return _evaluate_overloads(form, call)
     tensor, other = call.args
     if isinstance(other, ArrayValue) and not other.is_scalar:
-        return Outcome(_with_array(form, tensor, other))
+        return arrays.operate(form, tensor, other)
     if other != UNKNOWN and not isinstance(other, TensorValue | Scalar | ArrayValue):
         return Outcome()
     outcome = _evaluate_overloads(
@@ -47,8 +43,8 @@ def evaluate_form(form: Form, call: Call) -> Outcome:
     )
     if other != UNKNOWN:
         return outcome
-    # The operand may be an array, and NumPy multiplies matrices of any two dtypes.
-    return Outcome() if form.name == "matmul" else Outcome(outcome.result)
+    # The operand may be an array. With one, `@` takes any dtypes and `+=` makes a new tensor.
+    return Outcome() if form.name == "matmul" or form.is_in_place else Outcome(outcome.result)
 
 
 def _evaluate_overloads(form: Form, call: Call) -> Outcome:
@@ -126,18 +122,3 @@ def _require_cast(call: Arguments, result: TensorValue, target: TensorValue, rep
             f"{call.op} cannot write its {name_dtypes(result.dtypes)} result into a tensor of "
             f"{name_dtypes(target.dtypes)}; {repair}"
         )
-
-
-def _with_array(form: Form, tensor: Value, array: ArrayValue) -> Value:
-    """torch hands an operator with an array over to NumPy, which promotes in its own way."""
-    is_plain = form.name in _NUMPY_ARITHMETIC and not form.is_in_place
-    if not is_plain or not isinstance(tensor, TensorValue):
-        return UNKNOWN
-    pairs = {
-        numpy_promote(left, right) for left in tensor.dtypes or () for right in array.dtypes or ()
-    }
-    # NumPy has its own ideas about bools, and about dividing integers.
-    unsure = {None, *BOOL, *(INTS if form.name == "true_divide" else ())}
-    dtypes = frozenset(filter(None, pairs)) if pairs and pairs.isdisjoint(unsure) else None
-    rank = None if tensor.rank is None or array.rank is None else max(tensor.rank, array.rank)
-    return TensorValue(dtypes, rank)

@@ -65,7 +65,7 @@ def promote(
         return ALL
     # A third operand of the same type adds no outcome.
     distinct = tuple(operand for operand, count in counts.items() for _ in range(min(count, 2)))
-    if dtypes := result_type(distinct):
+    if dtypes := result_type(distinct, call.state):
         return dtypes
     found = " and ".join(dict.fromkeys(call.describe(*operand) for operand in operands))
     raise wrong_dtype(f"{call.op} cannot promote its operands: {found}; convert one with `.to()`")

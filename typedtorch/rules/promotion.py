@@ -6,15 +6,20 @@ from functools import cache
 from typing import Final, NamedTuple, TypeAlias
 
 from typedtorch.dtypes import ALL, BOOL, COMPLEX, FLOATS, INTS, DTypeName, DTypes
-from typedtorch.rules.values import ScalarKind
+from typedtorch.rules.values import ScalarKind, State
 
 NUMERIC: Final = BOOL | INTS | FLOATS | COMPLEX
 OPAQUE: Final = ALL - NUMERIC
 QUANTIZED: Final = frozenset(dtype for dtype in OPAQUE if dtype.startswith("q"))
 HALVES: Final = frozenset({"float16", "bfloat16"})
 
-REAL_PART: Final = {"complex32": "float16", "complex64": "float32", "complex128": "float64"}
-AS_COMPLEX: Final = {real: both for both, real in REAL_PART.items()} | {"bfloat16": "complex64"}
+REAL_PART: Final = {
+    "complex32": "float16",
+    "bcomplex32": "bfloat16",
+    "complex64": "float32",
+    "complex128": "float64",
+}
+_AS_COMPLEX: Final = {real: both for both, real in REAL_PART.items()}
 KIND: Final[dict[DTypeName, ScalarKind]] = {
     **dict.fromkeys(BOOL, "bool"),
     **dict.fromkeys(INTS, "int"),
@@ -28,7 +33,7 @@ _LEVEL: Final = {
 # The dtypes that promote with each other, narrowest first.
 _LADDER: Final = (
     *("bool", "uint8", "int8", "int16", "int32", "int64"),
-    *("float16", "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"),
+    *("float16", "bfloat16", "float32", "float64"),
 )
 _SIDEWAYS: Final = {frozenset({"uint8", "int8"}): "int16", HALVES: "float32"}
 _WIDE_UNSIGNED: Final = frozenset({"uint16", "uint32", "uint64"})
@@ -51,11 +56,18 @@ class Operand(NamedTuple):
 _Tally: TypeAlias = tuple[DTypeName | None, ...]
 
 
-def number_dtype(kind: ScalarKind, default_dtype: DTypeName) -> DTypeName:
+def as_complex(dtype: DTypeName, state: State) -> DTypeName | None:
+    """The complex dtype with such parts. bfloat16 has had one of its own since torch 2.14."""
+    if dtype == "bfloat16" and state.torch_version < (2, 14):
+        return "complex64"
+    return dtype if dtype in COMPLEX else _AS_COMPLEX.get(dtype)
+
+
+def number_dtype(kind: ScalarKind, state: State) -> DTypeName:
     """The dtype of a Python number."""
     if kind == "complex":
-        return AS_COMPLEX.get(default_dtype, "complex64")
-    return {"bool": "bool", "int": "int64", "float": default_dtype}[kind]
+        return as_complex(state.default_dtype, state) or "complex64"
+    return {"bool": "bool", "int": "int64", "float": state.default_dtype}[kind]
 
 
 @cache
@@ -66,16 +78,16 @@ def promote_types(left: DTypeName, right: DTypeName) -> DTypeName | None:
     pair = frozenset({left, right})
     if pair & _WIDE_UNSIGNED:
         return next((dtype for dtype in pair & FLOATS if dtype in _LADDER), None)
+    if pair & COMPLEX:
+        part = promote_types(REAL_PART.get(left, left), REAL_PART.get(right, right))
+        return part and _AS_COMPLEX[part]
     if not pair.issubset(_LADDER):
         return None
-    narrow, wide = sorted(pair, key=_LADDER.index)
-    if wide in COMPLEX and narrow in FLOATS:
-        return max(wide, AS_COMPLEX[narrow], key=_LADDER.index)
-    return _SIDEWAYS.get(pair, wide)
+    return _SIDEWAYS.get(pair) or max(pair, key=_LADDER.index)
 
 
 @cache
-def result_type(operands: tuple[Operand, ...]) -> DTypes:
+def result_type(operands: tuple[Operand, ...], state: State) -> DTypes:
     """Every dtype that the operands can promote to."""
     if any(operand.dtypes & OPAQUE for operand in operands):
         lowest = max(min(_LEVEL.get(dtype, 0) for dtype in each.dtypes) for each in operands)
@@ -83,7 +95,7 @@ def result_type(operands: tuple[Operand, ...]) -> DTypes:
     tallies: set[_Tally] = {(None, None, None)}
     for operand in operands:
         tallies = {new for tally in tallies for new in _add(tally, operand)}
-    return frozenset(filter(None, map(_settle, tallies)))
+    return frozenset(filter(None, (_settle(tally, state) for tally in tallies)))
 
 
 def _add(tally: _Tally, operand: Operand) -> Iterable[_Tally]:
@@ -93,15 +105,15 @@ def _add(tally: _Tally, operand: Operand) -> Iterable[_Tally]:
                 yield (*tally[:weight], promoted, *tally[weight + 1 :])
 
 
-def _settle(tally: _Tally) -> DTypeName | None:
+def _settle(tally: _Tally, state: State) -> DTypeName | None:
     result, *weightier = filter(None, reversed(tally))
     for dtype in weightier:
         if _LEVEL[dtype] >= _LEVEL[result]:
             result = dtype
         elif dtype in FLOATS:
-            if dtype not in AS_COMPLEX:
+            if not (widened := as_complex(dtype, state)):
                 return None
-            result = AS_COMPLEX[dtype]
+            result = widened
     return result
 
 
@@ -113,11 +125,3 @@ def can_cast(sources: DTypes, destinations: DTypes) -> bool:
 
 def is_one_kind(dtypes: DTypes) -> bool:
     return len({KIND.get(dtype) for dtype in dtypes}) == 1
-
-
-def numpy_promote(left: DTypeName, right: DTypeName) -> DTypeName | None:
-    """NumPy, unlike torch, widens a float until it holds the integers that it meets."""
-    holder = {"int16": "float32", "int32": "float64", "int64": "float64"}
-    if {left, right} & (FLOATS | COMPLEX):
-        left, right = holder.get(left, left), holder.get(right, right)
-    return None if {left, right} & _WIDE_UNSIGNED else promote_types(left, right)

@@ -7,7 +7,7 @@ from typedtorch.dtypes import ALL, BOOL, COMPLEX, INTS, DTypeName, DTypes
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.parts import Part, Result, labelled
 from typedtorch.rules.problems import name_dtypes
-from typedtorch.rules.promotion import AS_COMPLEX, HALVES, REAL_PART
+from typedtorch.rules.promotion import HALVES, REAL_PART, as_complex
 
 _INTEGRAL: Final = BOOL | INTS
 
@@ -90,5 +90,5 @@ statistics: Final = any_of(same, mapped("Float32 for halves", dict.fromkeys(HALV
 
 @labelled("complex")
 def complexified(call: Arguments, dtypes: DTypes) -> DTypes:
-    reached = {AS_COMPLEX.get(each, each) for each in floated.apply(call, dtypes)}
-    return COMPLEX & reached or COMPLEX
+    reached = (as_complex(each, call.state) for each in floated.apply(call, dtypes))
+    return frozenset(filter(None, reached)) or COMPLEX

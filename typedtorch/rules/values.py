@@ -97,6 +97,7 @@ class State:
 
     default_dtype: DTypeName = "float32"
     autocast: bool = False
+    torch_version: tuple[int, int] = (2, 13)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from typedtorch.dtypes import ALIASES, ALL, BOOL, COMPLEX, LEGACY_CLASSES
+from typedtorch.dtypes import ALIASES, ALL, LEGACY_CLASSES
 from typedtorch.rules import ranks, results
-from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, Accepted
+from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, IN_NUMPY
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.checks import stores
 from typedtorch.rules.operands import only
@@ -120,18 +120,9 @@ def _tolist(call: Arguments) -> Value:
     return UNKNOWN if rank is None else result
 
 
-_IN_NUMPY: Final = Accepted(
-    "a dtype that NumPy has",
-    BOOL
-    | COMPLEX - {"complex32"}
-    | {"float16", "float32", "float64"}
-    | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
-)
-
-
 @computed("Tensor.numpy", "input * force")
 def _numpy(call: Arguments) -> Value:
     """An array of the same dtype and rank; NumPy has no BFloat16."""
-    _IN_NUMPY.require(call, "input", call["input"])
-    known = tensor(call, call.dtypes("input") & _IN_NUMPY.dtypes, None).dtypes
+    IN_NUMPY.require(call, "input", call["input"])
+    known = tensor(call, call.dtypes("input") & IN_NUMPY.dtypes, None).dtypes
     return ArrayValue(known, call.rank("input"))

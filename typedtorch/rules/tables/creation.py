@@ -146,8 +146,7 @@ def _as_numbers(call: Arguments, name: str) -> DTypes:
     dtypes = call.dtypes(name)
     if dtypes == ALL:
         return ALL
-    default = call.state.default_dtype
-    return frozenset(number_dtype(KIND.get(dtype, "float"), default) for dtype in dtypes)
+    return frozenset(number_dtype(KIND.get(dtype, "float"), call.state) for dtype in dtypes)
 
 
 def _bounds(call: Arguments, names: str, least: str) -> DTypes:

@@ -30,7 +30,7 @@ for _names, _op in (
     ("Softsign", "F.softsign"),
     ("Softmax2d", "F.softmax"),
     ("Threshold", "F.threshold"),
-    ("LocalResponseNorm CrossMapLRN2d", "F.local_response_norm"),
+    ("LocalResponseNorm", "F.local_response_norm"),
     ("PixelShuffle", "F.pixel_shuffle"),
     ("PixelUnshuffle", "F.pixel_unshuffle"),
     ("ChannelShuffle", "F.channel_shuffle"),
@@ -48,6 +48,7 @@ for _names, _op in (
     ("GLU", "F.glu"),
 ):
     layer(_names, _op, "dim")
+layer("CrossMapLRN2d", "layer.cross_map_norm")
 layer("PReLU", "F.prelu", weights={"weight": 1})
 layer(
     "Flatten", "flatten", "start_dim end_dim", defaults={"start_dim": Scalar(frozenset({"int"}), 1)}
@@ -143,6 +144,8 @@ layer(
 )
 layer("RMSNorm", "F.rms_norm", forward="x", renames={"x": "input"})
 
+_DECODER_PADDING: Final = "tgt_key_padding_mask memory_key_padding_mask"
+_DECODER_MASKS: Final = f"tgt_mask memory_mask {_DECODER_PADDING}"
 _HIDDEN: Final = {"weight": 2}
 layer("RNN GRU", "layer.rnn", forward="input hx", weights=_HIDDEN)
 layer("LSTM", "layer.lstm", forward="input hx", weights=_HIDDEN)
@@ -154,17 +157,27 @@ layer(
     forward="query key value key_padding_mask need_weights attn_mask average_attn_weights ...",
     weights={"out_proj_weight": 2},
 )
-layer("TransformerEncoderLayer", "layer.transformer", forward="src ...", weights=_HIDDEN)
-layer("TransformerDecoderLayer", "layer.transformer", forward="tgt memory ...", weights=_HIDDEN)
+layer(
+    "TransformerEncoderLayer",
+    "layer.transformer",
+    forward="src src_mask src_key_padding_mask is_causal",
+    weights=_HIDDEN,
+)
+layer(
+    "TransformerDecoderLayer",
+    "layer.transformer",
+    forward=f"tgt memory {_DECODER_MASKS} ...",
+    weights=_HIDDEN,
+)
 # These are built from other layers, so their own options do not tell their weights' dtype.
-layer("TransformerEncoder", "layer.transformer", forward="src ...")
-layer("TransformerDecoder", "layer.transformer", forward="tgt memory ...")
+layer("TransformerEncoder", "layer.transformer", forward="src mask src_key_padding_mask is_causal")
+layer("TransformerDecoder", "layer.transformer", forward=f"tgt memory {_DECODER_MASKS} ...")
 layer(
     "Transformer",
     "layer.transformer",
     "d_model nhead num_encoder_layers num_decoder_layers dim_feedforward dropout activation "
     "custom_encoder custom_decoder",
-    "src tgt ...",
+    f"src tgt src_mask tgt_mask memory_mask src_key_padding_mask {_DECODER_PADDING} ...",
     weights=_HIDDEN,
 )
 
@@ -216,12 +229,11 @@ layer(
     "F.linear_cross_entropy",
     "in_features num_classes * reduction",
     "input target",
-    weights={"linear_weight": None},
 )
 layer(
     "AdaptiveLogSoftmaxWithLoss",
     "layer.adaptive_softmax",
     forward="input_ target_",
     weights=_HIDDEN,
-    renames={"input_": "input"},
+    renames={"input_": "input", "target_": "target"},
 )

@@ -5,6 +5,7 @@ from typing import Final
 from typedtorch.dtypes import DTypes
 from typedtorch.rules import ranks, results
 from typedtorch.rules.accepted import (
+    ATTENTION_MASK,
     BOOL_OR_INT,
     FLOAT,
     FLOAT_OR_COMPLEX,
@@ -271,15 +272,12 @@ define(
 
 section("Attention and recurrence")
 
-_ATTENTION_MASK: Final = FLOAT.plus("a Bool or Float mask", "bool").repaired_by(
-    "convert it with `.bool()`"
-)
 define(
     "F.scaled_dot_product_attention",
     "query key value attn_mask ...",
     of=equal("query key value"),
     accepts=FLOAT,
-    needs={"attn_mask": _ATTENTION_MASK},
+    needs={"attn_mask": ATTENTION_MASK},
     takes_ranks=dict.fromkeys(("query", "key", "value"), from_rank(2)),
     rank=ranks.broadcast("query key value"),
 )
@@ -300,7 +298,7 @@ def _multi_head_attention(call: Arguments) -> Value:
     dtypes = agree(call, call.operands(("query", "key", "value", *_PROJECTIONS)))
     FLOAT.require(call, "query", call["query"])
     for mask in ("attn_mask", "key_padding_mask"):
-        _ATTENTION_MASK.require(call, mask, call[mask])
+        ATTENTION_MASK.require(call, mask, call[mask])
     require_rank(call, "query", (2, 3))
     rank, is_averaged = call.rank("query"), call.flag("average_attn_weights", default=True)
     dtypes &= FLOAT.dtypes
