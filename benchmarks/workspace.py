@@ -70,7 +70,8 @@ class Workspace:
         target = self.folder / str(library)
         if not target.exists():
             self._install(library, target)
-        return sorted(init.parent for init in target.glob("*/__init__.py"))
+        packages = sorted(init.parent for init in target.glob("*/__init__.py"))
+        return packages or sys.exit(f"{library} holds no package with an __init__.py")
 
     def _install(self, library: Library, target: Path) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ Check it with `typedtorch check --all examples/language_model.py`.
 """
 
 import argparse
+import math
 
 import typedtorch as torch
 import typedtorch.nn.functional as F
@@ -39,7 +40,7 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor[Float, Rank3]) -> Tensor[Float, Rank3]:
         query, key, value = self.project(self.norm(x)).chunk(3, dim=-1)
-        scores = query @ key.transpose(1, 2) / WIDTH**0.5
+        scores = query @ key.transpose(1, 2) / math.sqrt(WIDTH)
         positions = torch.arange(x.shape[1])
         is_future = positions[None, :] > positions[:, None]
         x = x + scores.masked_fill(is_future, float("-inf")).softmax(dim=-1) @ value
