@@ -1,6 +1,5 @@
 """The releases of torch that typedtorch is tested with."""
 
-from importlib.metadata import version
 from typing import Final
 
 TESTED_TORCH: Final = ("2.13", "2.14")
@@ -11,9 +10,8 @@ def release_of(torch_version: str) -> str:
     return ".".join(torch_version.split(".")[:2])
 
 
-def untested_torch_note() -> str | None:
-    """One line for users of another release. It does not import torch."""
-    installed = version("torch")
+def untested_torch_note(installed: str) -> str | None:
+    """One line for users of another release."""
     if release_of(installed) in TESTED_TORCH:
         return None
     return (

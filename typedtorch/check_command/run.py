@@ -4,9 +4,7 @@ import os
 import sys
 import time
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib.metadata import PackageNotFoundError
 from io import TextIOWrapper
 from typing import Final
 
@@ -20,7 +18,6 @@ from mypy.options import Options
 from typedtorch.check_command.messages import Message, output_lines, parse_messages
 from typedtorch.check_command.module_names import rename_after, rename_duplicates
 from typedtorch.check_command.relevance import explain_blocker, is_relevant
-from typedtorch.versions import untested_torch_note
 
 _PLUGIN: Final = "typedtorch.mypy_plugin"
 
@@ -47,7 +44,6 @@ def check(mypy_args: list[str], *, show_all: bool) -> int:
     )
     formatter = util.FancyFormatter(sys.stdout, sys.stderr, options.hide_error_codes)
     _prepare(options)
-    _warn_of_untested_torch()
 
     rename_duplicates(sources)
     found = _run_mypy(sources, options, fscache)
@@ -83,12 +79,6 @@ def _prepare(options: Options) -> None:
     if options.num_workers:
         options.native_parser = True  # as mypy's own command does
     options.hide_error_codes = False  # the filter reads them
-
-
-def _warn_of_untested_torch() -> None:
-    with suppress(PackageNotFoundError):  # the stubs work without torch
-        if note := untested_torch_note():
-            print(f"typedtorch: {note}", file=sys.stderr)
 
 
 def _run_mypy(sources: list[BuildSource], options: Options, fscache: FileSystemCache) -> _Findings:

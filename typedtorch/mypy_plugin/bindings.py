@@ -60,10 +60,6 @@ class Binding:
         return isinstance(self.statement, OperatorAssignmentStmt)
 
     @property
-    def is_walrus(self) -> bool:
-        return self.statement is None and self.target.line >= 0
-
-    @property
     def source(self) -> Expression | None:
         """The expression that the target's value is, or is taken from."""
         if isinstance(self.statement, (AssignmentStmt, OperatorAssignmentStmt)):

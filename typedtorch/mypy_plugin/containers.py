@@ -15,9 +15,11 @@ from mypy.nodes import (
     TupleExpr,
 )
 from mypy.plugin import FunctionContext
+from mypy.server.subexpr import get_subexpressions
 from mypy.subtypes import is_subtype
 from mypy.types import Instance, Type, UnionType, get_proper_type
 
+from typedtorch.mypy_plugin.bindings import Binding
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.tensor_types import ANY, MODULE
 
@@ -78,3 +80,14 @@ def of_any_modules(typ: Type) -> Type:
     if isinstance(proper, Instance) and holds_one_class(proper):
         return proper.copy_modified(args=[proper.type.defn.type_vars[0].default])
     return typ
+
+
+def widened_item(checker: Checker, binding: Binding, declared: Type) -> Type | None:
+    """`Module`, for a variable that has a narrower class only because a container gave it."""
+    module, source = get_proper_type(declared), binding.source
+    if not isinstance(module, Instance) or not module.type.has_base(MODULE) or source is None:
+        return None
+    types = (checker.type_of(part) for part in get_subexpressions(source))
+    if not any(typ and holds_one_class(typ) for typ in types):
+        return None
+    return Instance(next(base for base in module.type.mro if base.fullname == MODULE), [])

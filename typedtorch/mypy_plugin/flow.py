@@ -82,8 +82,6 @@ def _plan_bindings(scope: Scope, statements: list[Statement], plan: Plan) -> Non
                 after.append(partial(variables.settle, scope, binding))
             if _is_empty_container(binding.value):
                 unfilled[_last_name(binding.target)].append(binding)
-            for walrus in _walruses(scope, binding):
-                plan.before[statement].append(partial(variables.settle, scope, walrus))
         if unfilled and (filling := _filling(statement)):
             container, content = filling
             for binding in unfilled.get(_last_name(container), []):
@@ -92,12 +90,6 @@ def _plan_bindings(scope: Scope, statements: list[Statement], plan: Plan) -> Non
             statement.lvalues[0], (TupleExpr, ListExpr)
         ):
             plan.after[statement].append(partial(check_unpacked_size, scope, statement))
-
-
-def _walruses(scope: Scope, binding: Binding) -> list[Binding]:
-    variable = variable_of(binding.target)
-    first = scope.bindings.of_variable[variable][0] if variable else binding
-    return [first] if first.is_walrus else []
 
 
 def _is_empty_container(value: Expression | None) -> bool:

@@ -51,8 +51,8 @@ class Judgement:
 
     def _apply(self, operands: TypeReader) -> Outcome:
         call = self._read_call(ExpressionReader(self.scope, self.checker, operands))
-        if self._states == [call.state]:
-            return self._rule(call)
+        if len(self._states) == 1:
+            return self._rule(replace(call, state=self._states[0]))
         outcomes = [self._rule(replace(call, state=state)) for state in self._states]
         running = [outcome for outcome in outcomes if not raises(outcome)]
         if not running:

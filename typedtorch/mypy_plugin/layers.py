@@ -5,17 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Final
 
-from mypy.argmap import map_actuals_to_formals
-from mypy.erasetype import erase_typevars
 from mypy.nodes import CallExpr, Expression, FuncBase, MemberExpr, TypeInfo
 from mypy.plugin import AttributeContext, FunctionContext, MethodContext, MethodSigContext
-from mypy.subtypes import is_subtype
 from mypy.types import (
     CallableType,
     FunctionLike,
     Instance,
     Type,
-    UnionType,
     get_proper_type,
 )
 
@@ -24,6 +20,7 @@ from typedtorch.dtypes import FLOATS, DTypes
 from typedtorch.mypy_plugin.expression_reader import ExpressionReader, arguments_of
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.judging import Judgement, raises
+from typedtorch.mypy_plugin.leniency import accepting_unions
 from typedtorch.mypy_plugin.merging import known_items
 from typedtorch.mypy_plugin.origins import Origin, Tracer
 from typedtorch.mypy_plugin.results import ResultWriter
@@ -74,30 +71,8 @@ def use_forward_signature(session: Session, ctx: MethodSigContext) -> FunctionLi
     if Tracer(session.scope(checker), checker).may_be_other_than(call.callee, module.type):
         return ctx.default_signature
     return (
-        _accepting_unions(forward, call, checker) if isinstance(forward, CallableType) else forward
+        accepting_unions(forward, call, checker) if isinstance(forward, CallableType) else forward
     )
-
-
-def _accepting_unions(forward: CallableType, call: CallExpr, checker: Checker) -> CallableType:
-    """An argument such as `Tensor | None` passes if any of its members would."""
-    given = [checker.peek_type(argument) for argument in call.args]
-    if not any(isinstance(typ, UnionType) for typ in given):
-        return forward
-    actuals = map_actuals_to_formals(
-        call.arg_kinds,
-        call.arg_names,
-        forward.arg_kinds,
-        forward.arg_names,
-        lambda i: given[i] or ANY,
-    )
-    accepted = list(forward.arg_types)
-    for formal, indices in enumerate(actuals):
-        for typ in (given[index] for index in indices if not forward.arg_kinds[formal].is_star()):
-            expected = erase_typevars(accepted[formal])
-            if isinstance(typ, UnionType) and any(is_subtype(item, expected) for item in typ.items):
-                unfit = [item for item in typ.items if not is_subtype(item, expected)]
-                accepted[formal] = UnionType.make_union([accepted[formal], *unfit])
-    return forward.copy_modified(arg_types=accepted)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,16 +9,27 @@ from __future__ import annotations
 
 from typing import Final
 
-from mypy.nodes import CallExpr, Expression, ForStmt, IndexExpr, MemberExpr, NameExpr, Var
+from mypy.nodes import CallExpr, Expression, IndexExpr, MemberExpr, NameExpr, RefExpr, Var
 from mypy.server.subexpr import get_subexpressions
 from mypy.subtypes import is_subtype
 from mypy.types import AnyType, Instance, PartialType, Type, UnionType, get_proper_type
+from mypy.typevars import fill_typevars_with_any
 
 from typedtorch.mypy_plugin.bindings import Binding
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.scope import Scope
-from typedtorch.mypy_plugin.syntax import called_fullname, called_name, receiver_of, variable_of
-from typedtorch.mypy_plugin.tensor_types import ANY, DATA_LOADER, MODULE, erase
+from typedtorch.mypy_plugin.syntax import (
+    called_class,
+    called_name,
+)
+from typedtorch.mypy_plugin.tensor_types import (
+    ANY,
+    DATA_LOADER,
+    MODULE,
+    TENSOR,
+    erase,
+    says_something,
+)
 from typedtorch.mypy_plugin.type_reader import TypeReader
 from typedtorch.rules.values import Scalar
 
@@ -26,6 +37,8 @@ _OPEN_METHODS: Final = frozenset(
     {"item", "tolist", "numpy", "norm", "split", "unflatten", "unique", "unique_consecutive"}
     | {"stft", "istft", "cfloat", "cdouble", "sample", "rsample"}
 )
+_TAKES_ANYTHING: Final = ("reveal_type", "assert_type", "print", "len")
+_OPEN_CLASSES: Final = (TENSOR, "torch.distributions.distribution.Distribution")
 _OPEN_FUNCTIONS: Final = (
     "torch.functional.",
     "torch.linalg.",
@@ -35,36 +48,41 @@ _OPEN_FUNCTIONS: Final = (
 )
 
 
-def is_open(scope: Scope, source: Expression | None) -> bool:
+def is_open(scope: Scope, checker: Checker, source: Expression | None) -> bool:
     """Whether the expression has an open value in it. It need not have been checked yet."""
     if source is None:
         return False
-    if source not in scope.openness:
-        parts = get_subexpressions(source)
-        calls = any(_is_open_call(scope, part) for part in parts if isinstance(part, CallExpr))
-        scope.openness[source] = calls, {v for v in map(variable_of, parts) if v}
-    has_open_call, variables = scope.openness[source]
-    return (
-        has_open_call or source in scope.iterated or not variables.isdisjoint(scope.open_variables)
+    return source in scope.iterated or any(
+        _is_open_call(checker, part)
+        if isinstance(part, CallExpr)
+        else isinstance(part, NameExpr) and part.node in scope.open_variables
+        for part in get_subexpressions(source)
     )
 
 
-def _is_open_call(scope: Scope, call: CallExpr) -> bool:
-    if receiver_of(call) and called_name(call) in _OPEN_METHODS:
+def _is_open_call(checker: Checker, call: CallExpr) -> bool:
+    callee = call.callee
+    if isinstance(callee, RefExpr) and callee.fullname.startswith(_OPEN_FUNCTIONS):
         return True
-    if called_fullname(call).startswith(_OPEN_FUNCTIONS):
-        return True
-    return isinstance(call.callee, (CallExpr, IndexExpr)) or _is_module(_declared_type(call.callee))
+    if isinstance(callee, MemberExpr) and callee.name in _OPEN_METHODS:
+        receiver = checker.type_of(callee.expr) or _declared_type(callee.expr)
+        return callee.name != "split" if receiver is None else _has_base(receiver, _OPEN_CLASSES)
+    return _has_base(checker.type_of(callee) or _declared_type(callee), (MODULE,))
 
 
-def _is_module(typ: Type | None) -> bool:
+def _has_base(typ: Type | None, bases: tuple[str, ...]) -> bool:
     typ = get_proper_type(typ)
     if isinstance(typ, UnionType):
-        return any(map(_is_module, typ.items))
-    return isinstance(typ, Instance) and typ.type.has_base(MODULE)
+        return any(_has_base(item, bases) for item in typ.items)
+    return isinstance(typ, Instance) and any(map(typ.type.has_base, bases))
 
 
 def _declared_type(expression: Expression) -> Type | None:
+    if cls := called_class(expression):
+        return fill_typevars_with_any(cls)
+    if isinstance(expression, IndexExpr):
+        container = get_proper_type(_declared_type(expression.base))
+        return container.args[-1] if isinstance(container, Instance) and container.args else None
     variable = declaration_of(expression)
     return variable.type if variable else None
 
@@ -99,10 +117,15 @@ class Reassignment:
             return
         if not self._scope.is_reassignable(variable):
             return
-        if variable in self._scope.open_variables or is_open(self._scope, self._binding.source):
+        scope = self._scope
+        if variable in scope.open_variables or is_open(scope, checker, self._binding.source):
             checker.narrow(target, checker.narrowed_type(target) or declared)
-            self._restore = variable, declared
+            self._restore = variable, erase(declared)
             variable.type = UnionType([erase(declared), ANY])
+        elif isinstance(target, NameExpr) and says_something(declared):
+            # Bound where there is no probe, as by `:=` or `case`.
+            checker.narrow(target, checker.narrowed_type(target) or declared)
+            variable.type = erase(declared)
 
     def end(self, checker: Checker) -> None:
         if self._restore is None:
@@ -111,7 +134,7 @@ class Reassignment:
         variable.type = declared
         target = self._binding.target
         assigned = checker.narrowed_type(target) or ANY
-        if is_subtype(assigned, erase(declared)):
+        if is_subtype(assigned, declared):
             return
         are_numbers = all(isinstance(TypeReader().read(t), Scalar) for t in (assigned, declared))
         checker.narrow(target, assigned if are_numbers else ANY)
@@ -125,12 +148,9 @@ def is_used_as_number(scope: Scope, iterated: Expression) -> bool:
     for variable in scope.usage.receivers_of_items(iterated):
         for name in scope.usage.reads[variable]:
             parent = parents.get(name)
-            if not isinstance(parent, (MemberExpr, IndexExpr, ForStmt)) and not (
-                isinstance(parent, CallExpr) and _takes_tensors(parent)
-            ):
+            if isinstance(parent, CallExpr):
+                if called_name(parent) not in _TAKES_ANYTHING:
+                    return True
+            elif parent is None:
                 return True
     return False
-
-
-def _takes_tensors(call: CallExpr) -> bool:
-    return called_name(call) in ("reveal_type", "assert_type", "print", "len")

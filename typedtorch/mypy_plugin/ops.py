@@ -27,6 +27,7 @@ from typedtorch.dtypes import FLOATS, LEGACY_CLASSES
 from typedtorch.mypy_plugin.expression_reader import Argument, ExpressionReader, arguments_of
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.judging import Judgement
+from typedtorch.mypy_plugin.merging import known_items
 from typedtorch.mypy_plugin.open_values import is_used_as_number
 from typedtorch.mypy_plugin.reporting import CONFIG
 from typedtorch.mypy_plugin.results import at, needs_promotion
@@ -148,6 +149,24 @@ def _sides(context: Context) -> tuple[Expression, Expression] | None:
     if isinstance(context, ComparisonExpr) and len(context.operands) == 2:
         return context.operands[0], context.operands[1]
     return None
+
+
+def check_with_array(session: Session, name: str, ctx: MethodContext) -> Type:
+    """mypy hands `tensor + array` to NumPy's `__radd__`, but torch answers it."""
+    sides, op = _sides(ctx.context), f"Tensor.{normal_from_reverse_op[name]}"
+    if sides and is_tensor(Checker(ctx.api).type_of(sides[0])) and rules.has_rule(op):
+        return _judge(session, ctx, op, _positional(*sides), session.types.instance(TENSOR))
+    return ctx.default_return_type
+
+
+def record_size(session: Session, ctx: FunctionContext) -> Type:
+    """The length of `torch.Size([2, 3])`."""
+    call, checker = ctx.context, Checker(ctx.api)
+    if isinstance(call, CallExpr) and call.arg_kinds == [ARG_POS]:
+        scope = session.scope(checker)
+        items = known_items(ExpressionReader(scope, checker).read(call.args[0]))
+        scope.sizes[call] = Size(None if items is None else len(items))
+    return ctx.default_return_type
 
 
 def check_property(session: Session, name: str, ctx: AttributeContext) -> Type:

@@ -3,47 +3,51 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, Final, TypeVar
 
 from mypy.build import PRI_MED
 from mypy.errors import CompileError
-from mypy.nodes import MypyFile, TypeInfo
+from mypy.nodes import MypyFile
+from mypy.operators import normal_from_reverse_op
 from mypy.options import Options
 from mypy.plugin import (
     AnalyzeTypeContext,
     AttributeContext,
     ClassDefContext,
     FunctionContext,
+    FunctionSigContext,
     MethodContext,
     MethodSigContext,
     Plugin,
     ReportConfigContext,
 )
-from mypy.types import FunctionLike, Type
+from mypy.types import FunctionLike, Type, get_proper_type
 
 from typedtorch import rules
-from typedtorch.deferred import deferred_modules, mentioned_modules
+from typedtorch.deferred import DEFERRED_FUNCTIONS, deferred_modules, mentioned_modules
 from typedtorch.dtypes import LEGACY_CLASSES
 from typedtorch.mypy_plugin import (
     buffers,
     containers,
     entering,
     foreign_annotations,
+    installation,
     internals,
     layers,
+    leniency,
     loaders,
     ops,
     probes,
 )
 from typedtorch.mypy_plugin.config import Settings, SettingsError, load_settings
-from typedtorch.mypy_plugin.fingerprint import fingerprint
 from typedtorch.mypy_plugin.scope import DEFAULT_DTYPE_SETTERS
 from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.tensor_types import DATA_LOADER, MODULE, TENSOR, TypeBuilder
+from typedtorch.rules.values import State
 
 _Context = TypeVar("_Context")
 _Result = TypeVar("_Result")
@@ -51,6 +55,10 @@ FunctionHook = Callable[[FunctionContext], Type]
 
 _NAMESPACES: Final = ("torch", "nn.functional", "nn.init", "linalg", "fft", "special", "nn")
 _WRAPPERS: Final = "typedtorch.runtime.wrappers."
+_PROPERTIES: Final = frozenset({"T", "H", "mT", "mH", "real", "imag", "data", "shape", "dtype"})
+_TAKING_SIZES: Final = frozenset(
+    f"{TENSOR}.{name}" for name in ("view", "reshape", "expand", "repeat", "split", "topk")
+)
 _ACCUMULATING: Final = ("builtins.sum", "math.prod")
 
 
@@ -87,8 +95,13 @@ class TorchPlugin(Plugin):
         self._types = TypeBuilder(
             self.lookup_fully_qualified, lambda name: self._all_modules.get(name)
         )
-        self._session = session = Session(settings, self._types)
-        self._config_data = {**asdict(settings), "code": fingerprint()}
+        state = State(
+            settings.default_dtype, settings.autocast, installation.torch_release(options)
+        )
+        self._session = session = Session(settings, state, self._types)
+        self._config_data = f"{settings} {state} {installation.fingerprint()}"
+        # The daemon restarts when a plugin's version changes, and not for our settings as such.
+        vars(sys.modules[__package__])["__version__"] = self._config_data
         self._module_being_analyzed: Callable[[], MypyFile] | None = None
         self._is_passing_on = False
         self._probe_hooks: dict[str, FunctionHook] = {
@@ -118,11 +131,12 @@ class TorchPlugin(Plugin):
     def _is_active(self) -> bool:
         return entering.has_our_stubs(self._session)
 
-    def _class_with(self, fullname: str) -> tuple[TypeInfo | None, TypeInfo | None, str]:
-        """For "Class.member": the class, the base that defines the member, and its name."""
+    def _class_with(self, fullname: str) -> tuple[str, str]:
+        """For "Class.member": the member's name, and the base class that defines it."""
         class_name, _, name = fullname.rpartition(".")
         cls = self._types.find_class(class_name) if "." in class_name else None
-        return cls, cls.get_containing_type_info(name) if cls else None, name
+        home = cls.get_containing_type_info(name) if cls else None
+        return name, home.fullname if home else ""
 
     def get_function_hook(self, fullname: str) -> FunctionHook | None:
         if fullname in self._probe_hooks:
@@ -155,6 +169,8 @@ class TorchPlugin(Plugin):
             return partial(loaders.type_loader, session)
         if fullname == "torch.compile":
             return layers.type_compiled
+        if fullname == "torch._C.Size":
+            return partial(ops.record_size, session)
         if name in DEFAULT_DTYPE_SETTERS:
             return partial(ops.check_default_dtype, session)
         for namespace in _NAMESPACES:
@@ -167,31 +183,39 @@ class TorchPlugin(Plugin):
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
         if fullname.startswith("builtins."):
             return None
-        cls, home, name = self._class_with(fullname)
-        if cls is None or home is None or not self._is_active():
-            return None
+        name, home = self._class_with(fullname)
         hook: Callable[[MethodContext], Type]
-        if home.fullname == TENSOR:
+        if home == TENSOR:
             hook = partial(ops.check_method, self._session, name)
-        elif name in ("__call__", "forward") and home.fullname.startswith("torch.nn.modules."):
+        elif name in ("__call__", "forward") and home.startswith("torch.nn.modules."):
             hook = partial(layers.check_call, self._session)
-        elif name in ("sample", "rsample") and cls.fullname.startswith("torch.distributions."):
+        elif name in ("sample", "rsample") and fullname.startswith("torch.distributions."):
             hook = partial(layers.type_sample, self._session)
+        elif name in normal_from_reverse_op and home.startswith("numpy."):
+            hook = partial(ops.check_with_array, self._session, name)
         else:
             return None
-        return _guarded(hook, _declared_return)
+        return _guarded(hook, _declared_return) if self._is_active() else None
 
     def get_method_signature_hook(
         self, fullname: str
     ) -> Callable[[MethodSigContext], FunctionLike] | None:
-        if not fullname.endswith(".__call__"):
+        hook: Callable[[MethodSigContext], FunctionLike]
+        if fullname in _TAKING_SIZES:
+            hook = partial(leniency.relax_for_open_receiver, self._session)
+        elif fullname.endswith(".__call__") and self._class_with(fullname)[1] == MODULE:
+            hook = partial(layers.use_forward_signature, self._session)
+        else:
             return None
-        _, home, _ = self._class_with(fullname)
-        if home is None or home.fullname != MODULE or not self._is_active():
-            return None
-        return _guarded(
-            partial(layers.use_forward_signature, self._session), lambda ctx: ctx.default_signature
-        )
+        return _guarded(hook, lambda ctx: ctx.default_signature) if self._is_active() else None
+
+    def get_function_signature_hook(
+        self, fullname: str
+    ) -> Callable[[FunctionSigContext], FunctionLike] | None:
+        real = DEFERRED_FUNCTIONS.get(fullname)
+        symbol = self.lookup_fully_qualified(real) if real else None
+        signature = get_proper_type(symbol.type) if symbol else None
+        return (lambda _: signature) if isinstance(signature, FunctionLike) else None
 
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
         if not fullname.startswith("torch.") or not self._is_active():
@@ -255,6 +279,3 @@ class TorchPlugin(Plugin):
             and self._types.find("builtins.function")
         ):
             entering.prepare_module(self._session, module)
-
-
-_PROPERTIES: Final = frozenset({"T", "H", "mT", "mH", "real", "imag", "data", "shape", "dtype"})

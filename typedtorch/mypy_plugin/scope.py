@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import Final
 
@@ -38,10 +39,13 @@ _POSSIBLE_DEFAULTS: Final = ("float32", "float64", "float16", "bfloat16")
 
 
 class Scope:
-    def __init__(self, node: FuncItem | MypyFile, module: Scope | None, settings: Settings) -> None:
+    def __init__(
+        self, node: FuncItem | MypyFile, module: Scope | None, settings: Settings, state: State
+    ) -> None:
         self.node = node
         self.module = module or self
         self.settings = settings
+        self._state = state
         if isinstance(node, MypyFile):
             self.bindings = Bindings(node.defs, None)
         else:
@@ -56,7 +60,6 @@ class Scope:
         # For open_values.py.
         self.open_variables: set[Var] = set()
         self.iterated: set[Expression] = set()
-        self.openness: dict[Expression, tuple[bool, set[Var]]] = {}
 
     def owner_of(self, variable: Var) -> Scope:
         return self.module if "." in variable.fullname else self
@@ -145,5 +148,8 @@ class Scope:
         return (configured,)
 
     def states(self, line: int) -> list[State]:
-        autocast = self.settings.autocast or any(line in lines for lines in self._autocast_lines)
-        return [State(default, autocast) for default in self.module._default_dtypes]
+        """Every state that a call on this line may run in."""
+        state, defaults = self._state, self.module._default_dtypes
+        if any(line in lines for lines in self._autocast_lines):
+            state = replace(state, autocast=True)
+        return [replace(state, default_dtype=d) for d in defaults] if defaults[1:] else [state]

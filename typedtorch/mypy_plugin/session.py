@@ -8,13 +8,15 @@ from typedtorch.mypy_plugin.config import Settings
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.tensor_types import TypeBuilder
+from typedtorch.rules.values import State
 
 
 class Session:
     """Keeps only the current module and function, so that mypy can free the other trees."""
 
-    def __init__(self, settings: Settings, types: TypeBuilder) -> None:
+    def __init__(self, settings: Settings, state: State, types: TypeBuilder) -> None:
         self.settings = settings
+        self._state = state
         self.types = types
         self._module: Scope | None = None
         self._function: Scope | None = None
@@ -25,7 +27,7 @@ class Session:
 
     def _module_scope(self, module: MypyFile) -> Scope:
         if self._module is None or self._module.node is not module:
-            self._module = Scope(module, None, self.settings)
+            self._module = Scope(module, None, self.settings, self._state)
         return self._module
 
     def enter_module(self, checker: Checker) -> Scope:
@@ -33,7 +35,9 @@ class Session:
         return self._module_scope(checker.module)
 
     def enter_function(self, checker: Checker, function: FuncItem) -> Scope:
-        self._function = Scope(function, self._module_scope(checker.module), self.settings)
+        self._function = Scope(
+            function, self._module_scope(checker.module), self.settings, self._state
+        )
         self._function_key = checker.outermost_function
         return self._function
 

@@ -66,7 +66,7 @@ def fill(scope: Scope, binding: Binding, content: Expression, checker: Checker) 
     """Widens a container that got its type from the first thing put into it."""
     variable = declaration_of(binding.target)
     if variable and variable.is_inferred and variable.type and _has_type(variable):
-        is_open_value = is_open(scope, content)
+        is_open_value = is_open(scope, checker, content)
         variable.type = _opened(variable.type) if is_open_value else erase(variable.type)
         if is_open_value:
             scope.open_variables.add(variable)
@@ -89,7 +89,7 @@ def _settle_attribute(scope: Scope, binding: Binding, checker: Checker) -> None:
                 variable.type = containers.of_any_modules(declared)
         elif _is_loader(declared):
             variable.type = _of_any_batches(declared) if is_replaced else declared
-        elif target.is_inferred_def and is_replaced and is_open(scope, binding.source):
+        elif target.is_inferred_def and is_replaced and is_open(scope, checker, binding.source):
             variable.type = _opened(declared)
         elif says_something(declared):
             variable.type = erase(declared)
@@ -118,15 +118,21 @@ def _settle_variable(
     owner = scope.owner_of(variable)
     is_first = name.is_inferred_def or binding.statement is None
     current = declared if is_first else checker.narrowed_type(name) or declared
-    is_rebound = len(owner.bindings.of_variable[variable]) > 1
+    is_rebound = len(owner.bindings.of_variable[variable]) > 1 or (
+        not is_first and variable.is_inferred
+    )
 
-    is_open_value = variable.is_inferred and is_open(scope, binding.source)
+    is_open_value = variable.is_inferred and is_open(scope, checker, binding.source)
     if is_open_value:
         scope.open_variables.add(variable)
     if containers.holds_one_class(current):
         if variable.is_inferred and (is_rebound or owner.usage.appended(variable) != []):
             variable.type = containers.of_any_modules(declared)
             checker.narrow(name, containers.of_any_modules(current))
+        return
+    if is_first and is_rebound and (module := containers.widened_item(checker, binding, declared)):
+        variable.type = module
+        checker.narrow(name, declared)
         return
     if not (is_open_value or says_something(current) or says_something(declared)):
         return
@@ -147,8 +153,8 @@ def _settle_variable(
 
     # Another module may assign to a global dtype, as with `config.DTYPE = torch.float16`.
     is_setting = owner is scope.module and _is_instance_of(kept, DTYPE) and not variable.is_final
-    if is_open_value and _is_mutable(declared) and owner.usage.appended(variable) != []:
-        variable.type = kept = _opened(declared)
+    if is_open_value and _is_mutable(current) and owner.usage.appended(variable) != []:
+        variable.type, kept = _opened(declared), _opened(current)
     elif is_rebound or is_doubted or is_setting or (owner is scope.module and _is_mutable(kept)):
         variable.type = erase(declared)
     else:

@@ -58,6 +58,7 @@ def shapes_carry_their_length() -> None:
     reveal_type(torch.zeros(shape))  # exact
     reveal_type(x.view(*x.shape[:-1], 2, 2))  # exact
     reveal_type(x.view(x.size()[:1] + (-1,)))  # exact  # noqa: RUF005
+    reveal_type(torch.zeros(torch.Size([2, 3])))  # exact
     batch, *rest = x.shape
     reveal_type(torch.zeros(batch, *rest))  # dtype
     _, _ = x.shape  # error: torch-rank
@@ -107,6 +108,7 @@ def numpy_arithmetic(pixels: npt.NDArray[np.uint8] = np.zeros(2, np.uint8)) -> N
     reveal_type(torch.from_numpy(np.ones(3, dtype="float32")))  # exact
     reveal_type(torch.from_numpy(np.random.rand(2).astype(int)))  # exact
     reveal_type(torch.from_numpy(np.cumsum(single / 2)))
+    reveal_type(torch.rand(2) + np.ones(2))  # exact
     single /= 2
     reveal_type(torch.from_numpy(single))  # exact
     reveal_type(torch.tensor(np.float64(1)))  # dtype
