@@ -188,6 +188,13 @@ def test_checks_folders_that_are_not_packages(check):
     result = check(files, ".")
     assert (result.returncode, places(result)) == (1, list(map(os.path.normpath, expected)))
 
+
+def test_an_untested_torch_gets_one_line(check, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", "site")
+    metadata = "Name: torch\nVersion: 2.99.0\n"
+    result = check({"site/torch-2.99.0.dist-info/METADATA": metadata, "empty.py": ""}, "empty.py")
+    (line,) = result.stderr.splitlines()
+    assert line.startswith("typedtorch: torch 2.99.0 is untested")
     assert result.returncode == 0
 
 

@@ -1,17 +1,14 @@
 """The plugin under each way of running mypy, with settings, and with a broken installation."""
 
-import contextlib
-import io
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from mypy.options import Options
 from plugin_harness import CONFIG, errors_of, run_tool
 
-from typedtorch.mypy_plugin import installation, plugin
+from typedtorch.mypy_plugin import plugin
 
 PROGRAMS = Path(__file__).parent / "programs"
 LIBRARY = """\
@@ -161,12 +158,3 @@ def test_checking_imports_neither_torch_nor_the_program(project):
 def test_an_untested_mypy_gets_one_line(version, lines, capsys):
     plugin(version)
     assert capsys.readouterr().err.count("untested") == lines
-
-
-def test_an_untested_torch_gets_one_line(project, monkeypatch):
-    (project / "site" / "torch-2.99.0.dist-info").mkdir(parents=True)
-    monkeypatch.setattr(installation, "get_search_dirs", lambda _: ([], [str(project / "site")]))
-    with contextlib.redirect_stderr(io.StringIO()) as stderr:
-        assert installation.torch_release(Options()) == (2, 99)
-    (line,) = stderr.getvalue().splitlines()
-    assert line.startswith("typedtorch: torch 2.99.0 is untested")

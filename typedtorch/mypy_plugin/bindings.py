@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from mypy.nodes import (
     AssignmentStmt,
     ClassDef,
     Expression,
+    ExpressionStmt,
     ForStmt,
     FuncItem,
     IndexExpr,
     MemberExpr,
     NameExpr,
     OperatorAssignmentStmt,
+    ReturnStmt,
     Statement,
     TupleExpr,
     TypeInfo,
@@ -36,8 +39,7 @@ from typedtorch.mypy_plugin.syntax import (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     """Where a statement stands."""
 
     function: FuncItem | None = None
@@ -47,7 +49,7 @@ class Place:
     block_end: int = 0
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Binding:
     target: Expression
     value: Expression | None  # None unless the target gets exactly this expression
@@ -95,7 +97,7 @@ class Bindings:
     def _add_block(self, body: list[Statement], place: Place) -> None:
         if not body:
             return
-        place = replace(place, block_end=max(end(statement)[0] for statement in body[-2:]))
+        place = place._replace(block_end=max(end(statement)[0] for statement in body[-2:]))
         for statement in body:
             self.places[statement] = place
             if isinstance(statement, AssignmentStmt):
@@ -103,7 +105,7 @@ class Bindings:
                     self._bind(lvalue, statement.rvalue, statement, place, end(statement))
             elif isinstance(statement, OperatorAssignmentStmt):
                 self._bind(statement.lvalue, None, statement, place, end(statement))
-            else:
+            elif not isinstance(statement, (ExpressionStmt, ReturnStmt)):
                 self._add_compound(statement, place)
 
     def _add_compound(self, statement: Statement, place: Place) -> None:
@@ -111,11 +113,11 @@ class Bindings:
             self._add_function(function, place)
         if isinstance(statement, (ForStmt, WhileStmt)):
             self._loops.append(range(statement.line, end(statement.body)[0] + 1))
-            place = replace(place, loop_line=place.loop_line or statement.line)
+            place = place._replace(loop_line=place.loop_line or statement.line)
         elif isinstance(statement, ClassDef):
-            place = replace(place, enclosing_class=statement.info, is_class_body=True)
+            place = place._replace(enclosing_class=statement.info, is_class_body=True)
         if isinstance(statement, ForStmt):
-            inside = replace(place, block_end=end(statement.body)[0])
+            inside = place._replace(block_end=end(statement.body)[0])
             self._bind(statement.index, None, statement, inside, end(statement.expr))
         elif isinstance(statement, WithStmt):
             for target in filter(None, statement.target):
@@ -131,8 +133,11 @@ class Bindings:
         place: Place,
         position: Position,
     ) -> None:
+        if isinstance(lvalue, (NameExpr, MemberExpr)):
+            self._add(Binding(lvalue, value, statement, place, position), statement)
+            return
         targets = targets_of(lvalue)
-        values: list[Expression | None] = [value if targets == [lvalue] else None] * len(targets)
+        values: list[Expression | None] = [None] * len(targets)
         is_pairwise = isinstance(lvalue, TupleExpr) and lvalue.items == targets
         if is_pairwise and isinstance(value, TupleExpr) and len(value.items) == len(targets):
             values = [*value.items]

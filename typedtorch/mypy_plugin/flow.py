@@ -59,7 +59,10 @@ def plan_probes(scope: Scope) -> Plan:
     statements = [s for s, place in places.items() if not (is_module and place.function)]
     for function in [] if is_module else scope.bindings.functions:
         for binding in scope.bindings.of_statement.get(function, []):
-            plan.opening[function.body].append(partial(variables.settle, scope, binding))
+            parameter = variable_of(binding.target)
+            # A nested function's parameters have no types yet.
+            if parameter and (parameter.type is None or says_something(parameter.type)):
+                plan.opening[function.body].append(partial(variables.settle, scope, binding))
     _plan_bindings(scope, statements, plan)
     _plan_doubts(scope, statements, plan)
     return plan

@@ -11,11 +11,13 @@ from collections.abc import Callable, Iterable
 from typing import Final
 
 from mypy.nodes import (
+    AssignmentStmt,
     Block,
     CallExpr,
     ExpressionStmt,
     FuncItem,
     MypyFile,
+    ReturnStmt,
     Statement,
     StrExpr,
     TempNode,
@@ -89,7 +91,13 @@ class Probes:
     def install(self, node: FuncItem | MypyFile, plan: Plan) -> dict[CallExpr, Action]:
         """Replaces the steps in a body whose entry probe is being checked right now."""
         actions: dict[CallExpr, Action] = {}
-        is_function = isinstance(node, FuncItem)
+
+        def blocks_of(statement: Statement) -> list[Block]:
+            if isinstance(statement, (AssignmentStmt, ExpressionStmt, ReturnStmt)):
+                return []
+            # The functions of a module have entry probes of their own.
+            nested = functions_of(statement) if isinstance(node, FuncItem) else []
+            return inner_blocks(statement) + [f.body for f in nested if not is_trivial_body(f.body)]
 
         def step(todo: list[Action], line: int) -> list[Statement]:
             if not todo:
@@ -108,11 +116,10 @@ class Probes:
             for statement in body:
                 if _kind(statement) is not None:
                     continue
-                nested = [f.body for f in functions_of(statement)] if is_function else []
-                for block in inner_blocks(statement) or nested:
-                    if not nested or not is_trivial_body(block):
-                        block.body = weave(block.body, plan.opening.get(block, []))
-                woven += step(todo + plan.before.get(statement, []), statement.line)
+                for block in blocks_of(statement):
+                    block.body = weave(block.body, plan.opening.get(block, []))
+                if todo or statement in plan.before:
+                    woven += step(todo + plan.before[statement], statement.line)
                 woven.append(statement)
                 todo, line = plan.after.get(statement, []), statement.end_line or statement.line
             return woven + step(todo, line)

@@ -112,13 +112,15 @@ def rewrite_tensors(typ: Type, rewrite: Rewrite, in_mutable: bool = False) -> Ty
 
 def says_something(typ: Type) -> bool:
     """Whether any dtype or rank appears in the type."""
-    proper = get_proper_type(typ)
-    if isinstance(proper, Instance):
-        if not proper.args:
-            return False
-        if carries_dtype(proper):
-            return not all(isinstance(get_proper_type(arg), AnyType) for arg in proper.args)
-    return erase(proper) != rewrite_tensors(proper, lambda tensor, _: tensor)
+    if isinstance(typ, TypeAliasType):
+        return not typ.is_recursive and says_something(get_proper_type(typ))
+    if isinstance(typ, Instance):
+        if typ.args and carries_dtype(typ):
+            return not all(isinstance(get_proper_type(arg), AnyType) for arg in typ.args)
+        return any(map(says_something, typ.args))
+    if isinstance(typ, (UnionType, TupleType)):
+        return any(map(says_something, typ.items))
+    return isinstance(typ, CallableType) and not typ.is_type_obj() and says_something(typ.ret_type)
 
 
 def unknown(tensor: Instance) -> Instance:

@@ -19,6 +19,7 @@ from mypy.nodes import (
     Var,
 )
 from mypy.types import (
+    AnyType,
     CallableType,
     Instance,
     PartialType,
@@ -117,6 +118,8 @@ def _settle_variable(
     assert declared is not None
     owner = scope.owner_of(variable)
     is_first = name.is_inferred_def or binding.statement is None
+    if isinstance(declared, AnyType) and not checker.narrowed_type(name):
+        return
     current = declared if is_first else checker.narrowed_type(name) or declared
     is_rebound = len(owner.bindings.of_variable[variable]) > 1 or (
         not is_first and variable.is_inferred
