@@ -154,7 +154,7 @@ def from_blob_never_guesses(
     any_unsigned: NDArray[np.unsignedinteger[Any]],
     any_int: NDArray[np.integer[Any]],
     any_complex: NDArray[np.complexfloating[Any, Any]],
-    either: NDArray[np.float32 | np.float64],
+    either: NDArray[np.int32 | np.int64],
     dtype: torch.dtype,
     maybe: torch.dtype | None,
 ) -> None:

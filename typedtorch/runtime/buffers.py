@@ -1,5 +1,8 @@
 """`from_blob`: a tensor over the memory of any buffer."""
 
+# NumPy's widths subclass each other but are invariant, so its overloads only seem to overlap.
+# mypy: disable-error-code="overload-overlap"
+
 from __future__ import annotations
 
 import ctypes
@@ -21,9 +24,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
     from torch import Tensor
-
-    # With the plugin there is no `Slack`, and none is needed.
-    from torch._typedtorch import Slack, SomeFloat, SomeInt  # type: ignore[attr-defined, unused-ignore]
+    from torch._typedtorch import Slack, SomeFloat, SomeInt
     from typing_extensions import Buffer, Never
 
     from typedtorch.runtime.markers import (
