@@ -14,7 +14,7 @@ from typedtorch.versions import release_of, untested_torch_note
 def torch_release(options: Options) -> tuple[int, int]:
     """The torch of the environment being checked. An untested one gets a line on stderr."""
     paths, site_packages = get_search_dirs(options.python_executable)
-    for folder in (*site_packages, *paths):
+    for folder in (*paths, *site_packages):
         for metadata in Path(folder).glob("torch-[0-9]*.[0-9]*.dist-info"):
             version = metadata.stem.removeprefix("torch-")
             if note := untested_torch_note(version):

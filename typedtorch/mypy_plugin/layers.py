@@ -121,6 +121,8 @@ class _Describer:
         name = builtin_name(cls)
         if name is None or not (name == _SEQUENTIAL or rules.has_layer_rule(name)):
             return None
+        if origin and origin.is_restructured:
+            return None
         promised = self._scope.settings.parameter_dtype
         unseen = frozenset({promised}) if promised else None
         if origin is None or not cls.fullname.startswith("torch."):
@@ -146,7 +148,7 @@ class _Describer:
         return _Layer(name, options, parameters, origin.is_exposed or bool(origin.cast_to))
 
     def _steps(self, origin: Origin) -> tuple[_Layer | Value, ...] | None:
-        if origin.is_restructured or has_star_arguments(origin.constructor):
+        if has_star_arguments(origin.constructor):
             return None
         return tuple(self._step(step, origin) for step in origin.constructor.args)
 

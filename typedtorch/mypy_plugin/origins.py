@@ -44,6 +44,7 @@ _HARMLESS: Final = frozenset(
 )
 _RESTRUCTURING: Final = frozenset(
     {"append", "extend", "insert", "pop", "add_module", "register_module", "update", "clear"}
+    | {"register_forward_hook", "register_forward_pre_hook"}
 )
 
 
@@ -214,7 +215,7 @@ def _may_be_of(store: Binding, cls: TypeInfo) -> bool:
 
 
 def restructures(scope: Scope, container: Expression) -> bool:
-    """Whether this use of a container of modules adds, removes or replaces one."""
+    """Whether this use of a module adds, removes or replaces a part of what it computes."""
     parent = scope.usage.parents.get(container)
     if isinstance(parent, MemberExpr) and parent.name in _RESTRUCTURING:
         return True

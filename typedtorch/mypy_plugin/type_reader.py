@@ -6,6 +6,7 @@ from typing import Final
 
 from mypy.types import (
     AnyType,
+    FunctionLike,
     Instance,
     LiteralType,
     NoneType,
@@ -17,7 +18,7 @@ from mypy.types import (
     get_proper_type,
 )
 
-from typedtorch.dtypes import DTypes
+from typedtorch.dtypes import LEGACY_CLASSES, DTypes
 from typedtorch.mypy_plugin import numpy_types
 from typedtorch.mypy_plugin.merging import INT, merge
 from typedtorch.mypy_plugin.tensor_types import (
@@ -92,6 +93,11 @@ class TypeReader:
             return UNKNOWN
         if isinstance(typ, Instance):
             return self._read_instance(typ, depth)
+        if isinstance(typ, FunctionLike) and typ.is_type_obj():
+            # As in `x.type(torch.LongTensor)`, where the class means what its name does.
+            cls = typ.type_object()
+            is_legacy = cls.fullname.startswith("torch.") and cls.name in LEGACY_CLASSES
+            return Text(f"torch.{cls.name}") if is_legacy else UNKNOWN
         if isinstance(typ, NoneType):
             return NONE
         if isinstance(typ, LiteralType):

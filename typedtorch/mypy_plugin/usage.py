@@ -169,11 +169,13 @@ class Usage:
 
     @cached_property
     def rebound_after_capture(self) -> set[Var]:
-        """Variables that a lambda may read after a later assignment."""
+        """Variables that a lambda or a generator may read after a later assignment."""
         captured = set()
-        for closure in self.all(LambdaExpr):
+        kept = {b.value for bindings in self._bindings.of_statement.values() for b in bindings}
+        generators = [generator for generator in self.all(GeneratorExpr) if generator in kept]
+        for closure in (*self.all(LambdaExpr), *generators):
             for variable in filter(None, map(variable_of, get_subexpressions(closure))):
                 bindings = self._bindings.of_variable.get(variable)
-                if bindings and start(bindings[-1].target) > start(closure):
+                if bindings and len(bindings) > 1 and start(bindings[-1].target) > start(closure):
                     captured.add(variable)
         return captured

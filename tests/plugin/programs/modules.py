@@ -126,6 +126,12 @@ def sequential_is_changed() -> None:
     reveal_type(model(IDS))
 
 
+def a_hook_changes_the_input() -> None:
+    layer = nn.Linear(3, 2)
+    layer.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
+    layer(IDS)
+
+
 class Stack(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -137,6 +143,8 @@ class Stack(nn.Module):
     def forward(self) -> None:
         for _, block in enumerate(self.same):
             assert_type(block(IDS), Tensor[Float])
+        for block in self.grown:
+            block.eval()
         assert_type(self.named["a"], Lookup)
         self.grown[1]("text")
 

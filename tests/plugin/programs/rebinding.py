@@ -120,6 +120,10 @@ def lambda_sees_the_later_value() -> None:
     average = lambda: x.mean()  # noqa: E731
     x = x.float()
     average()
+    y = torch.arange(3)
+    averages = (y.mean() for _ in range(2))
+    y = y.float()
+    list(averages)
 
 
 def nonlocal_changes_the_value() -> None:
