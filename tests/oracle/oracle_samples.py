@@ -77,6 +77,8 @@ def creation(add):
     for value in (True, 1, 0.5, 1j, torch.tensor(1, dtype=torch.int32), floats().double()):
         add("torch.full", (2, 3), value)
     add("torch.scalar_tensor", 1)
+    add("torch.tensor torch.zeros", [1], dtype=torch.float32, requires_grad=True)
+    add("torch.ones_like", floats(2), requires_grad=True)
     for bounds in ((3,), (0, 3), (0, 3, 1.0), (3.0,), (torch.tensor(3),), (0, torch.tensor(3.0))):
         add("torch.arange", *bounds)
     add("torch.arange", end=3)

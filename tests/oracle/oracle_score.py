@@ -90,7 +90,7 @@ class Score:
 
 def is_dtype_failure(case):
     """A sample that ran fails once only its dtypes have changed."""
-    return getattr(case, "kind", "") not in ("sample", "rare") and not NOT_FOR_DTYPE.search(
+    return getattr(case, "kind", "") not in ("sample", "rare", "rank") and not NOT_FOR_DTYPE.search(
         case.error
     )
 

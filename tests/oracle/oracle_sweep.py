@@ -19,7 +19,7 @@ from oracle_samples import own_samples
 from torch._subclasses import FakeTensorMode
 from torch.testing._internal.common_methods_invocations import op_db
 
-from typedtorch.rules import has_rule
+from typedtorch.rules import has_rule, parameters
 from typedtorch.rules.forms import forms
 from typedtorch.rules.values import Items, Scalar
 
@@ -43,6 +43,8 @@ MIXED = (
 NUMBERS = (True, 2, 2.0, 2j)
 NUMPY_VALUES = (np.float64(2), np.float32(2), np.int64(2), np.bool_(True))
 SAMPLES_READ = 120
+# These kernels trust the sizes that they are given, and write out of bounds for others.
+UNGUARDED = re.compile(r"torch\.(native_|batch_norm|instance_norm|quantized_batch|lu_unpack)")
 NO_KERNEL = re.compile(
     r"not implemented for|[Uu]nsupported dtype|(CPU|MKL FFT) does(n't| not) support"
 )
@@ -160,6 +162,7 @@ def variations(sample, is_thorough):
     uniform = {dtype: retyped(sample, dtype) for dtype in COMMON}
     for dtype, varied in uniform.items():
         yield "uniform", varied, dtype
+    yield from (("rank", varied, None) for varied in reshaped(sample, is_thorough))
     if not is_thorough:
         return
     is_dense = all(tensor.layout == torch.strided for tensor in tensors)
@@ -177,6 +180,41 @@ def variations(sample, is_thorough):
                 yield "out=", replace(uniform[base], kwargs={**sample.kwargs, "out": out}), base
 
 
+def stores_one_value(sample):
+    """Under a mask torch casts a one-element value, which types cannot tell from a longer one."""
+    value = sample.args[-1]
+    return sample.op == "Tensor.__setitem__" and torch.is_tensor(value) and value.numel() == 1
+
+
+def reshaped(sample, is_thorough):
+    """Other ranks and dims. Those that run show whether a rank rule claims too much."""
+    changes = (
+        lambda leaf: leaf[None],
+        lambda leaf: leaf[..., None],
+        lambda leaf: leaf[0] if leaf.dim() else leaf,
+        lambda leaf: leaf.flatten(),
+        lambda leaf: leaf.flatten()[:1],
+        lambda leaf: leaf.flatten()[0],
+    )
+    tensors = sample.tensors()
+    if UNGUARDED.search(sample.op) or not all(
+        each.layout == torch.strided and each.numel() for each in tensors
+    ):
+        return
+    for change in changes:
+        every = sample.map(lambda leaf, to=change: to(leaf) if torch.is_tensor(leaf) else leaf)
+        singly = (
+            with_operand(sample, at, change) for at in range(min(len(tensors), 4) * is_thorough)
+        )
+        yield from (varied for varied in (every, *singly) if not stores_one_value(varied))
+    for at, name in enumerate(parameters(sample.op)):
+        for dim in (tensors[0].dim(), -tensors[0].dim() - 1) if re.search("dim|axis", name) else ():
+            if type(sample.kwargs.get(name)) is int:
+                yield replace(sample, kwargs={**sample.kwargs, name: dim})
+            elif at < len(sample.args) and type(sample.args[at]) is int:
+                yield replace(sample, args=(*sample.args[:at], dim, *sample.args[at + 1 :]))
+
+
 def mixtures(sample, uniform, at):
     """One operand differs from the rest: in dtype, and by being 0-dim or a number."""
 
@@ -187,7 +225,7 @@ def mixtures(sample, uniform, at):
         return not with_operand(sample, at, change).case("").error
 
     is_dense = sample.tensors()[at].layout == torch.strided
-    takes_zero_dim = is_dense and runs(zero_dim)
+    takes_zero_dim = is_dense and not UNGUARDED.search(sample.op) and runs(zero_dim)
     takes_number = runs(lambda leaf: 2) and (at or not sample.op.startswith("Tensor."))
     bases = MIXED if at == 1 else (torch.int64, torch.float16, torch.float32)
     for base in bases:

@@ -27,7 +27,7 @@ class Accepted(NamedTuple):
         return self.plus(self.label, *QUANTIZED)
 
     def refuses(self, dtypes: DTypes) -> bool:
-        return dtypes.isdisjoint(self.dtypes) and dtypes.isdisjoint(OPAQUE)
+        return bool(dtypes) and dtypes.isdisjoint(self.dtypes) and dtypes.isdisjoint(OPAQUE)
 
     def rejection(self, call: Arguments, culprit: str) -> Rejected:
         return wrong_dtype(f"{call.op} needs {self.label}, but {culprit}; {self.repair}")
@@ -53,6 +53,11 @@ INT_OR_FLOAT: Final = Accepted("Int or Float", INTS | FLOATS | OPAQUE, f"{_TO_LO
 FLOAT: Final = Accepted("Float", FLOATS)
 FLOAT_OR_COMPLEX: Final = Accepted("Float or Complex", FLOATS | COMPLEX)
 FLOAT_OR_INT64: Final = FLOAT.plus("Float or Int64", "int64")
+TRAINABLE: Final = Accepted(
+    "Float or Complex to track gradients",
+    FLOAT_OR_COMPLEX.dtypes,
+    "make it a float, or pass `requires_grad=False`",
+)
 ONLY_COMPLEX: Final = Accepted(
     "Complex", COMPLEX, "build one with `torch.complex` or `torch.view_as_complex`"
 )

@@ -173,7 +173,7 @@ class Arguments:
             if len(self.values) < 2:
                 return "the tensor" if name == "input" else f"the {name}"
             return "the left operand" if name == "input" else "the right operand"
-        return f"`{name}`"
+        return name if " " in name else f"`{name}`"
 
     def warn(self, message: str) -> None:
         self.warning = self.warning or Problem("torch-lossy", message)

@@ -35,10 +35,14 @@ _RUN_IN_WIDEST: Final = """
 """
 _BUILT_ON_THOSE: Final = """
     cross_entropy linear_cross_entropy softmin normalize square pinv cov corrcoef svd_lowrank
-    pca_lowrank lobpcg affine_grid affine_grid_generator spmm dsmm view_as_complex_copy lp_pool3d pad local_response_norm
+    pca_lowrank lobpcg affine_grid affine_grid_generator spmm dsmm view_as_complex_copy lp_pool3d
     max_unpool1d max_pool3d_with_indices adaptive_max_pool3d_with_indices
     fractional_max_pool2d_with_indices fractional_max_pool3d_with_indices rnn rnn_relu rnn_tanh gru
-    lstm rnn_cell transformer adaptive_softmax multi_head_attention_forward
+    lstm rnn_cell transformer adaptive_softmax multi_head_attention_forward pad
+    local_response_norm lp_pool1d lp_pool2d arccos arcsin arctan2 multilabel_soft_margin_loss trapz
+    trapezoid cumulative_trapezoid pairwise_distance sum_to_size norm_except_dim gumbel_softmax
+    gaussian_nll_loss triplet_margin_with_distance_loss inner matrix_power matrix_exp nanmean
+    mvlgamma multigammaln vander
 """
 _LISTS: Final = (_RUN_NARROW, _RUN_IN_FLOAT32, _RUN_IN_FLOAT32_ON_CPU, _RUN_IN_WIDEST)
 ELIGIBLE: Final = frozenset(" ".join((*_LISTS, _BUILT_ON_THOSE)).split())

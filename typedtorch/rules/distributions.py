@@ -1,6 +1,6 @@
 """What the classes of `torch.distributions` sample."""
 
-from typing import Final, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from typedtorch.dtypes import FLOATS, DTypes
 from typedtorch.rules.arguments import Arguments, Signature, number_kinds
@@ -9,26 +9,34 @@ from typedtorch.rules.values import UNKNOWN, Call, TensorValue, Value
 
 
 class _Sampling(NamedTuple):
-    """A sample has the broadcast rank of the parameters plus `added_rank`, None for unknown."""
+    """A sample has the broadcast rank of the parameters plus `added_rank`, None for unknown.
+
+    Its `dtype` is int64 for an "index", some float for a "float", and that of the parameters, even
+    if they are integers or complex, for "any".
+    """
 
     parameters: str
     added_rank: int | None = 0
-    is_index: bool = False
+    dtype: Literal["index", "float", "any"] = "float"
 
 
 _SAMPLINGS: Final = {
     name: sampling
     for names, sampling in (
-        ("Categorical", _Sampling("probs logits", -1, is_index=True)),
+        ("Categorical", _Sampling("probs logits", -1, dtype="index")),
         (
             "Bernoulli ContinuousBernoulli Geometric OneHotCategorical "
             "OneHotCategoricalStraightThrough",
             _Sampling("probs logits"),
         ),
         ("Binomial NegativeBinomial Multinomial", _Sampling("total_count probs logits")),
-        ("RelaxedBernoulli RelaxedOneHotCategorical", _Sampling("temperature probs logits")),
-        ("Normal LogNormal Cauchy Gumbel Laplace", _Sampling("loc scale")),
-        ("LogisticNormal", _Sampling("loc scale", None)),
+        (
+            "RelaxedBernoulli RelaxedOneHotCategorical",
+            _Sampling("temperature probs logits", dtype="any"),
+        ),
+        ("Normal LogNormal", _Sampling("loc scale", dtype="any")),
+        ("Cauchy Gumbel Laplace", _Sampling("loc scale")),
+        ("LogisticNormal", _Sampling("loc scale", None, "any")),
         ("HalfNormal HalfCauchy", _Sampling("scale")),
         ("Beta Kumaraswamy", _Sampling("concentration1 concentration0")),
         ("Gamma InverseGamma", _Sampling("concentration rate")),
@@ -36,19 +44,19 @@ _SAMPLINGS: Final = {
         ("Chi2", _Sampling("df")),
         ("Dirichlet", _Sampling("concentration")),
         ("FisherSnedecor", _Sampling("df1 df2")),
-        ("GeneralizedPareto", _Sampling("loc scale concentration")),
+        ("GeneralizedPareto", _Sampling("loc scale concentration", dtype="any")),
         ("Pareto", _Sampling("scale alpha")),
         ("StudentT", _Sampling("df loc scale")),
         ("Uniform", _Sampling("low high")),
-        ("VonMises", _Sampling("loc concentration")),
+        ("VonMises", _Sampling("loc concentration", dtype="any")),
         ("Weibull", _Sampling("scale concentration")),
         ("LKJCholesky", _Sampling("dim concentration", 2)),
-        ("LowRankMultivariateNormal", _Sampling("loc cov_factor cov_diag", None)),
+        ("LowRankMultivariateNormal", _Sampling("loc cov_factor cov_diag", None, "any")),
         (
             "MultivariateNormal",
-            _Sampling("loc covariance_matrix precision_matrix scale_tril", None),
+            _Sampling("loc covariance_matrix precision_matrix scale_tril", None, "any"),
         ),
-        ("Wishart", _Sampling("df covariance_matrix precision_matrix scale_tril", None)),
+        ("Wishart", _Sampling("df covariance_matrix precision_matrix scale_tril", None, "any")),
     )
     for name in names.split()
 }
@@ -66,13 +74,19 @@ def sample_value(name: str, options: Call) -> Value:
     call, names = Arguments(name, values, options.state), tuple(sampling.parameters.split())
     rank = highest_rank(call, names)
     rank = None if rank is None or sampling.added_rank is None else rank + sampling.added_rank
-    dtypes = frozenset({"int64"}) if sampling.is_index else _float_dtypes(call, names)
-    return TensorValue(dtypes, None if rank is None or rank < 0 else rank)
+    return TensorValue(_dtypes(call, names, sampling), None if rank is None or rank < 0 else rank)
 
 
-def _float_dtypes(call: Arguments, names: tuple[str, ...]) -> DTypes:
+def _dtypes(call: Arguments, names: tuple[str, ...], sampling: _Sampling) -> DTypes | None:
     """Numbers take the dtype of the tensors. Classes differ on which of mixed tensors prevails."""
-    tensors = [value for _, value in call.operands(names) if not number_kinds(value)]
-    dtypes = frozenset().union(*map(call.dtypes_of, tensors)) or {call.state.default_dtype}
-    is_exact = len(dtypes) == 1 and dtypes <= FLOATS and not call.state.autocast
-    return frozenset(dtypes) if is_exact else FLOATS
+    if sampling.dtype == "index":
+        return frozenset({"int64"})
+    default = frozenset({call.state.default_dtype})
+    given = dict(call.operands(names))
+    tensors = {name: value for name, value in given.items() if not number_kinds(value)}
+    dtypes = frozenset().union(*map(call.dtypes_of, tensors.values())) or default
+    if "temperature" in tensors and len(tensors) < len(given):
+        dtypes |= default
+    if not dtypes <= FLOATS:
+        return FLOATS if sampling.dtype == "float" else None
+    return dtypes if len(dtypes) == 1 and not call.state.autocast else FLOATS

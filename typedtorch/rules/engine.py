@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache, reduce
 
 from typedtorch.rules import arrays, autocast
+from typedtorch.rules.accepted import TRAINABLE
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.forms import Form, forms
 from typedtorch.rules.operands import agree
@@ -74,6 +75,8 @@ def _try(form: Form, rule: Rule, call: Call) -> Outcome | None:
         result = rule.apply(arguments) if out == NONE else _into_out(rule, arguments, out)
         if form.is_in_place:
             result = _in_place(arguments, arguments[rule.signature.names[0]], result)
+        if arguments.flag("requires_grad") and isinstance(result, TensorValue):
+            TRAINABLE.require(arguments, "the result", result)
     except Rejected as rejected:
         return Outcome(problem=rejected.problem)
     return Outcome(result, arguments.warning)

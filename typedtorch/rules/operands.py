@@ -19,11 +19,12 @@ def only(name: str) -> Operands:
     return Part(f"`{name}`", lambda call: call.dtypes(name))
 
 
-def always(*dtypes: str) -> Operands:
-    return Part("", lambda call: frozenset(dtypes))
+@labelled("Int64")
+def default_int(call: Arguments) -> DTypes:
+    return frozenset({"int64"})
 
 
-@labelled("")
+@labelled("the default float")
 def default_float(call: Arguments) -> DTypes:
     return frozenset({call.state.default_dtype})
 

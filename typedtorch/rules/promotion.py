@@ -108,13 +108,18 @@ def _add(tally: _Tally, operand: Operand) -> Iterable[_Tally]:
 def _settle(tally: _Tally, state: State) -> DTypeName | None:
     result, *weightier = filter(None, reversed(tally))
     for dtype in weightier:
-        if _LEVEL[dtype] >= _LEVEL[result]:
-            result = dtype
-        elif dtype in FLOATS:
-            if not (widened := as_complex(dtype, state)):
-                return None
-            result = widened
+        if not (met := _meet(dtype, result, state)):
+            return None
+        result = met
     return result
+
+
+def _meet(weightier: DTypeName, lighter: DTypeName, state: State) -> DTypeName | None:
+    if _LEVEL[weightier] >= _LEVEL[lighter]:
+        return weightier
+    if lighter in COMPLEX:
+        return as_complex(weightier, state) if weightier in FLOATS else lighter
+    return promote_types(weightier, lighter)
 
 
 def can_cast(sources: DTypes, destinations: DTypes) -> bool:

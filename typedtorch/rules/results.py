@@ -23,7 +23,7 @@ def mapped(label: str, changes: Mapping[DTypeName, DTypeName]) -> Result:
 
 def chained(first: Result, second: Result) -> Result:
     return Part(
-        f"{first.label}, {second.label}",
+        second.label if first.label == "same" else f"{first.label}, {second.label}",
         lambda call, dtypes: second.apply(call, first.apply(call, dtypes)),
     )
 

@@ -55,9 +55,7 @@ class Recipe(NamedTuple):
                 if asked or (isinstance(value, TensorValue) and value.dtypes == dtypes):
                     raise self.accepts.rejection(call, call.describe(name, value))
             raise self.accepts.rejection(call, f"its operands give {name_dtypes(dtypes)}")
-        if dtypes <= OPAQUE and self.accepts is not ANY:
-            return dtypes
-        return dtypes & self.accepts.dtypes or dtypes & OPAQUE
+        return dtypes & self.accepts.dtypes or dtypes & OPAQUE or ALL
 
     def _output(self, call: Arguments, dtypes: DTypes, returns: Result, at: int) -> TensorValue:
         rank = self.rank[at] if isinstance(self.rank, tuple) else self.rank
@@ -116,7 +114,7 @@ def define(
         takes_ranks or {},
         checks,
         returns,
-        rank or ranks.like(first),
+        rank or ranks.derived("same", lambda rank: rank, first),
         is_list,
     )
     RULES.append(Rule(tuple(names.split()), signature, when, recipe.apply, _section, recipe, out))
@@ -145,7 +143,11 @@ def from_rank(least: int) -> range:
 
 
 def name_ranks(allowed: Sequence[int]) -> str:
-    return f"{allowed[0]} or more" if _UNLIMITED - 1 in allowed else either(allowed)
+    if isinstance(allowed, range):
+        return f"{allowed[0]} or more"
+    return (
+        either(allowed) if _UNLIMITED - 1 not in allowed else f"{allowed[0]}, {allowed[1]} or more"
+    )
 
 
 def require_rank(call: Arguments, name: str, allowed: Sequence[int]) -> None:

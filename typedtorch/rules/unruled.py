@@ -26,7 +26,7 @@ REASONS: Final = {
         Tensor.__setstate__ Tensor.__torch_*__
     """,
     "Returns no plain tensor, though torch does not declare that": """
-        Tensor.backward Tensor.const_data_ptr Tensor.dim_order Tensor.index Tensor.is_shared
+        Tensor.const_data_ptr Tensor.dim_order Tensor.index Tensor.is_shared
         Tensor.register_*hook Tensor.storage torch.broadcast_shapes torch.get_device
         nn.functional.boolean_dispatch nn.functional.has_torch_function*
     """,

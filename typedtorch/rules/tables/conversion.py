@@ -2,12 +2,13 @@
 
 from typing import Final
 
-from typedtorch.dtypes import ALIASES, ALL, LEGACY_CLASSES
+from typedtorch.dtypes import ALIASES, ALL, BOOL, COMPLEX, LEGACY_CLASSES, DTypes
 from typedtorch.rules import ranks, results
-from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, IN_NUMPY
+from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, IN_NUMPY, TRAINABLE
 from typedtorch.rules.arguments import Arguments
-from typedtorch.rules.checks import stores
+from typedtorch.rules.checks import stores, warn_of_cast
 from typedtorch.rules.operands import only
+from typedtorch.rules.parts import Check
 from typedtorch.rules.promotion import KIND, NUMERIC
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.values import (
@@ -30,8 +31,23 @@ _CASTS: Final = {
     **{method: dtype for method, dtype in ALIASES.items() if method != "bit"},
     **{"bool": "bool", "byte": "uint8", "char": "int8", "bfloat16": "bfloat16"},
 }
+_DIFFERENTIABLE: Final = FLOAT_OR_COMPLEX.repaired_by(
+    "comparisons, `argmax` and casts to integers have no gradient"
+)
+
+
+def _warn_if_complex(call: Arguments, destination: DTypes) -> None:
+    """A cast to integers is written to truncate, but nobody asks to lose an imaginary part."""
+    if call.dtypes("input") <= COMPLEX and not destination <= BOOL:
+        warn_of_cast(call, "input", call["input"], destination)
+
+
+def _casts_to(dtype: str) -> Check:
+    return lambda call, dtypes: _warn_if_complex(call, frozenset({dtype}))
+
+
 for _method, _dtype in _CASTS.items():
-    define(f"Tensor.{_method}", returns=results.fixed(_dtype))
+    define(f"Tensor.{_method}", checks=[_casts_to(_dtype)], returns=results.fixed(_dtype))
 
 define("clone detach resolve_conj resolve_neg torch.detach_copy torch.alias_copy Tensor.data")
 define(
@@ -47,8 +63,15 @@ define("Tensor.copy_", "input other ...", checks=[stores("other")])
 def _requires_grad(call: Arguments) -> Value:
     """The tensor itself, which must be Float or Complex to require gradients."""
     if call.flag("requires_grad", default=True):
-        FLOAT_OR_COMPLEX.require(call, "input", call["input"])
+        TRAINABLE.require(call, "input", call["input"])
     return tensor(call, call.dtypes("input"), call.rank("input"))
+
+
+@computed("Tensor.backward", "input ...")
+def _backward(call: Arguments) -> Value:
+    """Nothing; only Float or Complex tensors have gradients."""
+    _DIFFERENTIABLE.require(call, "input", call["input"])
+    return NONE
 
 
 @computed("Tensor.to", "input other second * dtype ...")
@@ -67,7 +90,9 @@ def _to(call: Arguments) -> Value:
     if isinstance(target, Scalar | ArrayValue) and source in ("input", "other"):
         is_device = source == "input" and second == NONE
         return tensor(call, call.dtypes("input") if is_device else ALL, call.rank("input"))
-    return tensor(call, call.dtypes(source), call.rank("input"))
+    result = tensor(call, call.dtypes(source), call.rank("input"))
+    _warn_if_complex(call, call.dtypes(source))
+    return result
 
 
 def _is_device_name(value: Value) -> bool:

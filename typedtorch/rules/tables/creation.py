@@ -2,10 +2,10 @@
 
 from typedtorch.dtypes import ALL, LEGACY_CLASSES, DTypes
 from typedtorch.rules import ranks, results
-from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, FULL_FLOAT, INDEX, NOT_BOOL
+from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, FULL_FLOAT, INDEX, NOT_BOOL, TRAINABLE
 from typedtorch.rules.arguments import Arguments, rank_of
 from typedtorch.rules.checks import stores
-from typedtorch.rules.operands import always, default_float, equal, promote
+from typedtorch.rules.operands import default_float, default_int, equal, promote
 from typedtorch.rules.parts import Part, labelled
 from typedtorch.rules.promotion import KIND, number_dtype
 from typedtorch.rules.rule import computed, define, section, tensor
@@ -56,17 +56,17 @@ def _data_rank(data: Value, is_nested: bool = False) -> int | None:
     return rank_of(data)
 
 
-def _from_data(name: str) -> None:
+def _from_data(names: str, name: str) -> None:
     define(
-        "torch.tensor torch.as_tensor" if name == "data" else "torch.asarray",
+        names,
         f"{name} dtype ...",
         of=Part(f"`{name}`", lambda call: _data_dtypes(call, call[name])),
         rank=Part("nesting", lambda call: _data_rank(call[name])),
     )
 
 
-_from_data("data")
-_from_data("obj")
+_from_data("torch.tensor torch.as_tensor", "data")
+_from_data("torch.asarray", "obj")
 define(
     "Tensor.new_tensor",
     "input data dtype ...",
@@ -106,10 +106,6 @@ define("Tensor.new", "input data *sizes", rank=_legacy_rank)
 for _name, _dtype in LEGACY_CLASSES.items():
     define(f"torch.{_name}", "data *sizes", returns=results.fixed(_dtype), rank=_legacy_rank)
 
-_TRAINABLE = FLOAT_OR_COMPLEX.repaired_by(
-    "convert it with `.float()` or pass `requires_grad=False`"
-)
-
 
 @computed("nn.Parameter", "data requires_grad")
 def _parameter(call: Arguments) -> Value:
@@ -117,7 +113,7 @@ def _parameter(call: Arguments) -> Value:
     if call["data"] == NONE:
         return tensor(call, default_float.apply(call), 1)
     if call.flag("requires_grad", default=True):
-        _TRAINABLE.require(call, "data", call["data"])
+        TRAINABLE.require(call, "data", call["data"])
     return tensor(call, call.dtypes("data"), call.rank("data"))
 
 
@@ -180,7 +176,7 @@ define(
 define(
     "torch.tril_indices torch.triu_indices",
     "row col offset * dtype",
-    of=always("int64"),
+    of=default_int,
     accepts=INDEX,
     rank=ranks.matrix,
 )

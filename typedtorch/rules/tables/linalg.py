@@ -56,7 +56,12 @@ _of_matrices("linalg.eigh", (real, _VECTORS), _MATRIX)
 _of_matrices("linalg.eigvalsh linalg.svdvals", (real, _VECTORS))
 _of_matrices("svd linalg.svd", _MATRIX, (real, _VECTORS), _MATRIX)
 _PRODUCT: Final = (results.of_a_product, _MATRICES)
-_of_matrices("torch.svd_lowrank torch.pca_lowrank", _PRODUCT, (real, _VECTORS), _PRODUCT)
+_of_matrices(
+    "torch.svd_lowrank torch.pca_lowrank",
+    _PRODUCT,
+    (results.chained(results.of_a_product, real), _VECTORS),
+    _PRODUCT,
+)
 _of_matrices("torch.lobpcg", (same, _VECTORS), _PRODUCT)
 _of_matrices("qr", _MATRIX, _MATRIX)
 # A factor that is not asked for comes back as an empty vector.

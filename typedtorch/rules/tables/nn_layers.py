@@ -110,6 +110,7 @@ define(
     "input1 input2 weight bias",
     of=equal("input1 input2 weight bias"),
     accepts=NOT_BOOL,
+    rank=ranks.broadcast("input1 bias"),
 )
 _TRANSPOSABLE: Final = FLOAT_OR_COMPLEX.plus("Float, Complex or Int64", "int64")
 for _dims in (1, 2, 3):
@@ -344,5 +345,5 @@ for _names, _accepts, _count in (
         accepts=_accepts,
         checks=[_require_state],
         returns=(results.same,) * _count,
-        rank=(ranks.same, ranks.fixed(3), ranks.fixed(3)),
+        rank=ranks.unknown,
     )

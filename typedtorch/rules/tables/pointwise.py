@@ -24,8 +24,8 @@ from typedtorch.rules.conditions import given, no
 from typedtorch.rules.operands import agree, equal, promoted
 from typedtorch.rules.parts import Check, Condition, Part, Result
 from typedtorch.rules.problems import name_dtypes, wrong_dtype
-from typedtorch.rules.rule import define, section
-from typedtorch.rules.values import Scalar, TensorValue
+from typedtorch.rules.rule import computed, define, section
+from typedtorch.rules.values import Scalar, TensorValue, Value
 
 section("Pointwise")
 
@@ -227,6 +227,15 @@ define(
     returns=results.boolean,
     rank=ranks.broadcast("input other"),
 )
+
+
+@computed("allclose", "input other ...")
+def _allclose(call: Arguments) -> Value:
+    """A bool; the dtypes must be equal."""
+    equal("input other").apply(call)
+    return Scalar(frozenset({"bool"}))
+
+
 define(
     "torch.isin",
     "elements test_elements * element test_element assume_unique invert",

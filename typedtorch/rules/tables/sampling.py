@@ -7,7 +7,7 @@ from typedtorch.rules.accepted import FLOAT, FLOAT_OR_COMPLEX, REAL
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.checks import stores
 from typedtorch.rules.conditions import given, no
-from typedtorch.rules.operands import always, default_float, equal
+from typedtorch.rules.operands import default_float, default_int, equal
 from typedtorch.rules.parts import Part, labelled
 from typedtorch.rules.rule import define, from_rank, section
 from typedtorch.rules.values import NONE, Scalar
@@ -34,12 +34,12 @@ define("torch.rand_like torch.randn_like", "input * dtype", accepts=FLOAT_OR_COM
 define(
     "torch.randint",
     "low high size * dtype",
-    of=always("int64"),
+    of=default_int,
     accepts=REAL,
     rank=_last_argument_sized,
 )
 define("torch.randint_like", "input low high * dtype", accepts=REAL)
-define("torch.randperm", "n * dtype", of=always("int64"), rank=ranks.vector)
+define("torch.randperm", "n * dtype", of=default_int, rank=ranks.vector)
 for _names, _first in (("multinomial", "input"), ("typedtorch.categorical", "logits")):
     define(
         _names,

@@ -83,7 +83,6 @@ define(
     "input n dim prepend append",
     of=Part("`input` `prepend` `append`, promoted", _differenced),
     takes_ranks={"input": from_rank(1)},
-    rank=ranks.same_along_dim,
 )
 define(
     "torch.gradient",

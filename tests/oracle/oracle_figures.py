@@ -1,0 +1,47 @@
+"""Prints how the rules and the plugin compare with real torch. It takes about ten minutes."""
+
+import tempfile
+from pathlib import Path
+
+import oracle_corpus as corpus
+import torch
+from oracle_mypy import check
+from oracle_names import public_names
+from oracle_score import score_blurred, score_known
+
+from typedtorch.rules import has_rule
+
+CERTAIN = ("calls that run", "wrong dtypes or ranks", "errors on calls that run")
+
+
+def show(title, score, only=None):
+    print(f"\n{title}")
+    for name, figure in score.figures().items():
+        if only is None or name in only:
+            print(f"  {name:<36}{figure:>10}")
+    if "other errors" in score.faults:
+        print(
+            f"  {'refused by a signature, not scored':<36}{len(score.faults['other errors']):>10,}"
+        )
+
+
+def main():
+    names = public_names()
+    devices = "CPU and CUDA" if torch.cuda.is_available() else "CPU only"
+    print(f"torch {torch.__version__}, {devices}")
+    print(f"{sum(map(has_rule, names)):,} of {len(names):,} public names have a rule")
+    calls = corpus.calls()
+    show("Ops, known operands, by the rules", score_known(calls))
+    show("Ops, unknown operands, by the rules", score_blurred(calls), CERTAIN)
+    show("Layers, known operands, by the rules", score_known(corpus.layers()))
+    show("Layers, unknown operands, by the rules", score_blurred(corpus.layers()), CERTAIN)
+    with tempfile.TemporaryDirectory() as name:
+        folder, spelled = Path(name), corpus.spelled(calls)
+        show("Ops, known operands, through mypy", check(spelled, folder))
+        unknown = check(spelled, folder, has_dtype=False, has_rank=False)
+        show("Ops, unknown operands, through mypy", unknown, CERTAIN)
+        show("Random programs, through mypy", check(corpus.programs(2000), folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""No call, however malformed, makes a rule raise."""
+
+import random
+import subprocess
+import sys
+
+from rule_values import dtype, t, value
+
+from typedtorch.dtypes import ALL, FLOATS, INTS
+from typedtorch.rules import evaluate, evaluate_layer, op_names, parameters, sample_value
+from typedtorch.rules.layers import layers
+from typedtorch.rules.values import (
+    DEVICE,
+    ELLIPSIS,
+    NONE,
+    OBJECT,
+    SLICE,
+    UNKNOWN,
+    ArrayValue,
+    Call,
+    DTypeValue,
+    Items,
+    Many,
+    Outcome,
+    Scalar,
+    Size,
+    State,
+    TensorValue,
+    Text,
+)
+
+DTYPES = [None, ALL, FLOATS, INTS, frozenset(), *(frozenset({name}) for name in sorted(ALL))]
+LEAVES = [
+    *(UNKNOWN, NONE, SLICE, ELLIPSIS, DEVICE, OBJECT, Text(), Size(), Size(0), Size(2)),
+    *map(value, (0, 1, -1, 9, 10**400, True, 0.5, float("inf"), 1j, "", "none", "ij,jk->", "...,")),
+    *(Scalar(frozenset({"int", "float"})), Scalar(frozenset()), DTypeValue(), dtype("int64")),
+]
+
+
+def any_value(rng, depth=0):
+    rank, pick = rng.choice((None, 0, 1, 2, 3, 7)), rng.random()
+    if pick < 0.25:
+        return t(rng.choice(("float32", "int64", "bool")), rank)
+    if pick < 0.45:
+        return TensorValue(rng.choice(DTYPES), rank)
+    if pick < 0.5:
+        return ArrayValue(rng.choice(DTYPES), rank, rng.random() < 0.5)
+    if pick < 0.6 and depth < 2:
+        items = tuple(any_value(rng, depth + 1) for _ in range(rng.randrange(4)))
+        return Items(items, rng.random() < 0.5)
+    if pick < 0.65 and depth < 2:
+        return Many(any_value(rng, depth + 1), rng.random() < 0.5)
+    return rng.choice(LEAVES)
+
+
+def any_call(rng, names):
+    keywords = rng.sample([*names, "out", "dtype", "axis"], rng.choice((0, 0, 1, 2)))
+    return Call(
+        tuple(any_value(rng) for _ in range(rng.randrange(min(len(names), 4) + 2))),
+        tuple((keyword, any_value(rng)) for keyword in keywords),
+        is_open=rng.random() < 0.1,
+        state=State(rng.choice(("float32", "float64", "bfloat16")), rng.random() < 0.1),
+        starred=rng.choice((None, UNKNOWN)),
+    )
+
+
+def assert_well_formed(found):
+    assert isinstance(found, Outcome)
+    if found.problem and found.problem.code != "torch-lossy":
+        assert found.result == UNKNOWN
+
+
+def test_ops_take_any_call(tries=30):
+    rng = random.Random(0)
+    for op in op_names():
+        for _ in range(tries):
+            assert_well_formed(evaluate(op, any_call(rng, parameters(op))))
+
+
+def test_layers_and_distributions_take_any_call(tries=60):
+    rng = random.Random(0)
+    for name, layer in layers().items():
+        for _ in range(tries):
+            options, inputs = (any_call(rng, each.names) for each in (layer.options, layer.forward))
+            assert_well_formed(evaluate_layer(name, options, rng.choice(DTYPES), inputs))
+            sample = sample_value("distributions.Categorical", options)
+            assert sample == UNKNOWN or sample.dtypes == {"int64"}
+
+
+def test_unknown_names_give_nothing():
+    assert evaluate("torch.no_such_op", Call()) == Outcome()
+    assert evaluate_layer("nn.NoSuchLayer", Call(), None, Call()) == Outcome()
+    assert sample_value("distributions.NoSuchClass", Call()) == UNKNOWN
+
+
+def test_the_rules_import_neither_torch_nor_mypy():
+    script = "import sys, typedtorch.rules as r; r.op_names(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "typedtorch.rules.tables.pointwise" in loaded
+    assert not {"torch", "mypy", "numpy"} & set(loaded)
