@@ -9,7 +9,7 @@ from torch._tensor import Tensor as Tensor
 from typing import Any as Any, Literal, TYPE_CHECKING as TYPE_CHECKING, overload as _overload
 from torch._typedtorch import TYPEDTORCH_PLUGIN, TensorOf
 if not TYPEDTORCH_PLUGIN:
-    from torch._typedtorch import AbsGives, AddPyComplexGives, D, Int64, KronInt32Gives, R, Shape, Slack
+    from torch._typedtorch import AbsGives, AddPyComplexGives, D, DistIntGives, Int64, R, Shape, Slack
 __all__ = ['atleast_1d', 'atleast_2d', 'atleast_3d', 'block_diag', 'broadcast_shapes', 'broadcast_tensors', 'cartesian_prod', 'cdist', 'chain_matmul', 'einsum', 'istft', 'lu', 'meshgrid', 'norm', 'pca_lowrank', 'split', 'stft', 'svd_lowrank', 'tensordot', 'unique', 'unique_consecutive', 'unravel_index']
 
 def broadcast_tensors(*tensors):
@@ -81,7 +81,7 @@ has_torch_function_unary = _has_torch_function_unary
 has_torch_function_variadic = _has_torch_function_variadic
 if not TYPEDTORCH_PLUGIN:
 
-    def split(tensor: Tensor[D, Shape], split_size_or_sections: int | list[int], dim: int=0) -> tuple[Tensor[D, Shape] | Slack, ...]:
+    def split(tensor: Tensor[D, Shape], split_size_or_sections: int | list[int] | Sequence[int], dim: int=0) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
         """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/generated/torch.split.html"""
 
     @_overload
@@ -136,12 +136,12 @@ if not TYPEDTORCH_PLUGIN:
     def tensordot(a, b, dims, out: Tensor | None) -> Tensor | Slack: ...
     @_overload
     def tensordot(a, b, dims=2, *, out: Tensor | None) -> Tensor | Slack: ...
-    def cdist(x1: TensorOf[KronInt32Gives[R]], x2: Tensor, p: float=2.0, compute_mode: str='use_mm_for_euclid_dist_if_necessary') -> Tensor[R] | Slack:
+    def cdist(x1: TensorOf[DistIntGives[R]], x2: Tensor, p: float=2.0, compute_mode: str='use_mm_for_euclid_dist_if_necessary') -> Tensor[R] | Slack:
         """The result's dtype, by `x1`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cdist.html"""
 
     @_overload
     def norm(input, p: float | str | None, dim, keepdim, out, dtype) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> varies, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html"""
+        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html"""
 
     @_overload
     def norm(input, p: float | str | None='fro', dim=None, keepdim=False, out=None, *, dtype) -> Tensor | Slack: ...
@@ -157,7 +157,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.unravel_index.html"""
 elif False:
 
-    def split(tensor: Tensor, split_size_or_sections: int | list[int], dim: int=0) -> tuple[Tensor, ...]: ...
+    def split(tensor: Tensor, split_size_or_sections: int | list[int] | Sequence[int], dim: int=0) -> tuple[Tensor, ...]: ...
     def stft(input: Tensor, n_fft: int, hop_length: int | None=None, win_length: int | None=None, window: Tensor | None=None, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, return_complex: bool | None=None, align_to_window: bool | None=None) -> Tensor: ...
     @_overload
     def unique(input: Tensor, sorted: Any=True, return_inverse: Literal[False]=False, return_counts: Literal[False]=False, dim: Any=None) -> Tensor: ...

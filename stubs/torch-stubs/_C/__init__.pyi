@@ -9,7 +9,7 @@ from torch import SymInt
 from torch._C import device as _device, dtype as _dtype
 from torch._prims_common import DeviceLikeType
 from torch._tensor import Tensor
-from torch._typedtorch import BFloat16, Bits16, Bits1x8, Bits2x4, Bits4x2, Bits8, Bool, Complex128, Complex32, Complex64, DType_co, Float16, Float32, Float4E2M1FNx2, Float64, Float8E4M3FN, Float8E4M3FNUZ, Float8E5M2, Float8E5M2FNUZ, Float8E8M0FNU, Int1, Int16, Int2, Int3, Int32, Int4, Int5, Int6, Int64, Int7, Int8, QInt32, QInt8, QUInt2x4, QUInt4x2, QUInt8, UInt1, UInt16, UInt2, UInt3, UInt32, UInt4, UInt5, UInt6, UInt64, UInt7, UInt8
+from torch._typedtorch import BComplex32, BFloat16, Bits16, Bits1x8, Bits2x4, Bits4x2, Bits8, Bool, Complex128, Complex32, Complex64, DType_co, Float16, Float32, Float4E2M1FNx2, Float64, Float8E4M3FN, Float8E4M3FNUZ, Float8E5M2, Float8E5M2FNUZ, Float8E8M0FNU, Int1, Int16, Int2, Int3, Int32, Int4, Int5, Int6, Int64, Int7, Int8, QInt32, QInt8, QUInt2x4, QUInt4x2, QUInt8, UInt1, UInt16, UInt2, UInt3, UInt32, UInt4, UInt5, UInt6, UInt64, UInt7, UInt8
 from torch.autograd.graph import Node as _Node
 from torch.cuda import _POOL_HANDLE
 from torch.distributed.device_mesh import DeviceMesh
@@ -2590,7 +2590,7 @@ if not TYPEDTORCH_PLUGIN:
     uint2: dtype[UInt2] | Slack
     uint1: dtype[UInt1] | Slack
     bit: dtype[UInt1] | Slack
-    bcomplex32: dtype | Slack
+    bcomplex32: dtype[BComplex32] | Slack
 elif False:
     float32: dtype[Float32]
     float: dtype[Float32]
@@ -2648,4 +2648,4 @@ elif False:
     uint2: dtype[UInt2]
     uint1: dtype[UInt1]
     bit: dtype[UInt1]
-    bcomplex32: dtype
+    bcomplex32: dtype[BComplex32]

@@ -588,6 +588,9 @@ class ProcessGroupNCCL(Backend):
     def get_build_nccl_version(self) -> tuple[int, int, int]: ...
     @staticmethod
     def get_runtime_nccl_version(self) -> tuple[int, int, int]: ...
+    NCCL_CTA_POLICY_DEFAULT: Any
+    NCCL_CTA_POLICY_EFFICIENCY: Any
+    NCCL_CTA_POLICY_ZERO: Any
 
 class ProcessGroupUCC(Backend):
 
@@ -720,6 +723,8 @@ class WaitSignalOptions:
 class WindowAccessType(Enum):
     UNIFIED = ...
     SEPARATE = ...
+    name: Any
+    value: Any
 
 class WindowAttr:
     access_type: WindowAccessType
@@ -749,6 +754,8 @@ class HookOpName(Enum):
     SPLIT = ...
     NEW_WINDOW = ...
     UNKNOWN = ...
+    name: Any
+    value: Any
 
 class PreHookArgs:
     name: HookOpName
@@ -789,12 +796,16 @@ class ProcessGroupNCCL2(Backend):
     def get_error(self) -> ErrorType: ...
     @property
     def options(self) -> ProcessGroupNCCL.Options: ...
+    deregister_mem_pool: Any
+    perform_nocolor_split: Any
+    register_mem_pool: Any
 
 class ProcessGroupNCCLLazy(Backend):
 
     def __init__(self, store: Store, rank: int, size: int, options: ProcessGroupNCCL.Options) -> None: ...
     def get_error(self) -> ErrorType: ...
     def _num_active_channels(self) -> int: ...
+    perform_nocolor_split: Any
 
 class FlightRecorderHook:
 

@@ -5,13 +5,11 @@ import functools as functools
 import torch as torch
 import typing as typing
 from dataclasses import dataclass
+from torch import library as library
 from torch._C import _DispatchOperatorHandle
 from torch._library.infer_schema import infer_schema as infer_schema
 from torch.library import Library, get_ctx as get_ctx
 from typing import Any, Callable, Iterable
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch import library as library
 __all__ = ['custom_op', 'CustomOp', 'get_ctx']
 SUPPORTED_DEVICE_TYPE_TO_KEY: dict[str, str]
 RESERVED_NS: set[str]

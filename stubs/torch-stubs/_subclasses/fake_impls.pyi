@@ -13,11 +13,9 @@ from torch._subclasses.fake_tensor import DataDependentOutputException as DataDe
 from torch._tensor import Tensor
 from torch.autograd.function import Function
 from torch.types import IntLikeType as IntLikeType
+from torch.utils import _pytree
 from typing import Any as Any, TYPE_CHECKING as TYPE_CHECKING, TypeVar as TypeVar, cast
 from typing_extensions import ParamSpec as ParamSpec
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['op_implementations_checks', 'get_fast_op_impls', 'stride_incorrect_op', 'has_meta']
 FakeTensorLike = FakeTensor | Tensor
 _P = ParamSpec('_P')

@@ -29,14 +29,12 @@ from torch._utils import _is_privateuse1_backend_available as _is_privateuse1_ba
 from torch.multiprocessing.reductions import StorageWeakRef as StorageWeakRef
 from torch.overrides import TorchFunctionMode as TorchFunctionMode
 from torch.types import IntLikeType as IntLikeType, py_sym_types as py_sym_types
+from torch.utils import _pytree
 from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode, TraceableWrapperSubclass as TraceableWrapperSubclass, is_traceable_wrapper_subclass as is_traceable_wrapper_subclass
 from torch.utils._pytree import KeyPath as KeyPath, TreeSpec as TreeSpec, keystr as keystr, tree_map as tree_map, tree_map_ as tree_map_
 from types import TracebackType as TracebackType
 from typing import Any as Any, Literal as Literal, TYPE_CHECKING as TYPE_CHECKING, TypeGuard as TypeGuard, TypeVar as TypeVar, Union as Union, cast as cast
 from typing_extensions import Self as Self, TypedDict as TypedDict, Unpack as Unpack
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 log: Logger
 hc_log: Logger
 not_implemented_log: Logger

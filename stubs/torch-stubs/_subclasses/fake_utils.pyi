@@ -6,11 +6,9 @@ from collections.abc import Callable as Callable, Mapping as Mapping, Sequence a
 from torch._ops import OpOverload as OpOverload
 from torch._subclasses.fake_tensor import FakeTensor as FakeTensor, FakeTensorMode as FakeTensorMode, MetadataMismatchError as MetadataMismatchError, UnsupportedFakeTensorException as UnsupportedFakeTensorException, tree_flatten_only as tree_flatten_only
 from torch._tensor import Tensor
+from torch.utils import _pytree
 from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode
 from typing import Any as Any, TYPE_CHECKING as TYPE_CHECKING
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 aten: Any
 
 def outputs_alias_inputs(outputs: Any, inputs: Any) -> bool: ...

@@ -12,13 +12,11 @@ from logging import Logger
 from torch._C import DispatchKey, _TorchDispatchModeKey, device, dtype, layout as _layout
 from torch._ops import OpOverload as OpOverload, TorchBindOpOverload as TorchBindOpOverload, _get_dispatch_mode_pre_dispatch as _get_dispatch_mode_pre_dispatch
 from torch._tensor import Tensor
+from torch.utils import _pytree
 from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode, _detect_infra_mode as _detect_infra_mode, _disable_infra_mode as _disable_infra_mode, autograd_would_have_decomposed as autograd_would_have_decomposed, return_and_correct_aliasing as return_and_correct_aliasing
 from types import TracebackType as TracebackType
 from typing import Any as Any, TYPE_CHECKING as TYPE_CHECKING
 from typing_extensions import Self as Self
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 not_implemented_log: Logger
 
 def _has_unrecognized_tensor_types(types: Sequence[type]) -> bool: ...

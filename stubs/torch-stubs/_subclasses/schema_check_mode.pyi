@@ -4,12 +4,10 @@ import torch as torch
 from collections.abc import Iterable as Iterable
 from torch._C import _SchemaArgType, _SchemaArgument, _SchemaInfo
 from torch._ops import OpOverload as OpOverload
+from torch.utils import _pytree
 from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode
 from torch.utils._pytree import tree_map as tree_map
 from typing import Any as Any, NamedTuple as NamedTuple, TYPE_CHECKING as TYPE_CHECKING
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 
 class Mutation(NamedTuple):
     op_name: str

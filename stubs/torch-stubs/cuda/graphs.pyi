@@ -124,6 +124,10 @@ def _run_graph_destroy_hooks(exec_graph_ids: set[int]) -> None: ...
 
 class _DlInfo(Structure):
     _fields_: list[tuple[str, Any]]
+    dli_fbase: Any
+    dli_fname: Any
+    dli_saddr: Any
+    dli_sname: Any
 
 def _resolve_host_fn_name(addr: int) -> str | None: ...
 def _dump_graph_dot(cuda_graph: CUDAGraph, path: str, *, verbose: bool=True) -> None: ...

@@ -2,14 +2,12 @@
 # mypy: ignore-errors
 import torch as torch
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import _Interval
 from torch.distributions.dirichlet import Dirichlet as Dirichlet
 from torch.distributions.exp_family import ExponentialFamily as ExponentialFamily
 from torch.distributions.utils import broadcast_all as broadcast_all
 from torch.types import _Number as _Number, _size as _size
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['Beta']
 
 class Beta(ExponentialFamily):

@@ -4,6 +4,7 @@ import torch as torch
 from math import nan as nan
 from torch._C import Size
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import _DependentProperty
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.utils import lazy_property as lazy_property, logits_to_probs as logits_to_probs, probs_to_logits as probs_to_logits
@@ -11,8 +12,6 @@ from typing import Any
 from torch._typedtorch import TYPEDTORCH_PLUGIN
 if not TYPEDTORCH_PLUGIN:
     from torch._typedtorch import Int64, Slack
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['Categorical']
 
 class Categorical(Distribution):

@@ -3,13 +3,11 @@
 import torch as torch
 from torch._tensor import Tensor as Tensor
 from torch.autograd.function import Function as Function, once_differentiable as once_differentiable
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import _Simplex
 from torch.distributions.exp_family import ExponentialFamily as ExponentialFamily
 from torch.types import _size as _size
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['Dirichlet']
 
 def _Dirichlet_backward(x, concentration, grad_output): ...

@@ -3,14 +3,12 @@
 import torch as torch
 from torch._C import Size
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import Constraint
 from torch.distributions.utils import lazy_property as lazy_property
 from torch.types import _size as _size
 from typing import Any
 from typing_extensions import deprecated as deprecated
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['Distribution']
 
 class Distribution:

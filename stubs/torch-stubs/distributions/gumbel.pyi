@@ -3,15 +3,13 @@
 import math as math
 import torch as torch
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import _Real
 from torch.distributions.transformed_distribution import TransformedDistribution as TransformedDistribution
 from torch.distributions.transforms import AffineTransform as AffineTransform, ExpTransform as ExpTransform
 from torch.distributions.uniform import Uniform as Uniform
 from torch.distributions.utils import broadcast_all as broadcast_all, euler_constant as euler_constant
 from torch.types import _Number as _Number
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['Gumbel']
 
 class Gumbel(TransformedDistribution):

@@ -4,13 +4,11 @@ import math as math
 import torch as torch
 from math import inf as inf
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.cauchy import Cauchy as Cauchy
 from torch.distributions.constraints import _GreaterThanEq
 from torch.distributions.transformed_distribution import TransformedDistribution as TransformedDistribution
 from torch.distributions.transforms import AbsTransform as AbsTransform
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['HalfCauchy']
 
 class HalfCauchy(TransformedDistribution):

@@ -3,14 +3,12 @@
 import torch as torch
 from torch._C import Size as Size
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import Constraint, _DependentProperty
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.utils import _sum_rightmost as _sum_rightmost
 from torch.types import _size as _size
 from typing import Generic as Generic, TypeVar as TypeVar
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['Independent']
 D = TypeVar('D', bound=Distribution)
 

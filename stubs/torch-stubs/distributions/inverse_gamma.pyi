@@ -2,13 +2,11 @@
 # mypy: ignore-errors
 import torch as torch
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import _GreaterThan
 from torch.distributions.gamma import Gamma as Gamma
 from torch.distributions.transformed_distribution import TransformedDistribution as TransformedDistribution
 from torch.distributions.transforms import PowerTransform as PowerTransform
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['InverseGamma']
 
 class InverseGamma(TransformedDistribution):

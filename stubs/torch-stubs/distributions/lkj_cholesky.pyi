@@ -3,13 +3,11 @@
 import math as math
 import torch as torch
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.beta import Beta as Beta
 from torch.distributions.constraints import _CorrCholesky
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.utils import broadcast_all as broadcast_all
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['LKJCholesky']
 
 class LKJCholesky(Distribution):

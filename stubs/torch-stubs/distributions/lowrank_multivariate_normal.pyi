@@ -3,15 +3,13 @@
 import math as math
 import torch as torch
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import _IndependentConstraint
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.multivariate_normal import _batch_mahalanobis as _batch_mahalanobis, _batch_mv as _batch_mv
 from torch.distributions.utils import _standard_normal as _standard_normal, lazy_property as lazy_property
 from torch.types import _size as _size
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['LowRankMultivariateNormal']
 
 def _batch_capacitance_tril(W, D): ...

@@ -2,13 +2,11 @@
 # mypy: ignore-errors
 import torch as torch
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.categorical import Categorical as Categorical
 from torch.distributions.constraints import Constraint, MixtureSameFamilyConstraint as MixtureSameFamilyConstraint, _DependentProperty
 from torch.distributions.distribution import Distribution as Distribution
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['MixtureSameFamily']
 
 class MixtureSameFamily(Distribution):

@@ -4,14 +4,12 @@ import torch as torch
 from math import inf as inf
 from torch._C import Size
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.binomial import Binomial as Binomial
 from torch.distributions.categorical import Categorical as Categorical
 from torch.distributions.constraints import _DependentProperty
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.utils import broadcast_all as broadcast_all
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['Multinomial']
 
 class Multinomial(Distribution):

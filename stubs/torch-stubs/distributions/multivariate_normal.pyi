@@ -3,14 +3,12 @@
 import math as math
 import torch as torch
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import _IndependentConstraint
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.utils import _standard_normal as _standard_normal, lazy_property as lazy_property
 from torch.types import _size as _size
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['MultivariateNormal']
 
 def _batch_mv(bmat, bvec): ...

@@ -3,13 +3,11 @@
 import torch as torch
 from torch._C import Size
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.categorical import Categorical as Categorical
 from torch.distributions.constraints import _OneHot
 from torch.distributions.distribution import Distribution as Distribution
 from torch.types import _size as _size
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['OneHotCategorical', 'OneHotCategoricalStraightThrough']
 
 class OneHotCategorical(Distribution):

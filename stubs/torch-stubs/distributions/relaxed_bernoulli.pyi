@@ -3,15 +3,13 @@
 import torch as torch
 from torch._C import Size
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import _Interval, _Real
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.transformed_distribution import TransformedDistribution as TransformedDistribution
 from torch.distributions.transforms import SigmoidTransform as SigmoidTransform
 from torch.distributions.utils import broadcast_all as broadcast_all, clamp_probs as clamp_probs, lazy_property as lazy_property, logits_to_probs as logits_to_probs, probs_to_logits as probs_to_logits
 from torch.types import Number as Number, _Number as _Number, _size as _size
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['LogitRelaxedBernoulli', 'RelaxedBernoulli']
 
 class LogitRelaxedBernoulli(Distribution):

@@ -3,6 +3,7 @@
 import torch as torch
 from torch._C import Size
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.categorical import Categorical as Categorical
 from torch.distributions.constraints import _IndependentConstraint, _Simplex
 from torch.distributions.distribution import Distribution as Distribution
@@ -10,9 +11,6 @@ from torch.distributions.transformed_distribution import TransformedDistribution
 from torch.distributions.transforms import ExpTransform as ExpTransform
 from torch.distributions.utils import broadcast_all as broadcast_all, clamp_probs as clamp_probs
 from torch.types import _size as _size
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['ExpRelaxedCategorical', 'RelaxedOneHotCategorical']
 
 class ExpRelaxedCategorical(Distribution):

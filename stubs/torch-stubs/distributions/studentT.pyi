@@ -4,14 +4,12 @@ import math as math
 import torch as torch
 from math import inf as inf, nan as nan
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.chi2 import Chi2 as Chi2
 from torch.distributions.constraints import _Real
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.utils import _standard_normal as _standard_normal, broadcast_all as broadcast_all
 from torch.types import _size as _size
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['StudentT']
 
 class StudentT(Distribution):

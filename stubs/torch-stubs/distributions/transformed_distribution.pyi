@@ -2,6 +2,7 @@
 # mypy: ignore-errors
 import torch as torch
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import Constraint, _DependentProperty
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.independent import Independent as Independent
@@ -9,9 +10,6 @@ from torch.distributions.transforms import ComposeTransform as ComposeTransform,
 from torch.distributions.utils import _sum_rightmost as _sum_rightmost
 from torch.types import _size as _size
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['TransformedDistribution']
 
 class TransformedDistribution(Distribution):

@@ -6,14 +6,12 @@ import torch as torch
 from collections.abc import Sequence as Sequence
 from torch._C import Size
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import Constraint, _CorrCholesky, _DependentProperty, _GreaterThan, _IndependentConstraint, _Interval, _LowerCholesky, _PositiveDefinite, _Real, _Simplex
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.utils import _sum_rightmost as _sum_rightmost, broadcast_all as broadcast_all, lazy_property as lazy_property, tril_matrix_to_vec as tril_matrix_to_vec, vec_to_tril_matrix as vec_to_tril_matrix
 from torch.types import _Number as _Number
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['AbsTransform', 'AffineTransform', 'CatTransform', 'ComposeTransform', 'CorrCholeskyTransform', 'CumulativeDistributionTransform', 'ExpTransform', 'IndependentTransform', 'LowerCholeskyTransform', 'PositiveDefiniteTransform', 'PowerTransform', 'ReshapeTransform', 'SigmoidTransform', 'SoftmaxTransform', 'SoftplusTransform', 'StackTransform', 'StickBreakingTransform', 'TanhTransform', 'Transform', 'identity_transform']
 
 class Transform:

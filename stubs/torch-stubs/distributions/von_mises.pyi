@@ -4,12 +4,10 @@ import math as math
 import torch as torch
 from torch._tensor import Tensor as Tensor
 from torch._typedtorch import untyped
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import _Real
 from torch.distributions.distribution import Distribution as Distribution
 from torch.distributions.utils import broadcast_all as broadcast_all, lazy_property as lazy_property
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['VonMises']
 
 def _eval_poly(y, coef): ...

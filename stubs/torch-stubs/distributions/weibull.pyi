@@ -2,15 +2,13 @@
 # mypy: ignore-errors
 import torch as torch
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.constraints import _GreaterThan
 from torch.distributions.exponential import Exponential as Exponential
 from torch.distributions.transformed_distribution import TransformedDistribution as TransformedDistribution
 from torch.distributions.transforms import AffineTransform as AffineTransform, PowerTransform as PowerTransform
 from torch.distributions.utils import broadcast_all as broadcast_all, euler_constant as euler_constant
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['Weibull']
 
 class Weibull(TransformedDistribution):

@@ -4,6 +4,7 @@ import math as math
 import torch as torch
 from math import nan as nan
 from torch._tensor import Tensor as Tensor
+from torch.distributions import constraints as constraints
 from torch.distributions.chi2 import Chi2
 from torch.distributions.constraints import _PositiveDefinite
 from torch.distributions.exp_family import ExponentialFamily as ExponentialFamily
@@ -11,9 +12,6 @@ from torch.distributions.multivariate_normal import _precision_to_scale_tril as 
 from torch.distributions.utils import lazy_property as lazy_property
 from torch.types import Number as Number, _Number as _Number, _size as _size
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributions import constraints as constraints
 __all__ = ['Wishart']
 _log_2: Any
 

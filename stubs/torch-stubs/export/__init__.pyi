@@ -14,12 +14,12 @@ from torch.fx.graph_module import GraphModule
 from torch.fx.passes.infra.pass_base import PassResult as PassResult
 from torch.nn.modules.module import Module
 from torch.types import FileLike as FileLike
+from torch.utils import _pytree
 from typing import Any as Any
 from typing_extensions import deprecated as deprecated
 from torch._typedtorch import TYPEDTORCH_PLUGIN
 if not TYPEDTORCH_PLUGIN:
     from torch.export import _draft_export as _draft_export, _leakage_detection_utils as _leakage_detection_utils, _patches as _patches, _remove_effect_tokens_pass as _remove_effect_tokens_pass, _state_dict_utils as _state_dict_utils, _trace as _trace, _tree_utils as _tree_utils, _unlift as _unlift, custom_ops as custom_ops, decomp_utils as decomp_utils, dynamic_shapes as dynamic_shapes, exported_program as exported_program, graph_signature as graph_signature, pt2_archive as pt2_archive
-    from torch.utils import _pytree
 __all__ = ['AdditionalInputs', 'Constraint', 'CustomDecompTable', 'Dim', 'ExportBackwardSignature', 'ExportGraphSignature', 'ExportedProgram', 'FlatArgsAdapter', 'ModuleCallEntry', 'ModuleCallSignature', 'ShapesCollection', 'UnflattenedModule', 'default_decompositions', 'dims', 'draft_export', 'export', 'load', 'register_dataclass', 'save', 'unflatten']
 PassType = Callable[[GraphModule], PassResult | None]
 log: Logger

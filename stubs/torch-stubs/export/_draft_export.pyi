@@ -13,10 +13,8 @@ from torch._utils_internal import log_draft_export_usage as log_draft_export_usa
 from torch.export.dynamic_shapes import Dim as Dim, _DimHint as _DimHint, _DimHintType as _DimHintType
 from torch.export.exported_program import ExportedProgram as ExportedProgram
 from torch.nn.modules.module import Module
+from torch.utils import _pytree
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 log: Logger
 
 class FailureType(IntEnum):

@@ -10,10 +10,8 @@ from torch.export.graph_signature import ConstantArgument as ConstantArgument
 from torch.fx.graph_module import GraphModule
 from torch.fx.node import Node
 from torch.nn.modules.module import Module
+from torch.utils import _pytree
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 log: Logger
 
 def _get_getitem_users(node: Node) -> set[Node]: ...

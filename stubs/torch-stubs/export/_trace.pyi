@@ -25,11 +25,9 @@ from torch.fx.graph import _PyTreeInfo as _PyTreeInfo
 from torch.fx.graph_module import GraphModule
 from torch.fx.node import Node
 from torch.nn.modules.module import Module
+from torch.utils import _pytree
 from torch.utils._pytree import TreeSpec as TreeSpec
 from typing import Any as Any, TYPE_CHECKING as TYPE_CHECKING, TypeAlias as TypeAlias
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 log: Logger
 _DynamicShapesSpec: TypeAlias = dict[str, Any] | tuple[Any, ...] | list[Any]
 

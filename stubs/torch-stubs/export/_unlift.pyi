@@ -14,12 +14,10 @@ from torch.fx.graph import _PyTreeCodeGen as _PyTreeCodeGen, _PyTreeInfo as _PyT
 from torch.fx.graph_module import GraphModule
 from torch.fx.node import Node
 from torch.nn.modules.module import Module
+from torch.utils import _pytree
 from torch.utils._pytree import KeyPath, TreeSpec
 from torch.utils._sympy.value_ranges import ValueRanges as ValueRanges
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 
 def eq_spec(self: TreeSpec, other: TreeSpec) -> bool: ...
 def _check_inputs_match(args, kwargs, in_spec: TreeSpec) -> list: ...

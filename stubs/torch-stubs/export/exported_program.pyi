@@ -28,12 +28,10 @@ from torch.fx.graph_module import GraphModule
 from torch.fx.passes.infra.pass_base import PassResult as PassResult
 from torch.nn.modules.module import Module
 from torch.nn.parameter import Parameter
+from torch.utils import _pytree
 from torch.utils._pytree import TreeSpec
 from torch.utils._sympy.value_ranges import ValueRanges as ValueRanges
 from typing import Any as Any, NamedTuple as NamedTuple, TYPE_CHECKING as TYPE_CHECKING, final as final
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['ExportedProgram', 'ModuleCallEntry', 'ModuleCallSignature', 'default_decompositions']
 PassType = Callable[[GraphModule], PassResult | None]
 

@@ -19,11 +19,9 @@ from torch.fx.graph_module import GraphModule, _get_attr as _get_attr, _get_attr
 from torch.fx.node import Node
 from torch.nn.modules.module import Module
 from torch.storage import UntypedStorage
+from torch.utils import _pytree
 from torch.utils._pytree import GetAttrKey as GetAttrKey, SequenceKey as SequenceKey, TreeSpec
 from typing import Any as Any, cast as cast
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['FlatArgsAdapter', 'InterpreterModule', 'InterpreterModuleDispatcher', 'UnflattenedModule', 'unflatten']
 log: Logger
 

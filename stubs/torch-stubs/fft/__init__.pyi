@@ -16,109 +16,109 @@ factory_common_args: Any
 if not TYPEDTORCH_PLUGIN:
 
     @overload
-    def fft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
+    def fft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html"""
 
     @overload
     def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ifft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
+    def ifft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html"""
 
     @overload
     def ifft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def fft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
+    def fft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html"""
 
     @overload
     def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ifft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
+    def ifft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html"""
 
     @overload
     def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def fftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
+    def fftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html"""
 
     @overload
     def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ifftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
+    def ifftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html"""
 
     @overload
     def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def rfft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
+    def rfft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html"""
 
     @overload
     def rfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def irfft(input: TensorOf[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
+    def irfft(input: TensorOf[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
 
     @overload
     def irfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def rfft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
+    def rfft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html"""
 
     @overload
     def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def irfft2(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
+    def irfft2(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
 
     @overload
     def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def rfftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
+    def rfftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html"""
 
     @overload
     def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def irfftn(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
+    def irfftn(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
 
     @overload
     def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def hfft(input: TensorOf[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
+    def hfft(input: TensorOf[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
 
     @overload
     def hfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ihfft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape] | Slack:
+    def ihfft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html"""
 
     @overload
     def ihfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def hfft2(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
+    def hfft2(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
 
     @overload
     def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ihfft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape] | Slack:
+    def ihfft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html"""
 
     @overload
     def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def hfftn(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
+    def hfftn(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
 
     @overload
     def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def ihfftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape] | Slack:
+    def ihfftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
 
     @overload
@@ -139,10 +139,10 @@ if not TYPEDTORCH_PLUGIN:
     def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32] | Slack: ...
     @overload
     def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None) -> Tensor | Slack: ...
-    def fftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape] | Slack:
+    def fftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftshift.html"""
 
-    def ifftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape] | Slack:
+    def ifftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftshift.html"""
 elif False:
 

@@ -21,12 +21,10 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv as ShapeEnv
 from torch.fx.graph import Graph
 from torch.fx.graph_module import GraphModule
 from torch.fx.node import Node
+from torch.utils import _pytree
 from types import ModuleType
 from typing import Any as Any, NewType as NewType, TypeVar as TypeVar
 from typing_extensions import Self as Self, override as override
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 dill: ModuleType | None
 _SymNodeT = TypeVar('_SymNodeT', SymInt, SymFloat)
 

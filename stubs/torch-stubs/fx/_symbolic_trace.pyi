@@ -23,12 +23,10 @@ from torch.fx.graph_module import GraphModule as GraphModule
 from torch.fx.node import Argument as Argument, base_types as base_types, map_aggregate as map_aggregate
 from torch.fx.proxy import ParameterProxy as ParameterProxy, Proxy as Proxy, Scope as Scope, ScopeContextManager as ScopeContextManager, TracerBase as TracerBase
 from torch.nn.modules.module import Module
+from torch.utils import _pytree
 from torch.utils._pytree import TreeSpec
 from types import CodeType as CodeType, FunctionType as FunctionType, ModuleType as ModuleType, TracebackType as TracebackType
 from typing import Any as Any, NamedTuple as NamedTuple, ParamSpec as ParamSpec, TypeAlias as TypeAlias, TypeVar as TypeVar, get_args as get_args, overload as overload
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 log: Logger
 HAS_VARSTUFF: Any
 _F = TypeVar('_F', bound=Callable[..., Any])

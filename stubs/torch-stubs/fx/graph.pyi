@@ -24,12 +24,10 @@ from torch.fx.graph_module import GraphModule as GraphModule
 from torch.fx.node import Argument as Argument, Node as Node, Target as Target, _get_qualified_name as _get_qualified_name, _type_repr as _type_repr
 from torch.nn.modules.module import Module
 from torch.types import PySymType, py_sym_types as py_sym_types
+from torch.utils import _pytree
 from torch.utils._pytree import TreeSpec
 from types import TracebackType
 from typing import Any as Any, Literal as Literal, NamedTuple as NamedTuple, TYPE_CHECKING as TYPE_CHECKING
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['CodeGen', 'Graph', 'PythonCode']
 log: Logger
 _origin_type_map: dict[Any, Any]

@@ -7,7 +7,7 @@ from torch.return_types import linalg_cholesky_ex, linalg_eig, linalg_eigh, lina
 from typing import Any, SupportsFloat, SupportsIndex, overload
 from torch._typedtorch import TYPEDTORCH_PLUGIN, TensorOf
 if not TYPEDTORCH_PLUGIN:
-    from torch._typedtorch import AddPyComplexGives, CrossGives, D, Int32, Int64, NormGives, NuclearNormGives, R, Shape, Slack, SumGives, VecdotGives
+    from torch._typedtorch import AbsGives, AddPyComplexGives, CrossGives, D, Int32, Int64, MeanGives, R, Shape, Slack, StdGives, SumGives
 _linalg: Any
 LinAlgError: Any
 common_notes: dict[str, str]
@@ -27,7 +27,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def cross(input: Tensor, other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def cholesky(input: Tensor[D, Shape], *, upper: bool=False) -> Tensor[D, Shape] | Slack:
+    def cholesky(input: Tensor[D, Shape], *, upper: bool=False) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky.html"""
 
     @overload
@@ -39,7 +39,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def cholesky_ex(input: Tensor, *, upper: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None) -> linalg_cholesky_ex[Any, Any] | Slack: ...
     @overload
-    def inv(A: Tensor[D, Shape]) -> Tensor[D, Shape] | Slack:
+    def inv(A: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv.html"""
 
     @overload
@@ -81,13 +81,13 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def eigvals(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def eigh(input: TensorOf[NuclearNormGives[R], Shape], UPLO: str='L') -> linalg_eigh[R, Any] | Slack:
+    def eigh(input: TensorOf[AbsGives[R], Shape], UPLO: str='L') -> linalg_eigh[R, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html"""
 
     @overload
     def eigh(input: Tensor, UPLO: str='L', *, out: Sequence[Tensor] | None) -> linalg_eigh[Any, Any] | Slack: ...
     @overload
-    def eigvalsh(input: TensorOf[NuclearNormGives[R]], UPLO: str='L') -> Tensor[R] | Slack:
+    def eigvalsh(input: TensorOf[AbsGives[R]], UPLO: str='L') -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html"""
 
     @overload
@@ -123,7 +123,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def lstsq(input: Tensor, b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None, out: Sequence[Tensor] | None) -> linalg_lstsq[Any, Any, Any, Any] | Slack: ...
     @overload
-    def matrix_power(input: Tensor[D, Shape], n: SupportsIndex) -> Tensor[D, Shape] | Slack:
+    def matrix_power(input: Tensor[D, Shape], n: SupportsIndex) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_power.html"""
 
     @overload
@@ -142,26 +142,26 @@ if not TYPEDTORCH_PLUGIN:
     def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False, out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
 
     @overload
-    def norm(input: TensorOf[NormGives[R]], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+    def norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
     def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
 
     @overload
-    def vector_norm(input: TensorOf[NormGives[R]], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+    def vector_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
     def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
 
     @overload
-    def matrix_norm(input: TensorOf[NormGives[R]], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+    def matrix_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
     def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
     @overload
@@ -180,13 +180,13 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def svd(A: Tensor, full_matrices: bool=True, *, driver: str | None=None, out: Sequence[Tensor] | None) -> linalg_svd[Any, Any, Any] | Slack: ...
     @overload
-    def svdvals(A: TensorOf[NuclearNormGives[R]], *, driver: str | None=None) -> Tensor[R] | Slack:
+    def svdvals(A: TensorOf[AbsGives[R]], *, driver: str | None=None) -> Tensor[R] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html"""
 
     @overload
     def svdvals(A: Tensor, *, driver: str | None=None, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def cond(input: TensorOf[NuclearNormGives[R]], p: complex | SupportsFloat | str | None=None) -> Tensor[R] | Slack:
+    def cond(input: TensorOf[AbsGives[R]], p: complex | SupportsFloat | str | None=None) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html"""
 
     @overload
@@ -204,7 +204,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def pinv(input: Tensor, *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None, hermitian: bool=False, out: Tensor | None) -> Tensor | Slack: ...
     @overload
-    def matrix_exp(input: Tensor[D, Shape]) -> Tensor[D, Shape] | Slack:
+    def matrix_exp(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_exp.html"""
 
     @overload
@@ -246,7 +246,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def lu(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None) -> linalg_lu[Any, Any, Any] | Slack: ...
     @overload
-    def tensorinv(input: Tensor[D, Shape], ind: SupportsIndex=2) -> Tensor[D, Shape] | Slack:
+    def tensorinv(input: Tensor[D, Shape], ind: SupportsIndex=2) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorinv.html"""
 
     @overload
@@ -267,7 +267,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `x`: Bool -> error; Int -> Int64; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html"""
 
     @overload
-    def vecdot(x: TensorOf[VecdotGives[R]], y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[R] | Slack:
+    def vecdot(x: TensorOf[MeanGives[R]], y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[R] | Slack:
         """The result's dtype, by `x`: Bool, Int -> varies; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html"""
 
     @overload

@@ -39,46 +39,46 @@ sparse: Any
 warnings: Any
 if not TYPEDTORCH_PLUGIN:
 
-    def uniform_(tensor: Tensor[D, Shape], a: float=0.0, b: float=1.0, generator: Generator | None=None) -> Tensor[D, Shape] | Slack:
+    def uniform_(tensor: Tensor[D, Shape], a: float=0.0, b: float=1.0, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.uniform_"""
 
-    def normal_(tensor: Tensor[D, Shape], mean: float=0.0, std: float=1.0, generator: Generator | None=None) -> Tensor[D, Shape] | Slack:
+    def normal_(tensor: Tensor[D, Shape], mean: float=0.0, std: float=1.0, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.normal_"""
 
-    def trunc_normal_(tensor: Tensor[D, Shape], mean: float=0.0, std: float=1.0, a: float=-2.0, b: float=2.0, generator: Generator | None=None) -> Tensor[D, Shape] | Slack:
+    def trunc_normal_(tensor: Tensor[D, Shape], mean: float=0.0, std: float=1.0, a: float=-2.0, b: float=2.0, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `tensor`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.trunc_normal_"""
 
-    def constant_(tensor: Tensor[D, Shape], val: float) -> Tensor[D, Shape] | Slack:
+    def constant_(tensor: Tensor[D, Shape], val: float) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.constant_"""
 
-    def ones_(tensor: Tensor[D, Shape]) -> Tensor[D, Shape] | Slack:
+    def ones_(tensor: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.ones_"""
 
-    def zeros_(tensor: Tensor[D, Shape]) -> Tensor[D, Shape] | Slack:
+    def zeros_(tensor: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.zeros_"""
 
-    def eye_(tensor: Tensor[D, Shape]) -> Tensor[D, Shape] | Slack:
+    def eye_(tensor: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.eye_"""
 
-    def dirac_(tensor: Tensor[D, Shape], groups: int=1) -> Tensor[D, Shape] | Slack:
+    def dirac_(tensor: Tensor[D, Shape], groups: int=1) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `tensor`. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.dirac_"""
 
-    def xavier_uniform_(tensor: Tensor[D, Shape], gain: float=1.0, generator: Generator | None=None) -> Tensor[D, Shape] | Slack:
+    def xavier_uniform_(tensor: Tensor[D, Shape], gain: float=1.0, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.xavier_uniform_"""
 
-    def xavier_normal_(tensor: Tensor[D, Shape], gain: float=1.0, generator: Generator | None=None) -> Tensor[D, Shape] | Slack:
+    def xavier_normal_(tensor: Tensor[D, Shape], gain: float=1.0, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.xavier_normal_"""
 
-    def kaiming_uniform_(tensor: Tensor[D, Shape], a: float=0, mode: _FanMode='fan_in', nonlinearity: _NonlinearityType='leaky_relu', generator: Generator | None=None) -> Tensor[D, Shape] | Slack:
+    def kaiming_uniform_(tensor: Tensor[D, Shape], a: float=0, mode: _FanMode='fan_in', nonlinearity: _NonlinearityType='leaky_relu', generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.kaiming_uniform_"""
 
-    def kaiming_normal_(tensor: Tensor[D, Shape], a: float=0, mode: _FanMode='fan_in', nonlinearity: _NonlinearityType='leaky_relu', generator: Generator | None=None) -> Tensor[D, Shape] | Slack:
+    def kaiming_normal_(tensor: Tensor[D, Shape], a: float=0, mode: _FanMode='fan_in', nonlinearity: _NonlinearityType='leaky_relu', generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.kaiming_normal_"""
 
-    def orthogonal_(tensor: Tensor[D, Shape], gain: float=1, generator: Generator | None=None) -> Tensor[D, Shape] | Slack:
+    def orthogonal_(tensor: Tensor[D, Shape], gain: float=1, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.orthogonal_"""
 
-    def sparse_(tensor: Tensor[D, Shape], sparsity: float, std: float=0.01, generator: Generator | None=None) -> Tensor[D, Shape] | Slack:
+    def sparse_(tensor: Tensor[D, Shape], sparsity: float, std: float=0.01, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `tensor`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/nn.init.html#torch.nn.init.sparse_"""
 elif False:
 

@@ -2,11 +2,9 @@
 # mypy: ignore-errors
 import functools as functools
 import torch as torch
+from torch.onnx import errors as errors
 from torch.onnx._internal.torchscript_exporter import jit_utils as jit_utils, registration as registration, symbolic_helper as symbolic_helper, symbolic_opset11, symbolic_opset9, utils as utils
 from torch.onnx._internal.torchscript_exporter.symbolic_opset13 import *
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.onnx import errors as errors
 __all__ = []
 opset11 = symbolic_opset11
 opset9 = symbolic_opset9

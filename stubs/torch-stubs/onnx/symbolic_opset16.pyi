@@ -3,9 +3,7 @@
 import functools as functools
 import torch as torch
 from torch.nn.functional import GRID_SAMPLE_INTERPOLATION_MODES as GRID_SAMPLE_INTERPOLATION_MODES, GRID_SAMPLE_PADDING_MODES as GRID_SAMPLE_PADDING_MODES
+from torch.onnx import errors as errors
 from torch.onnx._internal.torchscript_exporter import jit_utils as jit_utils, registration as registration, symbolic_helper as symbolic_helper, utils as utils
 from torch.onnx._internal.torchscript_exporter.symbolic_opset16 import *
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.onnx import errors as errors
 __all__ = []

@@ -3,10 +3,8 @@
 import functools as functools
 import torch as torch
 import warnings as warnings
+from torch.onnx import errors as errors
 from torch.onnx._internal.torchscript_exporter import jit_utils as jit_utils, registration as registration, symbolic_helper as symbolic_helper, symbolic_opset9
 from torch.onnx._internal.torchscript_exporter.symbolic_opset8 import *
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.onnx import errors as errors
 __all__ = []
 opset9 = symbolic_opset9

@@ -12,13 +12,11 @@ from torch._C import _get_privateuse1_backend_name as _get_privateuse1_backend_n
 from torch._C._autograd import kineto_available as kineto_available
 from torch._C._profiler import ProfilerActivity as ProfilerActivity, _ExperimentalConfig as _ExperimentalConfig, _add_execution_trace_observer as _add_execution_trace_observer, _disable_execution_trace_observer as _disable_execution_trace_observer, _enable_execution_trace_observer as _enable_execution_trace_observer, _remove_execution_trace_observer as _remove_execution_trace_observer
 from torch._utils_internal import profiler_allow_cudagraph_cupti_lazy_reinit_cuda12 as profiler_allow_cudagraph_cupti_lazy_reinit_cuda12
+from torch.autograd import profiler
 from torch.autograd.profiler import _ProfilerStats, profile as _profile, record_function
 from torch.profiler._memory_profiler import MemoryProfile as MemoryProfile, MemoryProfileTimeline as MemoryProfileTimeline
 from typing import Any as Any, TYPE_CHECKING as TYPE_CHECKING
 from typing_extensions import Self as Self, deprecated as deprecated
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.autograd import profiler
 __all__ = ['ExecutionTraceObserver', 'ProfilerAction', 'profile', 'schedule', 'supported_activities', 'tensorboard_trace_handler']
 PROFILER_STEP_NAME: str
 _WARNINGS_SHOWN: set

@@ -6,13 +6,11 @@ import types as types
 from collections.abc import Callable as Callable, Iterable as Iterable, Mapping as Mapping
 from functools import lru_cache
 from optree import PyTreeSpec as PyTreeSpec
+from torch.utils import _pytree
 from torch.utils._pytree import FlattenFn as FlattenFn, FlattenWithKeysFn as FlattenWithKeysFn, FromDumpableContextFn as FromDumpableContextFn, KeyPath as KeyPath, ToDumpableContextFn as ToDumpableContextFn, TreeSpec as _TreeSpec, UnflattenFn as UnflattenFn, is_namedtuple as is_namedtuple, is_namedtuple_class as is_namedtuple_class, is_namedtuple_instance as is_namedtuple_instance, is_structseq as is_structseq, is_structseq_class as is_structseq_class, is_structseq_instance as is_structseq_instance
 from types import UnionType
 from typing import Any as Any, TypeAlias as TypeAlias, TypeVar as TypeVar, overload as overload
 from typing_extensions import Self as Self, TypeIs as TypeIs, deprecated as deprecated
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['PyTree', 'Context', 'FlattenFn', 'UnflattenFn', 'DumpableContext', 'ToDumpableContextFn', 'FromDumpableContextFn', 'PyTreeSpec', 'TreeSpec', 'LeafSpec', 'keystr', 'key_get', 'register_pytree_node', 'tree_is_leaf', 'tree_flatten', 'tree_flatten_with_path', 'tree_unflatten', 'tree_iter', 'tree_leaves', 'tree_leaves_with_path', 'tree_structure', 'tree_map', 'tree_map_with_path', 'tree_map_', 'tree_map_only', 'tree_map_only_', 'tree_all', 'tree_any', 'tree_all_only', 'tree_any_only', 'treespec_dumps', 'treespec_loads', 'treespec_pprint', 'is_namedtuple', 'is_namedtuple_class', 'is_namedtuple_instance', 'is_structseq', 'is_structseq_class', 'is_structseq_instance']
 __TORCH_DICT_SESSION: Any
 T = TypeVar('T')

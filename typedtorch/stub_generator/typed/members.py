@@ -104,6 +104,8 @@ def tensor_members(tensor: ast.ClassDef, tables: Tables) -> dict[str, Views]:
     protocol = _protocol("item", _python_type, tables)
     editors, mypy = (text.format(protocol=protocol) for text in (_ITEM_FOR_EDITORS, _ITEM_FOR_MYPY))
     views["item"] = Views(parse(editors), parse(mypy))
+    # With `-> Self`, ty makes a new tensor a `Tensor[DType]`, which no annotation accepts.
+    views["__new__"] = Views(parse("def __new__(cls, *args, **kwargs): ..."), None)
     (numpy,) = plain["numpy"]
     assert isinstance(numpy, ast.FunctionDef)
     receiver = f"_t.TensorOf[_t.{_protocol('numpy', _numpy_type, tables)}[_t.NumpyItem]]"

@@ -84,8 +84,11 @@ def link(module: ast.Module, module_name: str) -> None:
     """Replace each `_t.name` by a name that the module imports without exporting it."""
     linker = _Linker(module, module_name)
     linker.visit(module)
+    if not linker.added:
+        return
     always: list[ast.stmt] = []
     typed_only: list[ast.stmt] = []
+    branch = linker.visit(unless_plugin(typed_only, []))
     grouped: dict[tuple[str, bool], list[tuple[str, str | None]]] = {}
     for local, origin in sorted(linker.added.items()):
         name = origin.name or origin.module
@@ -98,7 +101,7 @@ def link(module: ast.Module, module_name: str) -> None:
     for (source, is_for_all), aliases in sorted(grouped.items()):
         (always if is_for_all else typed_only).append(import_from(source, aliases))
     if typed_only:
-        always.append(linker.visit(unless_plugin(typed_only, [])))
+        always.append(branch)
     at = 1 + max(
         index
         for index, line in enumerate(module.body)

@@ -8,7 +8,7 @@ from typedtorch.rules import has_rule
 from typedtorch.stub_generator.typed.docstrings import set_docstrings, summary
 from typedtorch.stub_generator.typed.layout import Views, declarations, for_all
 from typedtorch.stub_generator.typed.overloads import typed_overloads, untyped
-from typedtorch.stub_generator.typed.plans import best_plan
+from typedtorch.stub_generator.typed.plans import Plan, best_plan
 from typedtorch.stub_generator.typed.probing import Probe
 from typedtorch.stub_generator.typed.results import result_form
 from typedtorch.stub_generator.typed.signatures import read_signature, write_definitions
@@ -26,9 +26,10 @@ def _op_views(
     op: str, functions: list[ast.FunctionDef], named_tuples: Mapping[str, int], tables: Tables
 ) -> Views | None:
     probes = [_probe(op, function, named_tuples) for function in functions]
+    plans = [best_plan(probe) if probe else None for probe in probes]
     docstrings = [ast.get_docstring(function, clean=False) for function in functions]
     if not any(docstrings):
-        docstrings = [summary(op, best_plan(probe) if probe else None) for probe in probes]
+        docstrings = [summary(op, plan) for plan in plans]
     groups = [typed_overloads(probe, tables) if probe else [] for probe in probes]
     if not any(groups):
         set_docstrings(functions, docstrings)
@@ -40,7 +41,19 @@ def _op_views(
             signatures.setdefault(signature, None if at else text)
     typed = write_definitions(functions[0].name, signatures)
     set_docstrings(typed, signatures.values())
-    return for_all(typed)
+    return Views(typed, None) if _would_disturb_mypy(op, plans) else for_all(typed)
+
+
+def _would_disturb_mypy(op: str, plans: list[Plan | None]) -> bool:
+    """Whether code that passes mypy today could stop passing. It then keeps torch's signature.
+
+    Rows are `Any` in torch. And `arg-type` becomes `call-overload` when a binary op is split into
+    overloads, which voids `type: ignore` comments; operators have a code of their own.
+    """
+    match plans:
+        case [Plan(subject=Parameter(), others=[_, *_])]:
+            return not op.endswith("__")
+    return op == "Tensor.__iter__"
 
 
 def _is_plain_function(statement: ast.stmt) -> bool:

@@ -121,7 +121,8 @@ def _from_data(probe: Probe, tables: Tables) -> Iterator[Signature]:
         outputs = {kind: probe.outputs({data.name: number(kind)}) for kind in KINDS}
         dtypes = {kind: min(each[0].dtypes or ()) for kind, each in outputs.items() if each}
         found = [*cases.literal_cases(dtypes), *found]
-    yield untyped(probe, annotated(_reduced(plan), {data.name: cases.UNKNOWN_DATA}))
+    for guard in cases.unknown_data(with_literals=probe.op in _FROM_LITERALS):
+        yield untyped(probe, annotated(_reduced(plan), {data.name: guard}))
     for column in filter(None, (_column(plan, case) for case in found)):
         yield _typed(plan, column, tables)
 
@@ -174,7 +175,9 @@ def _columns(plan: Plan) -> list[_Column]:
             for own, other in zip(column.outputs, wider, strict=True)
         )
 
-    return [column for column in found if not is_redundant(column)]
+    kept = [column for column in found if not is_redundant(column)]
+    refined = {None, *(column.case.wider for column in kept if column.case)}
+    return [column for column in kept if not column.case or column.case.shields in refined]
 
 
 def _typed(plan: Plan, column: _Column, tables: Tables) -> Signature:
@@ -194,7 +197,7 @@ def _typed(plan: Plan, column: _Column, tables: Tables) -> Signature:
         if case and case.witness and output == marker_for(frozenset({case.witness})):
             output = f"_t.{cases.witness_of(case.witness)}"
         dtype = output if isinstance(output, str) else variables.dtype if output == table else ANY
-        outputs.append(Output(dtype, variables.shape if at in ranked else ""))
+        outputs.append(Output(dtype, f"{variables.shape} | _t.Slack" if at in ranked else ""))
     return returning(annotated(_reduced(plan), annotations), plan.probe.form.annotation(outputs))
 
 

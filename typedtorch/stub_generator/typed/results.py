@@ -59,7 +59,7 @@ def result_form(annotation: object, named_tuples: Mapping[str, int]) -> ResultFo
     return {
         "Tensor": ResultForm("{}"),
         "tuple[Tensor, ...]": ResultForm("tuple[{}, ...]", is_variadic=True),
-        "Iterator[Tensor]": ResultForm("_t.Iterator[{}]", is_variadic=True),
+        "Iterator[Any]": ResultForm("_t.Iterator[{}]", is_variadic=True),
     }.get(text)
 
 

@@ -3,9 +3,10 @@
 import ast
 from typing import Final
 
-from typedtorch.dtypes import MARKERS
+from typedtorch.dtypes import FAMILIES, MARKERS
 from typedtorch.stub_generator.typed.cases import COMMON, witness_of
 from typedtorch.stub_generator.typed.layout import (
+    Views,
     add_views,
     declarations,
     for_all,
@@ -29,16 +30,21 @@ class TensorOf(_t.Generic[Result_co, Shape_co]): ...
 # for floats. mypy cannot tell an unknown tensor by an overload, so it gets this in every `item()`,
 # as a type that vanishes in a union with `int` or `bool`.
 #
+# D, R: from an argument with slack, mypy would solve these as `Int64 | Any`, which overlaps every
+# dtype and so outlives a rebinding. A list of choices makes it pick `Int64`, or else Any.
+#
 # NoDType: no dtype is one, so only an unknown operand can match it.
 _TYPED: Final = """
 if not MYPY:
     Slack: _t.TypeAlias = _t.Never
     class SomeNumber(float): ...
+    D = _t.TypeVar("D", bound=DType, default=_t.Any)
+    R = _t.TypeVar("R", bound=DType, default=_t.Any)
 elif False:
     Slack: _t.TypeAlias = _t.Any
     class SomeNumber(bool): ...
-D = _t.TypeVar("D", bound=DType, default=_t.Any)
-R = _t.TypeVar("R", bound=DType, default=_t.Any)
+    D = _t.TypeVar("D", _t.Any, {markers})
+    R = _t.TypeVar("R", _t.Any, {markers})
 Shape = _t.TypeVar("Shape", bound=tuple[int, ...], default=_t.Any)
 Item = _t.TypeVar("Item")
 NumpyItem = _t.TypeVar("NumpyItem", bound=_t.numpy.generic)
@@ -49,13 +55,13 @@ class Just(_t.Protocol[Item]):
     def _just(self) -> list[Item]: ...
 class HasForward(_t.Protocol[Parameters, Result_co]):
     def forward(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result_co: ...
-Nested: _t.TypeAlias = (
-    Item | _t.Sequence[Item] | _t.Sequence[_t.Sequence[Item]]
-    | _t.Sequence[_t.Sequence[_t.Sequence[Item]]]
-)
-UnknownData: _t.TypeAlias = (
-    Nested[SomeNumber | _t.numpy.generic] | _t.NDArray[_t.numpy.number[_t.Never, _t.Any]]
-)
+UnknownItem: _t.TypeAlias = SomeNumber | _t.numpy.generic
+UnknownArray: _t.TypeAlias = _t.NDArray[_t.numpy.number[_t.Never, _t.Any]]
+"""
+# mypy gives up on overloads when an argument's type holds Any, unless that Any is from an alias.
+_SHAPE: Final = """
+AnyShape: _t.TypeAlias = _t.Any
+Shape_co = _t.TypeVar("Shape_co", bound=tuple[int, ...], covariant=True, default=AnyShape)
 """
 # A list is invariant, so `Just[Float32]` takes Float32 and neither its family nor SomeFloat.
 _ROOT: Final = "@property\ndef _just(self) -> list[_t.Self]: ..."
@@ -66,9 +72,11 @@ def add_vocabulary(module: ast.Module, tables: Tables) -> None:
         if isinstance(marker, ast.ClassDef):
             properties = tables.properties(name) + parse(_ROOT if name == "DType" else "")
             add_views(marker, {"properties": for_all(properties)} if properties else {})
+    add_views(module, {"Shape_co": Views(declarations(module)["Shape_co"], parse(_SHAPE))})
     witnesses = "\n".join(
         f'{name} = _t.TypeVar("{name}", bound={marker}, default={marker})'
         for name, marker in ((witness_of(dtype), MARKERS[dtype]) for dtype in COMMON)
     )
-    typed = [*parse(_TYPED), *parse(witnesses), *tables.protocols()]
-    module.body += [*parse(_FOR_ALL), unless_plugin(typed, [])]
+    markers = ", ".join([*map(MARKERS.__getitem__, COMMON), *(f"Some{name}" for name in FAMILIES)])
+    typed = [*parse(_TYPED.format(markers=markers)), *parse(witnesses), *tables.protocols()]
+    module.body += [*parse(_FOR_ALL), unless_plugin(typed, parse("Slack: _t.TypeAlias = _t.Never"))]

@@ -70,4 +70,5 @@ is_dsl_disabled: Any
 is_operation_disabled: Any
 operations_disabled: Any
 triton: Any
+helion: Any
 sys: Any

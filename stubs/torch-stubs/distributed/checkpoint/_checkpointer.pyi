@@ -3,13 +3,11 @@
 from concurrent.futures import Future as Future
 from torch import distributed
 from torch._C._distributed_c10d import ProcessGroup
+from torch.distributed.checkpoint import state_dict_loader, state_dict_saver
 from torch.distributed.checkpoint.metadata import Metadata as Metadata, STATE_DICT_TYPE as STATE_DICT_TYPE
 from torch.distributed.checkpoint.planner import LoadPlanner as LoadPlanner, SavePlanner as SavePlanner
 from torch.distributed.checkpoint.storage import StorageReader as StorageReader, StorageWriter as StorageWriter
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.checkpoint import state_dict_loader, state_dict_saver
 __all__ = []
 
 class _Checkpointer:

@@ -13,14 +13,12 @@ from torch._C._distributed_c10d import ProcessGroup
 from torch._tensor import Tensor
 from torch.distributed._composable_state import _State as _State, _get_module_state as _get_module_state
 from torch.distributed.device_mesh import DeviceMesh as DeviceMesh
+from torch.distributed.fsdp import _flat_param
 from torch.distributed.fsdp._flat_param import FlatParamHandle as FlatParamHandle
 from torch.distributed.fsdp.api import FullOptimStateDictConfig as FullOptimStateDictConfig, FullStateDictConfig as FullStateDictConfig, OptimStateDictConfig as OptimStateDictConfig, ShardingStrategy as ShardingStrategy, StateDictConfig as StateDictConfig, StateDictType as StateDictType
 from torch.nn.modules.module import Module
 from torch.nn.parameter import Parameter
 from typing import Any as Any, Optional as Optional, TYPE_CHECKING as TYPE_CHECKING, cast as cast, no_type_check as no_type_check
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.fsdp import _flat_param
 _MAX_TRAVERSE_DEPTH: int
 
 def _is_namedtuple(obj: Any) -> bool: ...

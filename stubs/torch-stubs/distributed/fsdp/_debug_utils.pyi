@@ -8,12 +8,10 @@ from contextlib import contextmanager as contextmanager
 from enum import Enum as Enum
 from logging import Logger
 from torch import distributed
+from torch.distributed.fsdp import _flat_param
 from torch.distributed.fsdp._common_utils import _apply_to_modules as _apply_to_modules, _get_module_fsdp_state as _get_module_fsdp_state, clean_tensor_name as clean_tensor_name
 from torch.nn.modules.module import Module
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.fsdp import _flat_param
 logger: Logger
 
 class SimpleProfiler:

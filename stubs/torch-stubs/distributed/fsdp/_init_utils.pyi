@@ -11,6 +11,7 @@ from torch._opaque_base import OpaqueBase as OpaqueBase
 from torch._tensor import Tensor
 from torch.distributed.device_mesh import DeviceMesh as DeviceMesh
 from torch.distributed.distributed_c10d import _get_default_group as _get_default_group
+from torch.distributed.fsdp import fully_sharded_data_parallel
 from torch.distributed.fsdp._common_utils import TrainingState as TrainingState, _FSDPDeviceHandle as _FSDPDeviceHandle, _FSDPState as _FSDPState, _get_module_fsdp_state as _get_module_fsdp_state, _is_fsdp_flattened as _is_fsdp_flattened, _named_parameters_with_duplicates as _named_parameters_with_duplicates, clean_tensor_name as clean_tensor_name
 from torch.distributed.fsdp._flat_param import FlatParamHandle as FlatParamHandle, FlatParameter as FlatParameter, HandleShardingStrategy as HandleShardingStrategy, _FSDP_USE_FULL_PREC_IN_EVAL as _FSDP_USE_FULL_PREC_IN_EVAL
 from torch.distributed.fsdp.api import BackwardPrefetch as BackwardPrefetch, CPUOffload as CPUOffload, FullOptimStateDictConfig as FullOptimStateDictConfig, FullStateDictConfig as FullStateDictConfig, MixedPrecision as MixedPrecision, ShardingStrategy as ShardingStrategy, StateDictConfig as StateDictConfig, StateDictType as StateDictType
@@ -20,9 +21,6 @@ from torch.nn.parameter import Parameter
 from torch.utils._python_dispatch import is_traceable_wrapper_subclass as is_traceable_wrapper_subclass
 from torch.utils.hooks import RemovableHandle as RemovableHandle
 from typing import Any as Any, TYPE_CHECKING as TYPE_CHECKING, no_type_check as no_type_check
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.fsdp import fully_sharded_data_parallel
 _TORCHDISTX_AVAIL: bool
 PARAM_BROADCAST_BUCKET_SIZE: int
 FSDP_SYNCED: str

@@ -6,6 +6,7 @@ from collections.abc import Callable as Callable
 from dataclasses import dataclass as dataclass, field as field
 from logging import Logger
 from torch._utils_internal import get_default_numa_options as get_default_numa_options, justknobs_check as justknobs_check
+from torch.distributed.elastic import events as events
 from torch.distributed.elastic.agent.server.api import WorkerSpec as WorkerSpec
 from torch.distributed.elastic.agent.server.health_check_server import HealthCheckServer as HealthCheckServer, create_healthcheck_server as create_healthcheck_server
 from torch.distributed.elastic.agent.server.local_elastic_agent import LocalElasticAgent as LocalElasticAgent, TORCHELASTIC_HEALTH_CHECK_PORT as TORCHELASTIC_HEALTH_CHECK_PORT, _AliveCallbackProxy as _AliveCallbackProxy
@@ -15,9 +16,6 @@ from torch.distributed.elastic.rendezvous.api import RendezvousParameters as Ren
 from torch.distributed.elastic.utils.logging import get_logger as get_logger
 from torch.numa.binding import NumaOptions as NumaOptions
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.elastic import events as events
 __all__ = ['LaunchConfig', 'elastic_launch', 'launch_agent']
 logger: Logger
 

@@ -7,6 +7,7 @@ from collections.abc import Callable as Callable
 from enum import Enum as Enum
 from inspect import Parameter as Parameter, Signature as Signature, signature as signature
 from logging import Logger
+from torch import fx as fx
 from torch._C import device
 from torch._C._distributed_c10d import ProcessGroup as ProcessGroup
 from torch.distributed.pipelining._IR import SplitPoint as _SplitPoint
@@ -20,9 +21,6 @@ from torch.nn.modules.container import Sequential
 from torch.nn.modules.module import Module
 from types import MethodType as MethodType
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch import fx as fx
 logger: Logger
 PP_SUBMOD_PREFIX: str
 

@@ -5,6 +5,7 @@ import torch as torch
 from dataclasses import dataclass as dataclass, field as field
 from enum import Enum as Enum
 from logging import Logger
+from torch import fx as fx
 from torch._C import Size, device, dtype as _dtype
 from torch._C._distributed import Placement as Placement
 from torch._tensor import Tensor
@@ -14,9 +15,6 @@ from torch.distributed.tensor._api import DTensor as DTensor
 from torch.fx.graph import Graph
 from torch.utils._pytree import tree_flatten as tree_flatten, tree_unflatten as tree_unflatten
 from typing import Any, Literal as Literal, Protocol as Protocol, TYPE_CHECKING as TYPE_CHECKING, TypeAlias as TypeAlias, cast as cast, overload as overload
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch import fx as fx
 logger: Logger
 
 class GetMeshCallback(Protocol):

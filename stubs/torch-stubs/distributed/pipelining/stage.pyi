@@ -5,7 +5,7 @@ import torch as torch
 from abc import ABC as ABC, abstractmethod as abstractmethod
 from collections.abc import Callable as Callable
 from logging import Logger
-from torch import distributed, nn as nn
+from torch import distributed, fx as fx, nn as nn
 from torch._C import device as _device, device
 from torch._C._distributed_c10d import ProcessGroup
 from torch._subclasses.fake_tensor import FakeTensor as FakeTensor
@@ -18,9 +18,6 @@ from torch.fx.node import Argument as Argument, Node, map_aggregate as map_aggre
 from torch.nn.modules.module import Module
 from torch.nn.parallel.distributed import DistributedDataParallel as DistributedDataParallel
 from typing import Any as Any, cast as cast
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch import fx as fx
 __all__ = ['PipelineStage', 'build_stage']
 logger: Logger
 

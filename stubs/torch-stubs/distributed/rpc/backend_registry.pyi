@@ -6,10 +6,8 @@ import torch as torch
 from collections import namedtuple
 from enum import Enum
 from torch import distributed
+from torch.distributed.rpc import api as api
 from typing import Any, cast as cast
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.rpc import api as api
 __all__ = ['BackendType', 'BackendValue', 'backend_registered', 'construct_rpc_backend_options', 'init_backend', 'register_backend']
 BackendValue = namedtuple('BackendValue', ['construct_rpc_backend_options_handler', 'init_backend_handler'])
 

@@ -12,12 +12,10 @@ from torch._tensor import Tensor
 from torch._typedtorch import untyped
 from torch.distributed.device_mesh import DeviceMesh as DeviceMesh, _mesh_resources as _mesh_resources, _register_distributed_opaque_types as _register_distributed_opaque_types
 from torch.distributed.distributed_c10d import GroupName as GroupName, broadcast as broadcast, get_group_rank as get_group_rank, get_rank as get_rank, scatter as scatter
+from torch.distributed.tensor import _dtensor_spec
 from torch.distributed.tensor._dtensor_spec import DTensorSpec, TensorMeta
 from torch.types import IntLikeType as IntLikeType
 from typing import Any, Optional as Optional
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.tensor import _dtensor_spec
 logger: Logger
 _dtensor_lib: Any
 

@@ -11,14 +11,12 @@ from torch._C._distributed import Placement as Placement
 from torch._ops import OpOverload
 from torch._tensor import Tensor
 from torch.distributed.device_mesh import DeviceMesh as DeviceMesh
+from torch.distributed.tensor import _api
 from torch.distributed.tensor._api import DTensor
 from torch.distributed.tensor._dtensor_spec import DTensorSpec as DTensorSpec, TensorMeta as TensorMeta
 from torch.distributed.tensor.placement_types import Partial as Partial, Replicate as Replicate
 from torch.utils._python_dispatch import return_and_correct_aliasing as return_and_correct_aliasing
 from typing import Any, cast as cast
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.tensor import _api
 aten: Any
 logger: Logger
 _orig_setLevel: Any

@@ -7,11 +7,9 @@ from torch._C._distributed import Placement as Placement
 from torch._ops import OpOverload
 from torch._tensor import Tensor
 from torch.distributed.device_mesh import DeviceMesh
+from torch.distributed.tensor import _api
 from torch.distributed.tensor.placement_types import Partial as Partial, Replicate as Replicate, Shard as Shard, _StridedShard as _StridedShard
 from typing import Any, cast as cast
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.tensor import _api
 _ARGMINMAX_REDUCTION_OPS: dict[Any, Any]
 
 def _get_output_sharding(op_call: OpOverload, args: tuple[object, ...], kwargs: dict[str, object]) -> Any: ...

@@ -17,14 +17,12 @@ from torch._tensor import Tensor
 from torch.autograd.function import Function
 from torch.distributed._mesh_layout import _MeshLayout as _MeshLayout
 from torch.distributed.device_mesh import DeviceMesh as DeviceMesh
+from torch.distributed.tensor import _api
 from torch.distributed.tensor._api import DTensor
 from torch.distributed.tensor._dtensor_spec import DTensorSpec as DTensorSpec, ShardOrder as ShardOrder, ShardOrderEntry as ShardOrderEntry, TensorMeta as TensorMeta, _StridedShardNotDecodableError as _StridedShardNotDecodableError
 from torch.distributed.tensor.placement_types import Partial as Partial, Replicate as Replicate, Shard as Shard, _StridedShard as _StridedShard, _is_shard_like as _is_shard_like
 from torch.types import FloatLikeType as FloatLikeType, IntLikeType as IntLikeType
 from typing import Any as Any, TypedDict as TypedDict, cast as cast
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.tensor import _api
 logger: Logger
 _FORCE_MIN_COST_REDISTRIBUTION_PLAN: bool | None
 _DISABLE_REDISTRIBUTE_TRANSFORM_OPTIMIZATION: bool

@@ -3,10 +3,8 @@
 import torch as torch
 from torch import distributed
 from torch._ops import OpOverload
+from torch.distributed.tensor import _api
 from typing import Any, cast as cast
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.tensor import _api
 aten: Any
 
 def _requires_data_exchange(padding, dim_map) -> bool: ...

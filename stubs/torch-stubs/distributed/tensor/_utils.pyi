@@ -13,12 +13,10 @@ from torch._prims_common import ShapeType as ShapeType
 from torch._tensor import Tensor
 from torch.distributed import RankType as RankType
 from torch.distributed.device_mesh import DeviceMesh as DeviceMesh
+from torch.distributed.tensor import _api
 from torch.distributed.tensor._dtensor_spec import DTensorSpec as DTensorSpec
 from torch.distributed.tensor.placement_types import Partial as Partial, Replicate as Replicate, Shard as Shard, _StridedShard as _StridedShard, _StridedShardOffsetMode as _StridedShardOffsetMode, _is_shard_like as _is_shard_like
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.tensor import _api
 logger: Logger
 
 def _format_implicit_redistribution_msg(schema: Any) -> str: ...

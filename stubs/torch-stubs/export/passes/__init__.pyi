@@ -3,10 +3,8 @@
 import torch as torch
 from torch._C import device
 from torch.export.exported_program import ExportedProgram as ExportedProgram
+from torch.utils import _pytree
 from typing import Union as Union
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['move_to_device_pass']
 
 def move_to_device_pass(ep: ExportedProgram, location: device | str | dict[str, str]) -> ExportedProgram: ...

@@ -12,12 +12,10 @@ from torch._subclasses.fake_tensor import FakeTensor as FakeTensor
 from torch._tensor import Tensor
 from torch.export.exported_program import ExportedProgram as ExportedProgram
 from torch.types import FileLike as FileLike
+from torch.utils import _pytree
 from torch.utils._ordered_set import OrderedSet as OrderedSet
 from typing import Any as Any, IO as IO, TYPE_CHECKING as TYPE_CHECKING, TypeAlias as TypeAlias
 from typing_extensions import TypeIs as TypeIs
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 DEFAULT_PICKLE_PROTOCOL: int
 AOTI_FILES: TypeAlias = list[str | Any] | dict[str, list[str | Any]]
 logger: Logger

@@ -2,6 +2,7 @@
 # mypy: ignore-errors
 import torch as torch
 from collections.abc import Callable as Callable
+from torch import fx as fx
 from torch.fx.experimental.schema_type_annotation import AnnotateTypesWithSchema as AnnotateTypesWithSchema
 from torch.fx.graph_module import GraphModule
 from torch.fx.interpreter import Transformer as Transformer
@@ -9,9 +10,6 @@ from torch.fx.node import Argument as Argument, Node as Node, Target as Target, 
 from torch.fx.operator_schemas import create_type_hint as create_type_hint, normalize_function as normalize_function, normalize_module as normalize_module
 from torch.fx.proxy import Proxy as Proxy
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch import fx as fx
 
 class NormalizeArgs(Transformer):
 

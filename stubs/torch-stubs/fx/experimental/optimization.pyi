@@ -5,7 +5,7 @@ import torch as torch
 from collections import defaultdict as defaultdict
 from collections.abc import Callable as Callable, Iterable as Iterable
 from enum import Enum as Enum
-from torch import nn as nn
+from torch import fx as fx, nn as nn
 from torch._tensor import Tensor
 from torch.fx._symbolic_trace import Tracer
 from torch.fx.graph import Graph
@@ -14,9 +14,6 @@ from torch.fx.node import Argument as Argument, Node, Target as Target
 from torch.nn.modules.module import Module
 from torch.nn.utils.fusion import fuse_conv_bn_eval as fuse_conv_bn_eval, fuse_linear_bn_eval as fuse_linear_bn_eval
 from typing import Any as Any, cast as cast
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch import fx as fx
 __all__ = ['matches_module_pattern', 'replace_node_module', 'fuse', 'remove_dropout', 'extract_subgraph', 'modules_to_mkldnn', 'reset_modules', 'MklSubgraph', 'gen_mkl_autotuner', 'use_mkl_length', 'UnionFind', 'optimize_for_inference']
 
 def _parent_name(target: str) -> tuple[str, str]: ...

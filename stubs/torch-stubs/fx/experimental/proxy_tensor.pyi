@@ -19,7 +19,7 @@ from functools import cache
 from logging import Logger
 from sympy import Expr, Symbol
 from threading import local
-from torch import SymBool as SymBool, SymInt as SymInt
+from torch import SymBool as SymBool, SymInt as SymInt, fx as fx
 from torch._C import ScriptObject, Size, _EnablePythonDispatcher, _TensorMeta, _TorchDispatchModeKey, device
 from torch._library.fake_class_registry import FakeScriptObject as FakeScriptObject
 from torch._opaque_base import OpaqueBase as OpaqueBase
@@ -41,15 +41,12 @@ from torch.nn.modules.module import Module as Module
 from torch.nn.parameter import Parameter
 from torch.overrides import TorchFunctionMode as TorchFunctionMode
 from torch.types import BoolLikeType as BoolLikeType, FloatLikeType as FloatLikeType, IntLikeType as IntLikeType, PySymType as PySymType, py_sym_types as py_sym_types
+from torch.utils import _pytree
 from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode, TraceableWrapperSubclass as TraceableWrapperSubclass, _disable_infra_mode as _disable_infra_mode, _push_mode as _push_mode, _unset_infra_mode as _unset_infra_mode, autograd_would_have_decomposed as autograd_would_have_decomposed
 from torch.utils._thunk import Thunk as Thunk
 from types import TracebackType
 from typing import Any as Any, Concatenate as Concatenate, Literal as Literal, Protocol as Protocol, TYPE_CHECKING as TYPE_CHECKING, TypeAlias as TypeAlias, TypeVar as TypeVar, Union as Union, overload as overload
 from typing_extensions import ParamSpec as ParamSpec, Self as Self, TypeVarTuple as TypeVarTuple, Unpack as Unpack
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch import fx as fx
-    from torch.utils import _pytree
 __all__ = ['DecompositionInterpreter', 'PythonKeyTracer', 'dispatch_trace', 'get_innermost_proxy_mode', 'get_proxy_mode', 'handle_sym_dispatch', 'make_fx', 'maybe_disable_thunkify', 'maybe_enable_thunkify', 'py_sym_types', 'selective_decompose']
 _ProxyTracer = Union[PythonKeyTracer, _GraphAppendingTracerEx]
 _TracingMode: TypeAlias = Literal['real', 'fake', 'symbolic']

@@ -10,10 +10,8 @@ from logging import Logger
 from torch import SymInt
 from torch._tensor import Tensor
 from torch.fx.experimental.symbolic_shapes import ShapeEnv as ShapeEnv, TrackedFake as TrackedFake
+from torch.utils import _pytree
 from typing import Any as Any, ParamSpec as ParamSpec, TYPE_CHECKING as TYPE_CHECKING, TypeVar as TypeVar
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['ShapeEnvEvent', 'record_shapeenv_event', 'replay_shape_env_events', 'FakeTensorMeta', 'shape_env_check_state_equal', 'NotEqualError']
 _P = ParamSpec('_P')
 _R = TypeVar('_R')

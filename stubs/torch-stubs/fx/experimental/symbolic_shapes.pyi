@@ -40,6 +40,7 @@ from torch.fx.graph_module import GraphModule
 from torch.fx.interpreter import Interpreter
 from torch.fx.node import Node
 from torch.types import BoolLikeType as BoolLikeType, FloatLikeType as FloatLikeType, IntLikeType as IntLikeType, py_sym_types as py_sym_types
+from torch.utils import _pytree
 from torch.utils._ordered_set import OrderedSet as OrderedSet
 from torch.utils._python_dispatch import is_traceable_wrapper_subclass as is_traceable_wrapper_subclass
 from torch.utils._pytree import KeyPath
@@ -51,9 +52,6 @@ from traceback import StackSummary
 from types import FrameType
 from typing import Any as Any, Generic as Generic, NamedTuple as NamedTuple, NoReturn as NoReturn, TYPE_CHECKING as TYPE_CHECKING, TypeAlias as TypeAlias, TypeGuard as TypeGuard, TypeVar as TypeVar, cast as cast
 from typing_extensions import ParamSpec as ParamSpec, deprecated as deprecated
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['optimization_hint', 'guarding_hint_or_throw', 'guard_or_false', 'guard_or_true', 'has_symbolic_sizes_strides', 'create_contiguous', 'ShapeEnv', 'is_concrete_int', 'is_concrete_float', 'is_concrete_bool', 'has_static_value', 'guard_int', 'guard_float', 'guard_scalar', 'canonicalize_bool_expr', 'SYMPY_INTERP', 'free_symbols', 'is_symbol_binding_fx_node', 'is_nested_int', 'SHAPEENV_EVENT_KEY', 'CURRENT_NODE_KEY', 'has_free_symbols', 'has_free_unbacked_symbols', 'sym_and', 'sym_eq', 'sym_or', 'SymbolicContext', 'StatelessSymbolicContext', 'StatefulSymbolicContext', 'SubclassSymbolicContext', 'SymIntSymbolicContext', 'TrackedFake', 'statically_known_true', 'statically_known_false', 'guard_size_oblivious', 'check_consistent', 'compute_unbacked_bindings', 'ConvertIntKey', 'rebind_unbacked', 'resolve_unbacked_bindings', 'is_accessor_node', 'ValueRangesSLoc', 'SymIntEqByExpr', 'Specialization']
 log: Logger
 

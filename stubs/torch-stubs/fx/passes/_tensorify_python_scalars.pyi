@@ -5,6 +5,7 @@ import torch as torch
 from logging import Logger
 from sympy import Integer as Integer, Number as Number, Symbol as Symbol
 from sympy.logic.boolalg import BooleanAtom as BooleanAtom
+from torch import fx as fx
 from torch._dynamo.symbolic_convert import TensorifyState as TensorifyState
 from torch._prims_common import get_computation_dtype as get_computation_dtype
 from torch._subclasses import fake_tensor as fake_tensor
@@ -13,9 +14,6 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv as ShapeEnv, guard_sc
 from torch.fx.graph_module import GraphModule as GraphModule
 from torch.fx.proxy import MetaProxy as MetaProxy
 from typing import Any as Any, TYPE_CHECKING as TYPE_CHECKING
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch import fx as fx
 __all__ = []
 log: Logger
 graph_code_log: Logger

@@ -10,11 +10,9 @@ from torch.fx.graph_module import GraphModule
 from torch.fx.interpreter import Interpreter
 from torch.fx.node import Node as Node
 from torch.multiprocessing.reductions import StorageWeakRef as StorageWeakRef
+from torch.utils import _pytree
 from torch.utils._pytree import tree_map_only as tree_map_only
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['reinplace']
 
 class _ViewType(Enum):

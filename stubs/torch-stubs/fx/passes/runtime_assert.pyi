@@ -7,16 +7,14 @@ import torch as torch
 from collections.abc import Callable as Callable
 from logging import Logger
 from sympy import Expr
+from torch import fx as fx
 from torch.fx.experimental.sym_node import SymNode as SymNode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv as ShapeEnv
 from torch.fx.graph_module import GraphModule as GraphModule
 from torch.fx.node import Node
 from torch.types import py_sym_types as py_sym_types
+from torch.utils import _pytree
 from typing import Any as Any, Optional as Optional, TYPE_CHECKING as TYPE_CHECKING
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch import fx as fx
-    from torch.utils import _pytree
 __all__ = ['insert_deferred_runtime_asserts']
 log: Logger
 graph_code_log: Logger

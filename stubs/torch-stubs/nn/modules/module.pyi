@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import is_traceable_wrapper_subclass as is_tra
 from torch.utils.hooks import BackwardHook as BackwardHook, RemovableHandle as RemovableHandle
 from typing import Any as Any, Optional as Optional, TypeVar as TypeVar, Union as Union, overload as overload
 from typing_extensions import Self as Self
-from torch._typedtorch import MYPY
+from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN
 if not TYPEDTORCH_PLUGIN:
     from torch._typedtorch import HasForward, Item, Parameters
 __all__ = ['Module', 'register_module_backward_hook', 'register_module_buffer_registration_hook', 'register_module_forward_hook', 'register_module_forward_pre_hook', 'register_module_full_backward_hook', 'register_module_full_backward_pre_hook', 'register_module_module_registration_hook', 'register_module_parameter_registration_hook']

@@ -69,13 +69,13 @@ class ValueRanges(Generic[_T]):
     def coordinatewise_increasing_map(x: BoolIn | BoolVR, y: BoolIn | BoolVR, fn: BoolFn2) -> BoolVR: ...
     @classmethod
     def coordinatewise_monotone_map(cls, x, y, fn): ...
-AllIn = ExprIn | BoolIn
-BoolIn = bool | Any
-ExprIn = int | float | Any
-BoolFn2 = Callable[[Any, Any], Any]
 _T = TypeVar('_T', Any, Any)
+ExprIn = int | float | Any
 ExprFn2 = Callable[[Any, Any], Any]
 ExprFn = Callable[[Any], Any]
+BoolIn = bool | Any
+BoolFn2 = Callable[[Any, Any], Any]
 BoolFn = Callable[[Any], Any]
+AllIn = ExprIn | BoolIn
 
 def __getattr__(name: str) -> Any: ...

@@ -3,10 +3,11 @@
 from enum import Enum as Enum
 from functools import partial as partial
 from torch import distributed
+from torch.distributed.algorithms.ddp_comm_hooks import debugging_hooks as debugging_hooks, default_hooks as default_hooks, optimizer_overlap_hooks as optimizer_overlap_hooks, powerSGD_hook as powerSGD_hook, quantization_hooks as quantization_hooks
 from typing import Any
 from torch._typedtorch import TYPEDTORCH_PLUGIN
 if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.algorithms.ddp_comm_hooks import debugging_hooks as debugging_hooks, default_hooks as default_hooks, mixed_precision_hooks as mixed_precision_hooks, optimizer_overlap_hooks as optimizer_overlap_hooks, powerSGD_hook as powerSGD_hook, quantization_hooks as quantization_hooks
+    from torch.distributed.algorithms.ddp_comm_hooks import mixed_precision_hooks as mixed_precision_hooks
 __all__ = ['DDPCommHookType', 'register_ddp_comm_hook']
 
 def _enum_member(x): ...

@@ -6,12 +6,10 @@ from collections import OrderedDict as OrderedDict
 from collections.abc import Iterable as Iterable
 from logging import Logger
 from torch import distributed
+from torch.distributed.algorithms.model_averaging import averagers as averagers
 from torch.distributed.algorithms.model_averaging.averagers import ModelAverager
 from torch.nn.parameter import Parameter
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.algorithms.model_averaging import averagers as averagers
 logger: Logger
 
 class HierarchicalModelAverager(ModelAverager):

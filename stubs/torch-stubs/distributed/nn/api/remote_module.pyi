@@ -8,6 +8,7 @@ from collections.abc import Callable as Callable, Iterator as Iterator, Mapping 
 from torch import nn as nn
 from torch._C import device as _device, device as device, dtype as dtype
 from torch._tensor import Tensor as Tensor
+from torch.distributed import rpc as rpc
 from torch.distributed.rpc.api import RRef
 from torch.distributed.rpc.internal import _internal_rpc_pickler as _internal_rpc_pickler
 from torch.nn.modules.module import Module as Module
@@ -15,9 +16,6 @@ from torch.nn.parameter import Parameter as Parameter
 from torch.utils.hooks import RemovableHandle as RemovableHandle
 from typing import Any as Any, TypeVar as TypeVar
 from typing_extensions import Self as Self
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed import rpc as rpc
 __all__ = ['RemoteModule']
 _grad_t = tuple[Tensor, ...] | Tensor
 T = TypeVar('T', bound=Module)

@@ -15,11 +15,9 @@ from torch.distributed.tensor._dtensor_spec import DTensorSpec as DTensorSpec, T
 from torch.distributed.tensor._op_schema import OpSchema as OpSchema, OpSpec as OpSpec, OpStrategy as OpStrategy
 from torch.distributed.tensor._ops.single_dim_strategy import _ShardingPlaceholder as _ShardingPlaceholder
 from torch.distributed.tensor.placement_types import Partial as Partial, Replicate as Replicate, Shard as Shard
+from torch.utils import _pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 ComboKey = tuple[tuple[str, ...], tuple[str, ...]]
 PARTIAL_REDUCE_OPS: list[str]
 SKIP_OPS: dict[str, str]

@@ -13,10 +13,8 @@ from torch.distributed.tensor.placement_types import Replicate as Replicate, Sha
 from torch.fx.graph_module import GraphModule as GraphModule
 from torch.fx.node import Node as Node
 from torch.fx.passes.infra.pass_base import PassBase as PassBase, PassResult as PassResult
+from torch.utils import _pytree
 from typing import Any as Any, cast as cast
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['tensor_parallel_transformation']
 aten: Any
 

@@ -6,10 +6,8 @@ from torch.fx.graph_module import GraphModule
 from torch.fx.node import Node
 from torch.fx.passes.operator_support import OperatorSupport as OperatorSupport
 from torch.nn.modules.module import Module
+from torch.utils import _pytree
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils import _pytree
 __all__ = ['CudaGraphsSupport', 'partition_cudagraphs']
 
 class CudaGraphsSupport(OperatorSupport):

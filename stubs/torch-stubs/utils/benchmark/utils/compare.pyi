@@ -3,11 +3,9 @@
 import collections as collections
 import enum as enum
 from enum import Enum
+from torch.utils.benchmark.utils import common as common
 from torch.utils.benchmark.utils.common import Measurement
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils.benchmark.utils import common as common
 __all__ = ['Colorize', 'Compare']
 BEST: str
 GOOD: str

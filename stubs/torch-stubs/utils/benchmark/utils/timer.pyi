@@ -4,13 +4,11 @@ import enum as enum
 import torch as torch
 from collections.abc import Callable as Callable
 from enum import Enum
+from torch.utils.benchmark.utils import common as common
 from torch.utils.benchmark.utils.common import Measurement, TaskSpec
+from torch.utils.benchmark.utils.valgrind_wrapper import timer_interface
 from torch.utils.benchmark.utils.valgrind_wrapper.timer_interface import CallgrindStats
 from typing import Any as Any, NoReturn as NoReturn, overload as overload
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils.benchmark.utils import common as common
-    from torch.utils.benchmark.utils.valgrind_wrapper import timer_interface
 __all__ = ['Timer', 'timer', 'Language']
 
 def timer() -> float: ...

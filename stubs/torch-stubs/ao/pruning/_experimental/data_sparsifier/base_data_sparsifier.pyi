@@ -5,12 +5,10 @@ import torch as torch
 from abc import abstractmethod
 from collections import defaultdict as defaultdict
 from torch import nn as nn
+from torch.ao.pruning.sparsifier import base_sparsifier as base_sparsifier, utils as utils
 from torch.ao.pruning.sparsifier.base_sparsifier import BaseSparsifier
 from torch.nn.modules.module import Module
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.ao.pruning.sparsifier import base_sparsifier as base_sparsifier, utils as utils
 __all__ = ['BaseDataSparsifier']
 EMBEDDING_TYPES: set[Any]
 SUPPORTED_TYPES: set[Any]

@@ -13,6 +13,7 @@ from enum import Enum as Enum
 from logging import Logger
 from signal import Signals
 from torch._typedtorch import untyped
+from torch.distributed.elastic import rendezvous
 from torch.distributed.elastic.events import record as record
 from torch.distributed.elastic.events.api import Event as Event, EventSource as EventSource
 from torch.distributed.elastic.multiprocessing.api import SignalException as SignalException
@@ -21,9 +22,6 @@ from torch.distributed.elastic.rendezvous.api import RendezvousGracefulExitError
 from torch.distributed.elastic.utils.logging import get_logger as get_logger
 from torch.numa.binding import NumaOptions as NumaOptions
 from typing import Any as Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.elastic import rendezvous
 __all__ = ['WorkerSpec', 'Worker', 'WorkerState', 'WorkerGroup', 'RunResult', 'ElasticAgent', 'SimpleElasticAgent']
 _TERMINAL_STATE_SYNC_ID: str
 DEFAULT_ROLE: str

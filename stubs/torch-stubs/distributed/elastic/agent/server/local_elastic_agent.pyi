@@ -8,6 +8,7 @@ from logging import Logger
 from signal import Signals
 from torch._typedtorch import untyped
 from torch._utils_internal import justknobs_check as justknobs_check
+from torch.distributed.elastic import events as events
 from torch.distributed.elastic.agent.server.api import RunResult as RunResult, SimpleElasticAgent as SimpleElasticAgent, WorkerGroup as WorkerGroup, WorkerSpec as WorkerSpec, WorkerState as WorkerState
 from torch.distributed.elastic.agent.server.health_check_server import HealthCheckServer as HealthCheckServer, create_healthcheck_server as create_healthcheck_server
 from torch.distributed.elastic.events.api import EventMetadataValue as EventMetadataValue
@@ -16,9 +17,6 @@ from torch.distributed.elastic.multiprocessing.api import LogsSpecs as LogsSpecs
 from torch.distributed.elastic.utils.api import macros as macros
 from torch.distributed.elastic.utils.logging import get_logger as get_logger
 from typing import Any as Any, TYPE_CHECKING as TYPE_CHECKING
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.distributed.elastic import events as events
 __all__ = ['LocalElasticAgent', 'TORCHELASTIC_ENABLE_FILE_TIMER', 'TORCHELASTIC_TIMER_FILE', 'TORCHELASTIC_HEALTH_CHECK_PORT', 'TORCHELASTIC_UNINTERRUPTIBLE_STATE_TIMEOUT']
 logger: Logger
 TORCHELASTIC_ENABLE_FILE_TIMER: str

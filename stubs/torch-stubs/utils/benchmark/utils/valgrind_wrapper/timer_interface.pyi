@@ -11,11 +11,9 @@ from collections.abc import Callable as Callable, Iterator as Iterator
 from dataclasses import dataclass
 from enum import Enum
 from subprocess import CompletedProcess
+from torch.utils.benchmark.utils import common as common
 from torch.utils.benchmark.utils.common import TaskSpec
 from typing import Any as Any, NamedTuple as NamedTuple, TYPE_CHECKING as TYPE_CHECKING, cast as cast
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.utils.benchmark.utils import common as common
 __all__ = ['FunctionCount', 'FunctionCounts', 'CallgrindStats', 'CopyIfCallgrind']
 CompletedProcessType = CompletedProcess[str]
 

@@ -3,6 +3,7 @@
 import math as math
 import torch as torch
 from torch import nn as nn
+from torch.ao.nn import intrinsic, qat
 from torch.ao.nn.intrinsic.modules.fused import ConvBn2d as _ConvBn2d, ConvBn3d as _ConvBn3d, ConvBnReLU2d as _ConvBnReLU2d, ConvBnReLU3d as _ConvBnReLU3d, ConvReLU1d as _ConvReLU1d, ConvReLU2d as _ConvReLU2d, ConvReLU3d as _ConvReLU3d, _FusedModule
 from torch.ao.nn.qat.modules.conv import Conv1d as _Conv1d, Conv2d as _Conv2d, Conv3d as _Conv3d
 from torch.nn.modules.activation import ReLU
@@ -12,9 +13,6 @@ from torch.nn.modules.module import Module
 from torch.nn.parameter import Parameter as Parameter
 from torch.nn.utils.fusion import fuse_conv_bn_weights as fuse_conv_bn_weights
 from typing import Any, ClassVar as ClassVar
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.ao.nn import intrinsic, qat
 __all__ = ['ConvBn1d', 'ConvBn2d', 'ConvBn3d', 'ConvBnReLU1d', 'ConvBnReLU2d', 'ConvBnReLU3d', 'ConvReLU1d', 'ConvReLU2d', 'ConvReLU3d', 'freeze_bn_stats', 'update_bn_stats']
 _BN_CLASS_MAP: dict[int, Any]
 

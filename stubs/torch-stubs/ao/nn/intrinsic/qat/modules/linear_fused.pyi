@@ -2,15 +2,13 @@
 # mypy: ignore-errors
 import torch as torch
 from torch import nn as nn
+from torch.ao.nn import intrinsic
 from torch.ao.nn.intrinsic.modules.fused import _FusedModule
 from torch.nn.modules.batchnorm import BatchNorm1d
 from torch.nn.modules.linear import Linear
 from torch.nn.parameter import Parameter as Parameter
 from torch.nn.utils.fusion import fuse_linear_bn_weights as fuse_linear_bn_weights
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.ao.nn import intrinsic
 __all__ = ['LinearBn1d']
 
 class LinearBn1d(Linear, _FusedModule):

@@ -2,14 +2,12 @@
 # mypy: ignore-errors
 import torch as torch
 from torch._tensor import Tensor
+from torch.ao.nn import intrinsic, qat
 from torch.ao.nn.intrinsic.modules.fused import LinearReLU as _LinearReLU, _FusedModule as _FusedModule
 from torch.ao.nn.qat.modules.linear import Linear
 from torch.ao.quantization.qconfig import QConfigAny as QConfigAny
 from torch.nn.modules.module import Module
 from typing import Any, TYPE_CHECKING as TYPE_CHECKING
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.ao.nn import intrinsic, qat
 __all__ = ['LinearReLU']
 
 class LinearReLU(Linear, _FusedModule):

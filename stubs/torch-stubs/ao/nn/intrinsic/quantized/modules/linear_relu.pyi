@@ -2,13 +2,11 @@
 # mypy: ignore-errors
 import torch as torch
 from torch._tensor import Tensor
+from torch.ao.nn import intrinsic, quantized
 from torch.ao.nn.intrinsic.modules.fused import LinearLeakyReLU as _LinearLeakyReLU, LinearReLU as _LinearReLU, LinearTanh as _LinearTanh
 from torch.ao.nn.quantized.modules.linear import Linear
 from torch.ao.nn.quantized.modules.utils import _quantize_weight as _quantize_weight
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.ao.nn import intrinsic, quantized
 __all__ = ['LinearLeakyReLU', 'LinearReLU', 'LinearTanh']
 
 class LinearReLU(Linear):

@@ -4,14 +4,12 @@ import torch as torch
 from torch import nn as nn
 from torch._ops import ops as ops
 from torch._tensor import Tensor as Tensor
+from torch.ao.nn import quantized
 from torch.ao.nn.quantized.modules.conv import Conv1d as _Conv1d_, Conv2d as _Conv2d_, Conv3d as _Conv3d_, ConvTranspose1d as _ConvTranspose1d_, ConvTranspose2d as _ConvTranspose2d_, ConvTranspose3d as _ConvTranspose3d_, _reverse_repeat_padding as _reverse_repeat_padding
 from torch.nn.common_types import _size_1_t as _size_1_t
 from torch.nn.modules.conv import Conv1d as _Conv1d, Conv2d as _Conv2d, Conv3d as _Conv3d, ConvTranspose1d as _ConvTranspose1d, ConvTranspose2d as _ConvTranspose2d, ConvTranspose3d as _ConvTranspose3d
 from torch.nn.modules.module import Module
 from typing import Any, ClassVar as ClassVar, Literal as Literal
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.ao.nn import quantized
 __all__ = ['Conv1d', 'Conv2d', 'Conv3d', 'ConvTranspose1d', 'ConvTranspose2d', 'ConvTranspose3d']
 
 class Conv1d(_Conv1d_):

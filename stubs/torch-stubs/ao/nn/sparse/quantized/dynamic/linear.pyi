@@ -2,13 +2,11 @@
 # mypy: ignore-errors
 import torch as torch
 from torch._tensor import Tensor
+from torch.ao.nn.sparse.quantized import linear as linear
 from torch.ao.nn.sparse.quantized.linear import LinearPackedParams
 from torch.nn.modules.linear import Linear as _Linear
 from torch.nn.modules.module import Module
 from typing import Any
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.ao.nn.sparse.quantized import linear as linear
 __all__ = ['Linear']
 
 class Linear(Module):

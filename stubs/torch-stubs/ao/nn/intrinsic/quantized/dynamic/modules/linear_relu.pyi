@@ -3,15 +3,13 @@
 import torch as torch
 from torch._C import dtype
 from torch._tensor import Tensor
+from torch.ao.nn import intrinsic
 from torch.ao.nn.intrinsic.modules.fused import LinearReLU as _LinearReLU
+from torch.ao.nn.quantized import dynamic
 from torch.ao.nn.quantized.dynamic.modules.linear import Linear
 from torch.nn.modules.module import Module
 from typing import Any as Any
 from typing_extensions import Self as Self
-from torch._typedtorch import TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch.ao.nn import intrinsic
-    from torch.ao.nn.quantized import dynamic
 __all__ = ['LinearReLU']
 
 class LinearReLU(Linear):
