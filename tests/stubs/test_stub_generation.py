@@ -82,14 +82,14 @@ def test_user_stubs_have_docstrings_and_check(tmp_path):
     assert (finished.returncode, finished.stderr.count("Warning")) == (0, 0), finished.stderr
     assert notes.read_text() == "mine"
     documented = {
-        "linalg/__init__.pyi": torch.linalg.inv,
-        "_tensor.pyi": torch.Tensor.view,
-        "nn/functional.pyi": torch.nn.functional.gelu,
-        "nn/modules/linear.pyi": torch.nn.Linear,
+        ("linalg/__init__.pyi", "inv"): torch.linalg.inv,
+        ("_tensor.pyi", "view"): torch.Tensor.view,
+        ("nn/functional.pyi", "gelu"): torch.nn.functional.gelu,
+        ("nn/modules/linear.pyi", "Linear"): torch.nn.Linear,
     }
-    for file, value in documented.items():
+    for (file, name), value in documented.items():
         tree = ast.parse((notes.parent / file).read_text())
-        nodes = (node for node in ast.walk(tree) if getattr(node, "name", "") == value.__name__)
+        nodes = (node for node in ast.walk(tree) if getattr(node, "name", "") == name)
         defined = (node for node in nodes if not isinstance(node, ast.alias))
         docstrings = " ".join(ast.get_docstring(node) or "" for node in defined)
         assert inspect.getdoc(value).splitlines()[2].strip() in docstrings

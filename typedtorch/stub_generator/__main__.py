@@ -1,21 +1,21 @@
 """Regenerates the stubs that the wheel ships, from the installed torch."""
 
 import argparse
-import gc
 from pathlib import Path
 
 from typedtorch.stub_generator import shipped
-from typedtorch.stub_generator.pipeline import describe_torch
+from typedtorch.stub_generator.pipeline import describe_torch, paused_collector
 from typedtorch.stub_generator.printing import write
 
 
+@paused_collector()
 def main() -> None:
     parser = argparse.ArgumentParser("python -m typedtorch.stub_generator", description=__doc__)
     parser.add_argument(
         "--add-release",
         type=Path,
         metavar="PYTHON",
-        help="first record what the newer torch of this interpreter adds",
+        help="record what this interpreter's newer torch adds, and list its ops without a rule",
     )
     parser.add_argument(
         "--output",
@@ -24,14 +24,14 @@ def main() -> None:
         help="write under this folder instead of the repository",
     )
     options = parser.parse_args()
-    # Millions of syntax nodes live to the end, and collecting would double the time.
-    gc.disable()
     stubs = describe_torch()
     if options.add_release:
         shipped.record_release(stubs, options.add_release.absolute())
     shipped.apply_newer_releases(stubs)
     for folder, files in shipped.shipped_files(stubs).items():
         write(files, options.output / folder)
+    if options.add_release:
+        shipped.list_names_needing_rules(options.add_release.absolute())
 
 
 if __name__ == "__main__":

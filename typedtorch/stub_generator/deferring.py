@@ -19,7 +19,7 @@ def deferrable(stubs: Stubs, core: set[str]) -> list[str]:
         for stub in stubs.values()
         for name, origin in stub.exports.items()
         if not origin.name and origin.module == f"{stub.name}.{name}"
-        if origin.module not in core
+        if origin.module not in core and list(stub.exports.values()).count(origin) == 1
         if not any(is_within(origin.module, everyday) for everyday in _EVERYDAY)
     )
 
@@ -33,7 +33,8 @@ def without_plugin(statements: list[ast.stmt], otherwise: list[ast.stmt]) -> lis
     ]
 
 
-def defer_imports(module: ast.Module, deferred: Container[str], *, numpy: bool) -> None:
+def defer_imports(name: str, module: ast.Module, deferred: Container[str], *, numpy: bool) -> None:
+    """Defer a package's imports of its own submodules and, if asked, those of NumPy."""
     imports = [line for line in module.body if isinstance(line, ast.ImportFrom | ast.Import)]
     later: list[ast.stmt] = []
     stand_ins: list[ast.stmt] = []
@@ -42,7 +43,7 @@ def defer_imports(module: ast.Module, deferred: Container[str], *, numpy: bool) 
         moved = [
             alias
             for alias in line.names
-            if f"{package}.{alias.name}" in deferred
+            if (package == name and f"{name}.{alias.name}" in deferred)
             or (numpy and is_within(package or alias.name, "numpy"))
         ]
         if moved:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Container
 from typing import Final
 
+from typedtorch.deferred import DEFERRED_FUNCTIONS
 from typedtorch.runtime.exports import ADDITIONS, WRAPPERS
 from typedtorch.stub_generator.deferring import without_plugin
 from typedtorch.stub_generator.linking import import_from, star_names
@@ -22,6 +23,7 @@ from typedtorch.stub_generator.selection import is_internal
 # `typedtorch/__init__.py` is written by hand, and imports everything from this module.
 _TOP_LEVEL: Final = "torch._facade"
 _ANYTHING_ELSE: Final = "from typing import Any\ndef __getattr__(name: str) -> Any: ..."
+_STAND_IN: Final = "def {}(*args: object, **kwargs: object) -> Tensor: ..."
 _DEEPEST_INTERNAL: Final = 2
 
 
@@ -59,7 +61,11 @@ def _facade_of(stub: Stub, deferred: Container[str]) -> ast.Module:
 def _top_level(stub: Stub, deferred: Container[str]) -> ast.Module:
     module = _facade_of(stub, deferred)
     for home in dict.fromkeys(ADDITIONS.values()):
-        module.body += _reexport(home, public_names(home))
+        later = [n for n in public_names(home) if f"{home}.{n}" in DEFERRED_FUNCTIONS.values()]
+        module.body += _reexport(home, [name for name in public_names(home) if name not in later])
+        if later:
+            stand_ins = ast.parse("\n".join(map(_STAND_IN.format, later))).body
+            module.body += without_plugin(_reexport(home, later), stand_ins)
     names = sorted({*stub.declarations, *stub.exports, *ADDITIONS})
     module.body += assignment("__all__", ast.List(list(map(ast.Constant, names))))
     return module

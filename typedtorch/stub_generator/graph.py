@@ -12,6 +12,7 @@ from typedtorch.stub_generator.sources import Library
 _IMPORT: Final = re.compile(
     r"^ *(?:from (torch[\w.]*|\.[\w.]*) import (\([^)]*\)|.*)|import (torch[\w.]*))", re.MULTILINE
 )
+_DOCSTRING: Final = re.compile(r'^ *r?""".*?"""', re.MULTILINE | re.DOTALL)
 
 
 def closure(roots: Iterable[str], imports_of: Callable[[str], Iterable[str]]) -> set[str]:
@@ -31,7 +32,8 @@ def visible_submodules(library: Library) -> set[str]:
     def imports_of(module: str) -> set[str]:
         path = library.paths.get(module)
         found = set()
-        for written, names, plain in _IMPORT.findall(path.read_text("utf-8") if path else ""):
+        code = _DOCSTRING.sub("", path.read_text("utf-8")) if path else ""
+        for written, names, plain in _IMPORT.findall(code):
             if len(written) - len(written.lstrip(".")) <= module.count(".") + 1:
                 base = plain or library.absolute_import(written, module)
                 found |= {base, *(f"{base}.{name}" for name in re.findall(r"\w+", names))}

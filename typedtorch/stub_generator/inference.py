@@ -14,6 +14,7 @@ from typedtorch.stub_generator.model import (
     references,
     split_reference,
     union,
+    union_members,
 )
 from typedtorch.stub_generator.scopes import Scope, typing_name
 from typedtorch.stub_generator.sources import assigned_value, bindings, reachable
@@ -40,19 +41,10 @@ _LONGEST_EXACT_TUPLE: Final = 4
 _DEEPEST_CHAIN: Final = 8
 
 
-def _members(annotation: ast.expr) -> list[ast.expr]:
-    match annotation:
-        case ast.BinOp(left, _, right):
-            return _members(left) + _members(right)
-        case ast.Subscript(ast.Name("typing.Optional"), member):
-            return [*_members(member), ast.Constant(None)]
-        case ast.Subscript(ast.Name("typing.Union"), ast.Tuple(members)):
-            return members
-    return [annotation]
-
-
 def _without_none(annotation: ast.expr) -> ast.expr:
-    members = [member for member in _members(annotation) if not isinstance(member, ast.Constant)]
+    members = [
+        member for member in union_members(annotation) if not isinstance(member, ast.Constant)
+    ]
     return union(members or [ast.Name(ANY)])
 
 
@@ -65,7 +57,7 @@ def _unpacked_item(annotation: ast.expr | None) -> ast.expr | None:
 
 def loosened(annotation: ast.expr) -> ast.expr:
     """`T | Any`: a `T` when read, yet open to whatever else the code assigns."""
-    return union([*_members(annotation), ast.Name(ANY)])
+    return union([annotation, ast.Name(ANY)])
 
 
 class Inference:
@@ -143,7 +135,7 @@ class Inference:
                 members.append(branch)
             else:
                 # `x or y` and `y if x is None else x` are there to get rid of None.
-                members += _members(_without_none(self._of(branch) or ast.Name(ANY)))
+                members.append(_without_none(self._of(branch) or ast.Name(ANY)))
         return union(members)
 
     @cached_property
@@ -181,11 +173,11 @@ class Inference:
             for statement in reachable(self.method.body)
             if isinstance(statement, ast.If | ast.Assert) and statement.lineno < line
         )
-        if len(_members(annotation)) == 1 or not (is_tested or name in self._locals):
+        if len(union_members(annotation)) == 1 or not (is_tested or name in self._locals):
             return annotation
         # By now the method may have replaced None, or settled on one of several forms.
         settled = _without_none(annotation)
-        return loosened(settled) if len(_members(settled)) == 1 else None
+        return loosened(settled) if len(union_members(settled)) == 1 else None
 
     def _of_call(self, call: ast.Call) -> ast.expr | None:
         callee = head_name(call.func)

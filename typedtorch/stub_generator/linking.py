@@ -125,13 +125,12 @@ class _Linker:
 
     def _local_name(self, origin: Origin, shadowed: frozenset[str]) -> str:
         name = origin.name or origin.module.rpartition(".")[2]
-        if name not in shadowed:
-            if origin.module == self.stub.name or self.stub.exports.get(name) == origin:
-                return name
+        is_bound = origin.module == self.stub.name or self.stub.exports.get(name) == origin
+        if is_bound and name not in shadowed:
+            return name
         if origin.module == "builtins" and origin.name:
-            if not (name in shadowed or name in self.stub or name in self.hidden):
-                return name
-            return f"{self._local_name(Origin('builtins'), shadowed)}.{name}"
+            is_taken = name in shadowed or name in self.stub or name in self.hidden
+            return f"{self._local_name(Origin('builtins'), shadowed)}.{name}" if is_taken else name
         while name in shadowed or name in self.stub or self._hide(name, origin) != origin:
             name = f"_{name}" if name[0] != "_" else f"{name}_"
         return name

@@ -28,6 +28,7 @@ def add_markers(stubs: Stubs, torch_version: str) -> None:
 
 
 def type_dtype_constants(stubs: Stubs) -> None:
+    """Only those that this release of torch has."""
     for name in (*MARKERS, *ALIASES):
         if name in stubs["torch"]:
             text = f"{name}: dtype[{MARKERS[ALIASES.get(name, name)]}]"

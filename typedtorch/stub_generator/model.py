@@ -126,7 +126,19 @@ def generic(name: str, *arguments: ast.expr) -> ast.expr:
     return ast.Subscript(ast.Name(name), index)
 
 
-def union(members: Iterable[ast.expr]) -> ast.expr:
+def union_members(annotation: ast.expr) -> list[ast.expr]:
+    match annotation:
+        case ast.BinOp(left, _, right):
+            return union_members(left) + union_members(right)
+        case ast.Subscript(ast.Name("typing.Optional"), member):
+            return [*union_members(member), ast.Constant(None)]
+        case ast.Subscript(ast.Name("typing.Union"), ast.Tuple(members)):
+            return members
+    return [annotation]
+
+
+def union(types: Iterable[ast.expr]) -> ast.expr:
+    members = (member for annotation in types for member in union_members(annotation))
     result, *others = {ast.dump(member): member for member in members}.values()
     for member in others:
         result = ast.BinOp(result, ast.BitOr(), member)

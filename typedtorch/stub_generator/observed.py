@@ -5,6 +5,7 @@ import importlib
 import inspect
 import keyword
 import sys
+from enum import Enum
 from types import ModuleType
 from typing import Any, Final
 
@@ -51,7 +52,7 @@ def _is_untyped(statements: list[ast.stmt] | None) -> bool:
 
 
 def _declaration(name: str, value: object, *, is_method: bool = False) -> list[ast.stmt]:
-    if isinstance(value, type) and value.__module__ == "torch.return_types":
+    if type(value) is type and value.__module__ == "torch.return_types":
         fields: tuple[str, ...] = vars(value)["__match_args__"]
         text = _NAMED_TUPLE.format(name=name, tensors=", ".join(["Tensor"] * len(fields)))
         return fragments.parse(text + "".join(map(_FIELD.format, fields)), "builtins")[name]
@@ -68,39 +69,44 @@ def _declaration(name: str, value: object, *, is_method: bool = False) -> list[a
 def add_observed_names(stubs: Stubs) -> None:
     """Declare the public names that the source does not show, and type the native ones."""
     for stub in stubs.values():
-        module = sys.modules.get(stub.name)
-        if module is None or is_private_module(stub.name) or stub.has_foreign_names:
+        if (module := sys.modules.get(stub.name)) is None:
             continue
-        for name, value in sorted(vars(module).items()):
-            is_missing = name not in stub and not isinstance(value, ModuleType)
-            if _is_public(name) and (is_missing or _is_untyped(stub.declarations.get(name))):
-                stub.declare(name, _declaration(name, value))
-        if exported := vars(module).get("__all__"):
-            stub.all_names = sorted({*(stub.all_names or ()), *exported})
-    _add_native_members(stubs)
+        for name in stub.declarations:
+            node, cls = stub.find_class(name), inspect.getattr_static(module, name, None)
+            if node and issubclass(type(cls), type) and not node.decorator_list:
+                _add_members(node, cls)
+        if not is_private_module(stub.name) and not stub.has_foreign_names:
+            _add_names(stub, module)
 
 
-def _add_native_members(stubs: Stubs) -> None:
-    for stub in stubs.values():
-        is_native = stub.name.startswith("torch._C") or stub.name == "torch._tensor"
-        for name in stub.declarations if is_native else ():
-            node, cls = stub.find_class(name), getattr(sys.modules.get(stub.name), name, None)
-            if (
-                node is None
-                or not isinstance(cls, type)
-                or "Enum" in str(list(map(ast.dump, node.bases)))
-            ):
-                continue
-            is_tensor = name == "Tensor"
-            declared = by_name(node.body)
-            attributes = {**vars(cls.__mro__[is_tensor]), **vars(cls)}
-            missing: Declarations = {
-                member: _declaration(member, value if is_tensor else None, is_method=True)
-                for member, value in sorted(attributes.items())
-                if _is_public(member) and member not in declared
-                if is_tensor or not node.bases
-            }
-            update_members(node, missing)
+def _add_names(stub: Stub, module: ModuleType) -> None:
+    exported = vars(module).get("__all__", ())
+    for name in filter(_is_public, dir(module)):
+        value = inspect.getattr_static(module, name, None)
+        is_import = issubclass(type(value), ModuleType) and name not in exported
+        is_missing = name not in stub and not is_import and f"{stub.name}.{name}" not in sys.modules
+        if is_missing or _is_untyped(stub.declarations.get(name)):
+            stub.declare(name, _declaration(name, value))
+    if exported:
+        stub.all_names = sorted({*(stub.all_names or ()), *exported})
+
+
+def _add_members(node: ast.ClassDef, cls: type) -> None:
+    if issubclass(cls, Enum | tuple) or getattr(cls, "_is_protocol", False):
+        return
+    is_tensor = cls is import_torch().Tensor
+    # The stub of `Tensor` holds the members of its native base too.
+    own, bases = (cls.__mro__[:2], cls.__mro__[2:]) if is_tensor else ([cls], cls.__mro__[1:])
+    known = {*by_name(node.body), *(name for base in bases for name in vars(base))}
+    values = {name: value for owner in reversed(own) for name, value in vars(owner).items()}
+    missing = sorted(filter(_is_public, values.keys() - known))
+    update_members(
+        node,
+        {
+            n: _declaration(n, values[n], is_method=True) if is_tensor else variable(n)
+            for n in missing
+        },
+    )
 
 
 def add_observed_docstrings(stub: Stub) -> None:
@@ -112,7 +118,8 @@ def _document(declarations: Declarations, owner: object, module: str) -> None:
         # The natives of `torch` are declared in a module that exists only for checkers.
         holder = import_torch() if module == "torch._C._VariableFunctions" else owner
         value = inspect.getattr_static(holder, name, None)
-        docstring = value.__doc__ if value is not None else None
+        is_documented = isinstance(statements[0], Function | ast.ClassDef) and value is not None
+        docstring = value.__doc__ if is_documented else None
         for statement in statements:
             if isinstance(statement, ast.ClassDef):
                 members = by_name(statement.body)

@@ -7,7 +7,7 @@ Their source imports much of torch that their signatures do not need. Without th
 import ast
 import re
 from pathlib import Path
-from typing import Final
+from typing import Final, TypeGuard
 
 import typedtorch
 from typedtorch.runtime.exports import ADDITIONS, WRAPPERS
@@ -66,7 +66,7 @@ def _names_in(node: ast.AST) -> set[str]:
     return names.union(*(re.findall(r"\w+", text) for text in texts if _is_quoted_type(text)))
 
 
-def _is_quoted_type(text: object) -> bool:
+def _is_quoted_type(text: object) -> TypeGuard[str]:
     return isinstance(text, str) and ("[" in text or text.isidentifier()) and "\n" not in text
 
 

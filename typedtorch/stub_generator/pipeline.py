@@ -1,6 +1,8 @@
 """The steps from an installed torch to the text of its stubs."""
 
-from collections.abc import Collection
+import gc
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tqdm import tqdm
@@ -15,6 +17,16 @@ from typedtorch.stub_generator.repairs import repair
 from typedtorch.stub_generator.selection import Selection, is_internal
 from typedtorch.stub_generator.sources import Library
 from typedtorch.stub_generator.typed import add_typed_view
+
+
+@contextmanager
+def paused_collector() -> Iterator[None]:
+    """Millions of syntax nodes live to the end, and collecting them would double the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def torch_version() -> str:
@@ -49,6 +61,6 @@ def print_stubs(stubs: Stubs, core: set[str], deferred: Collection[str]) -> File
     """The files for pruned stubs, which keep their names but whose declarations are used up."""
     modules = linking.link(stubs)
     for name, module in modules.items():
-        defer_imports(module, deferred, numpy=name in core)
+        defer_imports(name, module, deferred, numpy=name in core)
     add_typed_view(modules)
     return print_modules(modules, {name for name, stub in stubs.items() if stub.is_package})

@@ -1,9 +1,11 @@
 """From modules to files."""
 
 import ast
+import os
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
 from typing import Final, TypeAlias
 
 from typedtorch.deferred import GENERATED
@@ -41,13 +43,24 @@ def _is_generated(path: Path) -> bool:
         return file.readline().rstrip() == GENERATED.rstrip().encode()
 
 
+def check_writable(folder: Path) -> None:
+    """Fail early, where `write` would fail only after all the work."""
+    folder.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=folder).close()
+    _refuse_foreign([folder / "__init__.pyi"])
+
+
+def _refuse_foreign(paths: Iterable[Path]) -> None:
+    for path in sorted(paths):
+        if os.path.lexists(path) and not _is_generated(path):
+            raise ForeignFileError(f"{path} was not written by typedtorch")
+
+
 def write(files: Files, folder: Path) -> None:
     """Make the generated files in `folder` equal to `files`, and touch nothing else."""
-    existing = set(folder.rglob("*"))
-    generated = set(filter(_is_generated, existing))
+    generated = set(filter(_is_generated, folder.rglob("*")))
     wanted = {folder / path: text for path, text in files.items()}
-    if in_the_way := sorted((existing - generated) & wanted.keys()):
-        raise ForeignFileError(f"{in_the_way[0]} was not written by typedtorch")
+    _refuse_foreign(wanted.keys() - generated)
     for path, text in wanted.items():
         if path not in generated or path.read_text(encoding="utf-8") != text:
             path.parent.mkdir(parents=True, exist_ok=True)

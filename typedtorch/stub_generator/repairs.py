@@ -12,7 +12,9 @@ from typedtorch.stub_generator.model import (
     by_name,
     renamed,
     set_body,
+    update_members,
 )
+from typedtorch.stub_generator.widening import widen
 
 _TENSOR_BASE: Final = Origin("torch._C", "TensorBase")
 
@@ -45,6 +47,8 @@ class Tensor(Generic[DType_co, Shape_co]):
     @property
     def shape(self) -> Size: ...
     def item(self) -> float | Any: ...
+    def cfloat(self) -> Tensor: ...
+    def cdouble(self) -> Tensor: ...
     def __ipow__(self, other: Tensor | complex) -> Tensor: ...
     {_unique("self", indent="    ")}
 """,
@@ -65,6 +69,8 @@ _Module_co = TypeVar(
     covariant=True,
     default=torch.nn.modules.module.Module,
 )
+class Sequential:
+    def __getitem__(self, idx: slice | int) -> torch.nn.modules.module.Module: ...
 class ModuleList(torch.nn.modules.module.Module, Generic[_Module_co]):
     @overload
     def __getitem__(self, idx: slice) -> ModuleList[_Module_co]: ...
@@ -86,14 +92,20 @@ class _BaseDataLoaderIter(Generic[_Batch_co]):
 """,
 }
 
-# Ops that torch leaves without a return type. Their parameters stay as open as they were.
+# Ops whose return type torch leaves out or gets wrong. Their parameters stay as open as they were.
 _RETURNS: Final = {
     "torch._tensor.Tensor": {
-        "Tensor": "__reversed__ istft module_load norm resize resize_as stft to_sparse_coo unflatten",
-        "Iterator[Tensor]": "__iter__",
+        "Tensor": """
+            __reversed__ istft module_load new norm resize resize_as stft to_sparse_coo unflatten
+        """,
+        # Submodules are typed `Tensor | Module`, so a loop over one must not yield tensors.
+        "Iterator[Any]": "__iter__",
         "Self": "share_memory_",
         "int": "__hash__ __len__",
         "tuple[Tensor, ...]": "split",
+    },
+    "torch._C._VariableFunctions": {
+        "tuple[Tensor, ...]": "split_copy split_with_sizes_copy unbind_copy"
     },
     "torch.functional": {"Tensor": "block_diag chain_matmul norm tensordot"},
 }
@@ -104,13 +116,18 @@ def repair(stubs: Stubs) -> None:
     _define_renamed_functions(stubs)
     for module, text in _DECLARATIONS.items():
         fragments.merge(stubs[module], fragments.parse(text, module))
+    tensor = stubs["torch._tensor"].find_class("Tensor")
+    assert tensor
+    methods = by_name(tensor.body)
+    widen(methods)
+    update_members(tensor, methods)
+    for module in ("torch._C._VariableFunctions", "torch.functional", "torch.nn.functional"):
+        widen(stubs[module].declarations)
     for owner, results in _RETURNS.items():
-        tensor = stubs["torch._tensor"].find_class("Tensor")
-        assert tensor
-        declarations = by_name(tensor.body) if owner == TENSOR else stubs[owner].declarations
+        declarations = methods if owner == TENSOR else stubs[owner].declarations
         for result, names in results.items():
             for function in (f for name in names.split() for f in declarations.get(name, ())):
-                if isinstance(function, Function) and not function.returns:
+                if isinstance(function, Function):
                     function.returns = fragments.parse_type(result)
 
 

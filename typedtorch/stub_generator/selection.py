@@ -5,7 +5,7 @@ imported, never make a checker load another module: what they would need for tha
 """
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Final
 
@@ -33,11 +33,11 @@ _INTERNAL: Final = (
     *("_decomp", "_dynamo", "_export", "_functorch", "_higher_order_ops", "_inductor", "_lazy"),
     *("_meta_registrations", "_native", "_numpy", "_prims", "_refs", "_strobelight", "_vendor"),
     *("_size_docs", "_storage_docs", "_tensor_docs", "_torch_docs", "_VF"),
-    *("onnx._internal", "testing._internal", "utils._sympy"),
+    *("onnx._internal", "testing._internal", "utils._filelock", "utils._sympy"),
 )
 # Private by name, but used directly by many programs.
 _DESCRIBED_ANYWAY: Final = frozenset({"torch._dynamo"})
-_ALWAYS_LOADED: Final = ("torch", "torch.nn")
+_ALWAYS_LOADED: Final = ("builtins", "typing", "torch", "torch.nn")
 
 
 def is_internal(module: str) -> bool:
@@ -101,9 +101,8 @@ class Selection:
         if origin.module not in self.stubs:
             return
         declarations = self.stubs[origin.module].declarations
-        if self.describe and is_internal(origin.module):
-            if found := self.describe(origin.module).declarations.get(origin.name):
-                declarations[origin.name] = found
+        if found := self._full_stub(origin.module).declarations.get(origin.name):
+            declarations[origin.name] = found
         for statement in declarations.get(origin.name, ()):
             parts = _public_parts(statement) if is_public else _structure(statement)
             for target in self._targets(parts):
@@ -116,17 +115,16 @@ class Selection:
     def _is_private_class(self, origin: Origin) -> bool:
         if origin.module not in self.stubs or not is_private_module(origin.module):
             return False
-        is_copied = self.describe and is_internal(origin.module)
-        stub = (
-            self.describe(origin.module)
-            if self.describe and is_copied
-            else self.stubs[origin.module]
-        )
-        return stub.find_class(origin.name) is not None
+        return self._full_stub(origin.module).find_class(origin.name) is not None
 
-    def _targets(self, parts: Iterator[ast.AST] | list[ast.expr] | list[ast.stmt]) -> set[Origin]:
+    def _full_stub(self, module: str) -> Stub:
+        return (
+            self.describe(module) if self.describe and is_internal(module) else self.stubs[module]
+        )
+
+    def _targets(self, parts: Iterable[ast.AST]) -> list[Origin]:
         names = {reference.id for part in parts for reference in references(part)}
-        return {split_reference(name, self.stubs)[0] for name in names}
+        return sorted({split_reference(name, self.stubs)[0] for name in names})
 
     def loaded_with(self, *modules: str) -> set[str]:
         return closure(modules, lambda module: self.imports.get(module, ()))

@@ -1,5 +1,6 @@
 """The generated files that the wheel ships."""
 
+import os
 import subprocess
 from pathlib import Path, PurePosixPath
 from typing import Final
@@ -15,11 +16,13 @@ from typedtorch.stub_generator.selection import prune
 from typedtorch.versions import release_of
 
 REPOSITORY: Final = Path(__file__).parents[2]
+_RULE_CENSUS: Final = REPOSITORY / "tests" / "oracle" / "oracle_names.py"
 
 _DESCRIBE: Final = """
 from typedtorch.stub_generator import pipeline, releases
 print(pipeline.torch_version())
-print(releases.dump(pipeline.describe_torch()))
+with pipeline.paused_collector():
+    print(releases.dump(pipeline.describe_torch()))
 """
 
 
@@ -29,11 +32,16 @@ def _numbers(release: str) -> list[int]:
 
 def record_release(stubs: Stubs, python: Path) -> None:
     """Store what the torch of another interpreter adds to the installed one."""
-    command = [python, "-X", "utf8", "-c", _DESCRIBE]
+    command = [str(python), "-X", "utf8", "-c", _DESCRIBE]
     output = subprocess.check_output(command, cwd=REPOSITORY, encoding="utf-8")
     version, _, described = output.partition("\n")
     added = releases.additions(stubs, releases.load(described))
     releases.additions_file(release_of(version)).write_text(releases.dump(added), encoding="utf-8")
+
+
+def list_names_needing_rules(python: Path) -> None:
+    environment = {**os.environ, "PYTHONPATH": str(REPOSITORY)}
+    subprocess.run([str(python), str(_RULE_CENSUS)], env=environment, check=False)
 
 
 def apply_newer_releases(stubs: Stubs) -> None:

@@ -33,7 +33,7 @@ def _static_truth(test: ast.expr) -> bool | None:
         case ast.Compare(ast.Name("__name__"), [ast.Eq()]):
             return False
         case ast.Compare(ast.Attribute(attr="version_info"), [ast.GtE() | ast.Lt() as op], [bound]):
-            return (ast.literal_eval(bound) <= _OLDEST_PYTHON) == isinstance(op, ast.GtE)
+            return bool(ast.literal_eval(bound) <= _OLDEST_PYTHON) == isinstance(op, ast.GtE)
     return None
 
 

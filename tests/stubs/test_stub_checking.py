@@ -1,0 +1,188 @@
+"""What mypy makes of the shipped stubs, through `torch` and through `typedtorch`."""
+
+import re
+import runpy
+import shutil
+
+import pytest
+from stub_checks import TORCH_STUBS, assert_checks_as_marked, errors, run
+
+from typedtorch.deferred import deferred_modules, mentioned_modules
+
+PLUGIN = ("--config-file", "plugin.ini")
+
+RESOLVES = """\
+import torch
+from torch import nn
+from torch._inductor.codegen.triton import TritonKernel
+from torch.jit.annotations import List
+from torch.nn.modules.batchnorm import _BatchNorm
+from torch.optim.lr_scheduler import Optimizer
+from torch.utils._python_dispatch import TorchDispatchMode
+
+torch._dynamo.config.cache_size_limit = 8
+torch._inductor.config.triton.cudagraphs = True
+reveal_type(torch._C._get_tracing_state())  # shows: TracingState
+reveal_type(torch.ops.aten.add)  # shows: OpOverloadPacket
+reveal_type(torch.utils.checkpoint.checkpoint)  # shows: use_reentrant
+reveal_type(torch.utils._pytree.tree_map)  # shows: tree
+reveal_type(torch.distributed.fsdp.CPUOffload())  # shows: CPUOffload
+reveal_type(torch.ao.quantization.QuantStub())  # shows: QuantStub
+reveal_type(torch.fx.Graph())  # shows: torch.fx.graph.Graph
+reveal_type(torch.multiprocessing.get_context("spawn"))  # shows: SpawnContext
+reveal_type(nn.Linear(2, 2).bias)  # shows: Parameter
+reveal_type(nn.LSTM(2, 2).hidden_size)  # shows: int
+reveal_type(torch.distributions.Normal(0.0, 1.0).loc)  # shows: Tensor
+reveal_type(torch.linalg.svd(torch.eye(2)).Vh)  # shows: Tensor
+reveal_type(torch.zeros(2).numpy())  # shows: ndarray
+reveal_type(torch.nn.utils.weight_norm(nn.Linear(2, 2)))  # shows: Linear
+reveal_type(torch.profiler.ProfilerActivity.CPU)  # shows: ProfilerActivity
+with torch.cuda.nvtx.range("step"), torch.random.fork_rng(), torch.no_grad():
+    pass
+
+torch.typo  # error: attr-defined
+torch.Tensor().typo  # error: attr-defined
+torch.nn.functional.typo  # error: attr-defined
+torch.linalg.typo  # error: attr-defined
+torch.utils.data.Typo  # error: attr-defined
+torch.zeros(2).shape = torch.Size([1])  # error: misc
+"""
+
+# Valid calls that torch's own annotations refuse, or leave untyped. The test runs them too.
+REPAIRED = """\
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Hooked(nn.Module):
+    def forward(self, x: Tensor, scale: float) -> Tensor:
+        return x * scale
+
+    def __call__(self, x: Tensor) -> Any:
+        return super().__call__(x, 2.0)
+
+
+def operators(x: Tensor) -> Tensor:
+    x **= 2
+    return 1 - x**2 // 1 + 2 / x + x.split(1)[0] + x.norm() + x.unique().sum() + len(x)
+
+
+def natives(x: Tensor) -> Tensor:
+    spectrum = torch.fft.rfft(x, n=2, norm="ortho").abs()
+    length = torch.linalg.norm(x, axis=1, keepdims=True) + torch.linalg.pinv(x, 1e-5)
+    return spectrum + length + torch.special.xlogy(2, x) + torch.linalg.qr(x, mode="r").R
+
+
+def refused_by_torch(x: Tensor) -> Tensor:
+    pooled, indices = F.max_pool1d_with_indices(x, 2)
+    wide = x.double(memory_format=torch.contiguous_format)
+    steps = torch.arange(torch.tensor(2)) + torch.unbind_copy(x)[0]
+    return F.max_unpool1d(pooled, indices, 2) + wide.mean(axis=1, keepdims=True) + steps
+
+
+for function in (Hooked(), operators, natives, refused_by_torch):
+    function(torch.ones(2, 2))
+"""
+
+FACADE_ONLY = """\
+import typedtorch as torch
+import typedtorch.nn.functional as F
+from typedtorch import Float, Int64, Rank1, Tensor, categorical, nn, seeded
+
+x: Tensor[Float, Rank1] = torch.rand(3)
+ids: Tensor[Int64] = categorical(x, 2, generator=seeded(0))
+F.dropout(x, generator=seeded(0))
+nn.functional.dropout(x, generator=seeded(0))
+torch.nn.init.sparse_(torch.rand(2, 2), 0.5, generator=seeded(0))
+torch.dropout(x, 0.5, True, generator=seeded(0))
+reveal_type(torch.from_blob(b"ab"))  # shows: UInt8
+
+import torch as plain
+plain.nn.functional.dropout(x, generator=seeded(0))  # error: call-arg
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("checking")
+    (folder / "plugin.ini").write_text("[mypy]\nplugins = typedtorch.mypy_plugin\n")
+    return folder
+
+
+@pytest.fixture(params=["plugin", "no plugin"])
+def flags(request):
+    return PLUGIN if request.param == "plugin" else ("--cache-dir", "plain_cache")
+
+
+def through_facade(source):
+    source = source.replace("import torch\n", "import typedtorch as torch\n")
+    source = re.sub(r"^(from|import) torch", r"\1 typedtorch", source, flags=re.MULTILINE)
+    # The facade goes only two levels into the compiler.
+    return source.replace("typedtorch._inductor.codegen", "torch._inductor.codegen")
+
+
+def test_names_resolve_and_typos_do_not(folder, flags):
+    assert_checks_as_marked(folder, "resolves.py", RESOLVES, *flags)
+
+
+def test_the_facade_resolves_the_same_names(folder, flags):
+    assert_checks_as_marked(folder, "aliased.py", through_facade(RESOLVES), *flags)
+
+
+def test_the_facade_adds_its_own_names(folder):
+    assert_checks_as_marked(folder, "additions.py", FACADE_ONLY, *PLUGIN)
+
+
+def test_repaired_calls_run_and_check(folder):
+    strict = ("--disallow-untyped-calls", "--warn-return-any")
+    assert_checks_as_marked(folder, "repaired.py", REPAIRED, *PLUGIN, *strict)
+    runpy.run_path(str(folder / "repaired.py"))
+
+
+@pytest.mark.parametrize("package", ["torch", "typedtorch"])
+def test_an_import_loads_few_modules(folder, package):
+    (folder / f"only_{package}.py").write_text(f"import {package}\n")
+    log = run(folder, "mypy", *PLUGIN, "--verbose", f"only_{package}.py").stderr
+    loaded = set(re.findall(r"Metadata (?:fresh|not found) for ([\w.]+)", log))
+    assert "torch.nn.functional" in loaded
+    assert not loaded & {"numpy", "sympy", "torch.fx", "torch._dynamo", "torch.ao", "torch.onnx"}
+    assert sum(module.startswith("torch") for module in loaded) < 200
+
+
+def test_the_plain_view_defines_every_name_that_it_uses(tmp_path):
+    """The stubs silence their own errors, so an undefined name would quietly become `Any`."""
+    shutil.copytree(TORCH_STUBS, tmp_path / "torch")
+    for path in (tmp_path / "torch").rglob("*.pyi"):
+        path.write_text(path.read_text().replace("# mypy: ignore-errors\n", ""))
+    flags = ("--always-true=TYPEDTORCH_PLUGIN", "--ignore-missing-imports", "--no-incremental")
+    found = errors(run(tmp_path, "mypy", *flags, "torch").stdout)
+    assert found, "torch's own annotations have conflicts, so mypy cannot have read them"
+    undefined = {file for file, _, code in found if code == "name-defined"}
+    # torch annotates with a class that it loads at run time.
+    assert undefined == {"torch/backends/_nnapi/prepare.pyi"}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("import torch\ntorch.linalg.inv", ["torch.linalg"]),
+        ("import torch.distributed as dist\ndist.rpc.rpc_sync", ["torch.distributed.rpc"]),
+        ("import typedtorch as torch\ntorch.fft", ["torch.fft", "typedtorch.fft"]),
+        ("import torch\nx.numpy()", ["numpy"]),
+        ("import torch\nlinalg = 1", []),
+        ("import numpy\nnumpy.linalg.inv", []),
+    ],
+)
+def test_modules_are_loaded_on_mention(source, expected):
+    assert mentioned_modules(source) == expected
+
+
+def test_every_deferred_module_has_both_stubs():
+    for module in deferred_modules():
+        path = TORCH_STUBS.joinpath(*module.split(".")[1:])
+        facade = TORCH_STUBS.with_name("typedtorch-stubs") / path.relative_to(TORCH_STUBS)
+        assert path.with_suffix(".pyi").exists() or (path / "__init__.pyi").exists()
+        assert (facade / "__init__.pyi").exists()
