@@ -66,7 +66,8 @@ def step(session: Session, ctx: FunctionContext) -> Type:
 def _report_foreign_stubs(session: Session, module: MypyFile, ctx: FunctionContext) -> None:
     torch = session.types.find_module("torch")
     statement = imports(module, "torch") or imports(module, "typedtorch")
-    if torch and statement:
+    # Its names are empty until it is analyzed, which this module need not wait for.
+    if torch and torch.names and statement:
         ctx.api.fail(
             f"Dtypes are not checked: torch's types come from {torch.path}, which is not "
             "typedtorch's torch-stubs. Uninstall any other torch stubs (pyrefly-torch-stubs, "

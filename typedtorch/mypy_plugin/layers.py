@@ -20,7 +20,7 @@ from typedtorch.dtypes import FLOATS, DTypes
 from typedtorch.mypy_plugin.expression_reader import ExpressionReader, arguments_of
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.judging import Judgement, raises
-from typedtorch.mypy_plugin.leniency import accepting_unions
+from typedtorch.mypy_plugin.leniency import relaxed
 from typedtorch.mypy_plugin.merging import known_items
 from typedtorch.mypy_plugin.origins import Origin, Tracer
 from typedtorch.mypy_plugin.results import ResultWriter
@@ -70,9 +70,7 @@ def use_forward_signature(session: Session, ctx: MethodSigContext) -> FunctionLi
         return forward
     if Tracer(session.scope(checker), checker).may_be_other_than(call.callee, module.type):
         return ctx.default_signature
-    return (
-        accepting_unions(forward, call, checker) if isinstance(forward, CallableType) else forward
-    )
+    return relaxed(forward, call, checker) if isinstance(forward, CallableType) else forward
 
 
 @dataclass(frozen=True, slots=True)

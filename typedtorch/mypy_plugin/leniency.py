@@ -1,4 +1,4 @@
-"""Calls that stock mypy never checks are reported only if no member of a union argument fits."""
+"""Calls that stock mypy never checks are reported only if the arguments cannot fit at all."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ from mypy.erasetype import erase_typevars
 from mypy.nodes import ARG_STAR2, CallExpr
 from mypy.plugin import MethodSigContext
 from mypy.subtypes import is_subtype
-from mypy.types import CallableType, FunctionLike, UnionType
+from mypy.types import CallableType, FunctionLike, TupleType, TypedDictType, UnionType
 
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.open_values import is_open
 from typedtorch.mypy_plugin.session import Session
-from typedtorch.mypy_plugin.syntax import receiver_of
+from typedtorch.mypy_plugin.syntax import has_star_arguments, receiver_of
 from typedtorch.mypy_plugin.tensor_types import ANY
 
 
-def accepting_unions(signature: CallableType, call: CallExpr, checker: Checker) -> CallableType:
+def relaxed(signature: CallableType, call: CallExpr, checker: Checker) -> CallableType:
+    """Accepts a union if one member fits, and `**batch` whichever keys it may have."""
+    if signature.param_spec():
+        return signature
     given = [checker.peek_type(argument) for argument in call.args]
-    if not any(isinstance(typ, UnionType) for typ in given):
+    if not has_star_arguments(call) and not any(isinstance(typ, UnionType) for typ in given):
         return signature
     actuals = map_actuals_to_formals(
         call.arg_kinds,
@@ -29,9 +32,15 @@ def accepting_unions(signature: CallableType, call: CallExpr, checker: Checker) 
     )
     accepted = list(signature.arg_types)
     for formal, indices in enumerate(actuals):
+        if signature.arg_kinds[formal] == ARG_STAR2 and signature.unpack_kwargs:
+            continue
         expected = erase_typevars(accepted[formal])
-        for typ in (given[index] for index in indices if not call.arg_kinds[index].is_star()):
-            if isinstance(typ, UnionType) and signature.arg_kinds[formal] != ARG_STAR2:
+        for index in indices:
+            typ = given[index]
+            if call.arg_kinds[index].is_star():
+                if not isinstance(typ, (TupleType, TypedDictType)):
+                    accepted[formal] = ANY
+            elif isinstance(typ, UnionType):
                 unfit = [item for item in typ.items if not is_subtype(item, expected)]
                 if len(unfit) < len(typ.items):
                     accepted[formal] = UnionType.make_union([accepted[formal], *unfit])
@@ -42,5 +51,5 @@ def relax_for_open_receiver(session: Session, ctx: MethodSigContext) -> Function
     """For `model(x).view(-1, size)`, where `size` may be None as far as its annotation goes."""
     call, checker = ctx.context, Checker(ctx.api)
     if isinstance(call, CallExpr) and is_open(session.scope(checker), checker, receiver_of(call)):
-        return accepting_unions(ctx.default_signature, call, checker)
+        return relaxed(ctx.default_signature, call, checker)
     return ctx.default_signature

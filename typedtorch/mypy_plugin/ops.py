@@ -32,7 +32,7 @@ from typedtorch.mypy_plugin.open_values import is_used_as_number
 from typedtorch.mypy_plugin.reporting import CONFIG
 from typedtorch.mypy_plugin.results import at, needs_promotion
 from typedtorch.mypy_plugin.session import Session
-from typedtorch.mypy_plugin.syntax import called_name, receiver_of
+from typedtorch.mypy_plugin.syntax import called_name, constant_number, receiver_of
 from typedtorch.mypy_plugin.tensor_types import TENSOR, erase, is_tensor
 from typedtorch.rules.values import Call, DTypeValue, Size, TensorValue, Value
 
@@ -195,6 +195,16 @@ def check_len(session: Session, ctx: FunctionContext) -> Type:
     is_of_tensor = any(is_tensor(get_proper_type(typ)) for typ in ctx.arg_types[0])
     if is_of_tensor and isinstance(ctx.context, CallExpr):
         _judge(session, ctx, "Tensor.__len__", arguments_of(ctx.context), ctx.default_return_type)
+    return ctx.default_return_type
+
+
+def type_root(session: Session, ctx: MethodContext) -> Type:
+    """`d ** 0.5` is `Any` in typeshed, which would make `scores / d ** 0.5` so too."""
+    power, checker = ctx.context, Checker(ctx.api)
+    if isinstance(power, OpExpr) and isinstance(constant_number(power.right), float):
+        other = session.scope(checker).usage.left_operands.get(power)
+        if other and is_tensor(checker.type_of(other)):
+            return session.types.instance("builtins.float")
     return ctx.default_return_type
 
 

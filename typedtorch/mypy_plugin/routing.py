@@ -59,6 +59,7 @@ _PROPERTIES: Final = frozenset({"T", "H", "mT", "mH", "real", "imag", "data", "s
 _TAKING_SIZES: Final = frozenset(
     f"{TENSOR}.{name}" for name in ("view", "reshape", "expand", "repeat", "split", "topk")
 )
+_POWERS: Final = ("builtins.int.__pow__", "builtins.float.__pow__", "builtins.float.__rpow__")
 _ACCUMULATING: Final = ("builtins.sum", "math.prod")
 
 
@@ -181,7 +182,7 @@ class TorchPlugin(Plugin):
         return None
 
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
-        if fullname.startswith("builtins."):
+        if fullname.startswith("builtins.") and fullname not in _POWERS:
             return None
         name, home = self._class_with(fullname)
         hook: Callable[[MethodContext], Type]
@@ -191,6 +192,8 @@ class TorchPlugin(Plugin):
             hook = partial(layers.check_call, self._session)
         elif name in ("sample", "rsample") and fullname.startswith("torch.distributions."):
             hook = partial(layers.type_sample, self._session)
+        elif fullname in _POWERS:
+            hook = partial(ops.type_root, self._session)
         elif name in normal_from_reverse_op and home.startswith("numpy."):
             hook = partial(ops.check_with_array, self._session, name)
         else:

@@ -98,6 +98,10 @@ class Usage:
                 self._bindings.stores.update(targets_of(statement.expr))
         return parents
 
+    @cached_property
+    def left_operands(self) -> dict[Expression, Expression]:
+        return {operation.right: operation.left for operation in self.all(OpExpr)}
+
     def receivers_of_items(self, iterated: Expression) -> list[Var]:
         """The variables of the loop over, or the unpacking of, an expression."""
         parent = self.parents.get(iterated)

@@ -125,7 +125,7 @@ def _settle_variable(
         not is_first and variable.is_inferred
     )
 
-    is_open_value = variable.is_inferred and is_open(scope, checker, binding.source)
+    is_open_value = scope.is_reassignable(variable) and is_open(scope, checker, binding.source)
     if is_open_value:
         scope.open_variables.add(variable)
     if containers.holds_one_class(current):

@@ -172,7 +172,7 @@ class Meter(nn.Module):
         else:
             self.first = nn.Linear(2, 2)  # error: assignment
 
-    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor | None = None, scale: int = 1) -> Tensor:
         self.total += self.loss(x, x).item()
         self.last = self.first(torch.rand(2))
         x = nn.Flatten(0)(x if mask is None else mask)
@@ -187,6 +187,8 @@ def what_torch_leaves_open_stays_usable(maybe: Tensor | None = IDS) -> None:
         total = total + x.norm()
     total.sqrt()
     Meter()(x)
+    batch = {"x": x}
+    Meter()(**batch)
     nn.Embedding(3, 2)(maybe)
     names: tuple[str, ...] = ("a", "b", "c")
     for index in torch.randperm(3):

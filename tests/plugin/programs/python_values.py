@@ -16,6 +16,8 @@ def numbers_are_traced(rate: float = 0.5, count: int = 2) -> None:
     reveal_type(torch.full((2,), half))  # exact
     reveal_type(torch.full((2,), count * COUNT))  # exact
     reveal_type(torch.arange(count) * rate)  # exact
+    reveal_type(torch.arange(count) / count**0.5)  # exact
+    reveal_type(torch.arange(count) * rate**-0.5)  # exact
     for step in range(count):
         reveal_type(torch.tensor(step))  # exact
     dims, keep = (0, 1), True
