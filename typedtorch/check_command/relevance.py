@@ -27,6 +27,8 @@ _OUR_TYPES: Final = re.compile(
         )
     )
 )
+_WANTED_TYPE: Final = re.compile(r'[;,] (?:expected|(?:variable|target) has type) (?:type )?(".*)')
+_TYPE_VARIABLE: Final = r"\b(?:Tensor|Parameter|Buffer|dtype)\[(?!Any\b)"
 _BLOCKING_CODES: Final = (None, "syntax", "misc")
 
 
@@ -35,6 +37,10 @@ def is_relevant(message: Message) -> bool:
         return True
     if message.severity == "note":
         return message.text.startswith("typedtorch")
+    wanted = _WANTED_TYPE.search(message.text)
+    if wanted and not re.search(f"{_MARKER}|{_RANKED}|{_TYPE_VARIABLE}", wanted[1]):
+        # A tensor where, say, a float is declared: its dtype is in the message by chance.
+        return False
     return bool(_OUR_TYPES.search(message.text)) or _names_imported_marker(message)
 
 
