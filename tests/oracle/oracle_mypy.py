@@ -79,7 +79,7 @@ def _is_ellipsis(node):
 
 
 def _numpy_dtypes(node):
-    name, bits = _split(_split(node)[1][0])
+    name, bits = _split(next(iter(_split(node)[1]), None))
     name = NUMPY_NAMES.get((name, _split(bits[0])[0] if bits else ""), name)
     return frozenset({name}) if name in MARKERS else None
 

@@ -211,6 +211,10 @@ def arguments(add):
     x, y = floats(3, 3), floats(3, 3)
     add("sum mean amax max std logsumexp", x, axis=1, keepdims=True)
     add("std var", x, True)
+    add("Tensor.cumsum_ Tensor.cumprod_", x, 0)
+    add("Tensor.float_power_", x.double(), 2)
+    add("Tensor.backward", floats().requires_grad_())
+    add("linalg.polar linalg.matrix_sqrth", torch.eye(3))
     add("max min", x, y)
     add("clamp Tensor.clamp_", x, x, y)
     add("clamp Tensor.clamp_", x, min=0.5)
@@ -311,8 +315,9 @@ def layouts(add):
     coo, csr, csc = x.to_sparse(), x.to_sparse_csr(), x.to_sparse_csc()
     add("Tensor.to_sparse_coo Tensor.to_sparse_csr Tensor.to_sparse_csc Tensor.to_mkldnn", x)
     add("Tensor.to_sparse_bsr Tensor.to_sparse_bsc", x, (2, 2))
-    add("Tensor.coalesce Tensor.to_dense Tensor.values torch.values_copy torch.native_norm", coo)
-    add("Tensor.indices torch.indices_copy", coo)
+    add("Tensor.coalesce Tensor.to_dense Tensor.values torch.native_norm", coo)
+    add("Tensor.indices", coo)
+    add("torch.values_copy", csr)
     add(
         "Tensor.crow_indices Tensor.col_indices torch.crow_indices_copy torch.col_indices_copy", csr
     )

@@ -9,22 +9,31 @@ from typedtorch.dtypes import ALL, BOOL, COMPLEX, FLOATS, INTS, DTypes
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.problems import Rejected, wrong_dtype
 from typedtorch.rules.promotion import HALVES, OPAQUE, QUANTIZED
-from typedtorch.rules.values import TensorValue, Value
+from typedtorch.rules.values import State, TensorValue, Value
 
 
 class Accepted(NamedTuple):
     label: str
     dtypes: DTypes
     repair: str = "convert it with `.float()`"
+    # Accepted too since torch 2.14.
+    lately: DTypes = frozenset()
 
     def plus(self, label: str, *dtypes: str) -> "Accepted":
-        return Accepted(label, self.dtypes.union(dtypes), self.repair)
+        return self._replace(label=label, dtypes=self.dtypes.union(dtypes))
 
     def repaired_by(self, repair: str) -> "Accepted":
-        return Accepted(self.label, self.dtypes, repair)
+        return self._replace(repair=repair)
 
     def or_quantized(self) -> "Accepted":
         return self.plus(self.label, *QUANTIZED)
+
+    def or_lately(self, *dtypes: str) -> "Accepted":
+        return self._replace(lately=frozenset(dtypes))
+
+    def under(self, state: State) -> "Accepted":
+        is_wider = self.lately and state.torch_version >= (2, 14)
+        return self.plus(self.label, *self.lately) if is_wider else self
 
     def refuses(self, dtypes: DTypes) -> bool:
         return bool(dtypes) and dtypes.isdisjoint(self.dtypes) and dtypes.isdisjoint(OPAQUE)
@@ -33,7 +42,8 @@ class Accepted(NamedTuple):
         return wrong_dtype(f"{call.op} needs {self.label}, but {culprit}; {self.repair}")
 
     def require(self, call: Arguments, name: str, value: Value) -> None:
-        if isinstance(value, TensorValue) and value.dtypes and self.refuses(value.dtypes):
+        dtypes = value.dtypes if isinstance(value, TensorValue) else None
+        if dtypes and self.under(call.state).refuses(dtypes):
             raise self.rejection(call, call.describe(name, value))
 
 
@@ -64,7 +74,9 @@ ONLY_COMPLEX: Final = Accepted(
 INT: Final = Accepted("Int", INTS, _TO_LONG)
 BOOL_OR_INT: Final = Accepted("Bool or Int", BOOL | INTS, f"{_TO_BOOL} or `.long()`")
 
-NOT_BFLOAT16: Final = Accepted("a dtype other than BFloat16", ALL - {"bfloat16"})
+NOT_BFLOAT16: Final = Accepted("a dtype other than BFloat16", ALL - {"bfloat16"}).or_lately(
+    "bfloat16"
+)
 FULL_FLOAT: Final = _exactly("Float32 or Float64", "float32 float64", _TO_FLOAT)
 FULL_WIDTH: Final = FULL_FLOAT.plus("Float32, Float64 or Complex", "complex64", "complex128")
 FULL_WIDTH_REAL: Final = Accepted("Bool, Int, Float32 or Float64", REAL.dtypes - HALVES)

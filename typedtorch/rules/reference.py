@@ -36,6 +36,8 @@ and their in-place forms torch has, and for its operator. `F` is `torch.nn.funct
 - An in-place form keeps its tensor's dtype, and is an error if the result is of a higher kind.
 - A dtype is accepted if either CPU or CUDA has a kernel for it. Rare dtypes, such as float8 and
   the quantized ones, get the benefit of the doubt.
+- The sets are torch 2.13's. Since 2.14, Fourier transforms also take BFloat16, `polar` takes
+  Float16, and `repeat_interleave` takes any Int `repeats`.
 - Under autocast, ops marked * accept mixed Float32, Float16 and BFloat16, and return a float of
   unknown width.
 - Types do not know sizes. A few kernels skip their checks for a tensor with no elements, or for a

@@ -50,12 +50,13 @@ class Recipe(NamedTuple):
     def _working_dtypes(self, call: Arguments) -> DTypes:
         asked = call["dtype"] != NONE
         dtypes = call.dtypes("dtype") if asked else self.of.apply(call)
-        if self.accepts.refuses(dtypes):
+        accepts = self.accepts.under(call.state)
+        if accepts.refuses(dtypes):
             for name, value in call.operands(("dtype",) if asked else tuple(call.values)):
                 if asked or (isinstance(value, TensorValue) and value.dtypes == dtypes):
-                    raise self.accepts.rejection(call, call.describe(name, value))
-            raise self.accepts.rejection(call, f"its operands give {name_dtypes(dtypes)}")
-        return dtypes & self.accepts.dtypes or dtypes & OPAQUE or ALL
+                    raise accepts.rejection(call, call.describe(name, value))
+            raise accepts.rejection(call, f"its operands give {name_dtypes(dtypes)}")
+        return dtypes & accepts.dtypes or dtypes & OPAQUE or ALL
 
     def _output(self, call: Arguments, dtypes: DTypes, returns: Result, at: int) -> TensorValue:
         rank = self.rank[at] if isinstance(self.rank, tuple) else self.rank

@@ -15,7 +15,8 @@ REASONS: Final = {
     "The dtype is set elsewhere, out of the call's sight": """
         torch.from_dlpack Tensor.grad Tensor.module_load
     """,
-    "Removed from torch: calling it raises": """
+    "Removed from torch or without a kernel: calling it raises": """
+        torch.indices_copy
         Tensor.eig Tensor.lstsq Tensor.solve Tensor.symeig Tensor.reinforce
     """,
     "An operator of Python 2, which Python 3 never calls": """

@@ -200,7 +200,7 @@ define(
     "torch.polar",
     "abs angle",
     of=equal("abs angle"),
-    accepts=FULL_FLOAT,
+    accepts=FULL_FLOAT.or_lately("float16"),
     returns=results.complexified,
     rank=ranks.broadcast("abs angle"),
 )

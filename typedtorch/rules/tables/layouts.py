@@ -17,7 +17,7 @@ define(
 )
 define("Tensor.to_dense Tensor.to_mkldnn", "input dtype ...")
 define("Tensor.values torch.values_copy", rank=ranks.unknown)
-define("Tensor.indices torch.indices_copy", returns=results.int64, rank=ranks.matrix)
+define("Tensor.indices", returns=results.int64, rank=ranks.matrix)
 define(
     " ".join(
         f"Tensor.{axis}_indices torch.{axis}_indices_copy"

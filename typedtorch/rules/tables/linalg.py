@@ -45,7 +45,10 @@ _MATRIX: Final = (same, _MATRICES)
 _PIVOTS: Final = (int32, _VECTORS)
 _INFO: Final = (int32, _NUMBERS)
 
-_of_matrices("cholesky cholesky_inverse inverse pinverse linalg.cholesky linalg.inv", _MATRIX)
+_of_matrices(
+    "cholesky cholesky_inverse inverse pinverse linalg.cholesky linalg.inv linalg.matrix_sqrth",
+    _MATRIX,
+)
 _of_matrices("linalg.cholesky_ex linalg.inv_ex", _MATRIX, _INFO)
 _of_matrices("det logdet linalg.det", (same, _NUMBERS))
 _of_matrices("slogdet linalg.slogdet", (same, _NUMBERS), (real, _NUMBERS))
@@ -63,7 +66,7 @@ _of_matrices(
     _PRODUCT,
 )
 _of_matrices("torch.lobpcg", (same, _VECTORS), _PRODUCT)
-_of_matrices("qr", _MATRIX, _MATRIX)
+_of_matrices("qr linalg.polar", _MATRIX, _MATRIX)
 # A factor that is not asked for comes back as an empty vector.
 _of_matrices("linalg.qr", (same, ranks.unknown), _MATRIX)
 _of_matrices("linalg.lu", (same, ranks.unknown), _MATRIX, _MATRIX)

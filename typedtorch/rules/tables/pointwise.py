@@ -22,8 +22,8 @@ from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.checks import each, may_wrap, whole_numbers
 from typedtorch.rules.conditions import given, no
 from typedtorch.rules.operands import agree, equal, promoted
-from typedtorch.rules.parts import Check, Condition, Part, Result
-from typedtorch.rules.problems import name_dtypes, wrong_dtype
+from typedtorch.rules.parts import Check, Condition, Part, Result, labelled
+from typedtorch.rules.problems import Rejected, name_dtypes, wrong_dtype
 from typedtorch.rules.rule import computed, define, section
 from typedtorch.rules.values import Scalar, TensorValue, Value
 
@@ -152,7 +152,6 @@ binary(
     ),
     operands="input exponent",
 )
-binary("ldexp", returns=results.floated)
 binary("maximum minimum fmax fmin", REAL)
 binary(f"atan2 arctan2 copysign xlogy {_special('xlogy xlog1py')}", REAL, results.floated)
 binary("special.zeta", FULL_WIDTH_REAL, results.floated)
@@ -196,6 +195,20 @@ define(
     of=equal("input values"),
     accepts=REAL,
     rank=ranks.broadcast("input values"),
+)
+
+
+@labelled("`input` `other`, promoted")
+def _scaled(call: Arguments) -> DTypes:
+    """An integer exponent need not promote with the input."""
+    try:
+        return promoted("input other").apply(call)
+    except Rejected:
+        return ALL
+
+
+define(
+    "ldexp", "input other", of=_scaled, returns=results.floated, rank=ranks.broadcast("input other")
 )
 
 

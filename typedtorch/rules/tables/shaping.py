@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from typedtorch.dtypes import INTS
 from typedtorch.rules import ranks, results
 from typedtorch.rules.accepted import FULL_FLOAT, INDEX, INT, ONLY_COMPLEX
 from typedtorch.rules.arguments import Arguments
@@ -164,7 +165,7 @@ for _when, _rank in ((given("dim"), ranks.same_along_dim), (no(given("dim")), ra
         of=Part(
             "`input`", lambda call: call.dtypes("input" if "input" in call.values else "repeats")
         ),
-        needs={"repeats": INDEX},
+        needs={"repeats": INDEX.or_lately(*INTS)},
         rank=_rank,
     )
 

@@ -11,7 +11,6 @@ from typedtorch.rules.accepted import (
     NOT_BFLOAT16,
     NOT_BOOL,
     ONLY_COMPLEX,
-    Accepted,
 )
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.conditions import is_set, no
@@ -27,21 +26,26 @@ def _transforms(names: str) -> str:
     return " ".join(f"fft.{name}{suffix}" for name in names.split() for suffix in ("", "2", "n"))
 
 
-_REAL_SIGNAL: Final = Accepted(
-    "a real dtype other than BFloat16", NOT_BFLOAT16.dtypes - COMPLEX, "convert it with `.float()`"
+_REAL_SIGNAL: Final = NOT_BFLOAT16._replace(
+    label="a real dtype other than BFloat16", dtypes=NOT_BFLOAT16.dtypes - COMPLEX
 )
-_SIGNAL: Final = Accepted(
-    "Float or Complex other than BFloat16", FLOAT_OR_COMPLEX.dtypes - {"bfloat16"}
+_SIGNAL: Final = NOT_BFLOAT16._replace(
+    label="Float or Complex other than BFloat16",
+    dtypes=NOT_BFLOAT16.dtypes & FLOAT_OR_COMPLEX.dtypes,
 )
+# Where CUDA takes bfloat16, it computes in float32.
+_WIDENED: Final = results.mapped("same", {"bfloat16": "float32"})
+_SPECTRUM: Final = results.chained(_WIDENED, results.complexified)
+_WAVE: Final = results.chained(_WIDENED, results.floated_real)
 
-define(_transforms("fft ifft"), "input ...", accepts=NOT_BFLOAT16, returns=results.complexified)
-define(_transforms("rfft ihfft"), "input ...", accepts=_REAL_SIGNAL, returns=results.complexified)
-define(_transforms("irfft hfft"), "input ...", accepts=NOT_BFLOAT16, returns=results.floated_real)
+define(_transforms("fft ifft"), "input ...", accepts=NOT_BFLOAT16, returns=_SPECTRUM)
+define(_transforms("rfft ihfft"), "input ...", accepts=_REAL_SIGNAL, returns=_SPECTRUM)
+define(_transforms("irfft hfft"), "input ...", accepts=NOT_BFLOAT16, returns=_WAVE)
 
 _AS_PAIRS: Final = no(is_set("return_complex", default=True))
 for _when, _returns, _added in (
-    (no(_AS_PAIRS), results.complexified, 1),
-    (_AS_PAIRS, results.real, 2),
+    (no(_AS_PAIRS), _SPECTRUM, 1),
+    (_AS_PAIRS, _WAVE, 2),
 ):
     define(
         "stft",
