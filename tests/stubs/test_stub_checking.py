@@ -79,6 +79,7 @@ def natives(x: Tensor) -> Tensor:
 def refused_by_torch(x: Tensor) -> Tensor:
     pooled, indices = F.max_pool1d_with_indices(x, 2)
     wide = x.double(memory_format=torch.contiguous_format)
+    wide = wide.clamp(0, torch.tensor(1.0)).type(torch.DoubleTensor)
     steps = torch.arange(torch.tensor(2)) + torch.unbind_copy(x)[0]
     return F.max_unpool1d(pooled, indices, 2) + wide.mean(axis=1, keepdims=True) + steps
 
@@ -119,9 +120,7 @@ def flags(request):
 
 def through_facade(source):
     source = source.replace("import torch\n", "import typedtorch as torch\n")
-    source = re.sub(r"^(from|import) torch", r"\1 typedtorch", source, flags=re.MULTILINE)
-    # The facade goes only two levels into the compiler.
-    return source.replace("typedtorch._inductor.codegen", "torch._inductor.codegen")
+    return re.sub(r"^(from|import) torch", r"\1 typedtorch", source, flags=re.MULTILINE)
 
 
 def test_names_resolve_and_typos_do_not(folder, flags):

@@ -18,13 +18,11 @@ from typedtorch.stub_generator.model import (
 )
 from typedtorch.stub_generator.own_signatures import own_stub, public_names
 from typedtorch.stub_generator.printing import Files, print_modules
-from typedtorch.stub_generator.selection import is_internal
 
 # `typedtorch/__init__.py` is written by hand, and imports everything from this module.
 _TOP_LEVEL: Final = "torch._facade"
 _ANYTHING_ELSE: Final = "from typing import Any\ndef __getattr__(name: str) -> Any: ..."
 _STAND_IN: Final = "def {}(*args: object, **kwargs: object) -> Tensor: ..."
-_DEEPEST_INTERNAL: Final = 2
 
 
 def _reexport(module: str, names: list[str]) -> list[ast.stmt]:
@@ -71,14 +69,21 @@ def _top_level(stub: Stub, deferred: Container[str]) -> ast.Module:
     return module
 
 
+def _entry_for_jedi() -> ast.Module:
+    """Jedi needs an `__init__.pyi`, and behind a chain of stars it would find torch's names."""
+    home = f"typed{_TOP_LEVEL}"
+    replaced = _reexport(home, ["nn", *public_names(WRAPPERS["torch"])])
+    return ast.Module([import_from(home, [("*", None)]), *replaced], [])
+
+
 def facade_files(stubs: Stubs, deferred: Container[str]) -> Files:
     modules = {
         name: _facade_of(stub, deferred)
         for name, stub in stubs.items()
         if name not in ("torch", MARKER_MODULE)
-        if not is_internal(name) or name.count(".") <= _DEEPEST_INTERNAL
     }
     modules[_TOP_LEVEL] = _top_level(stubs["torch"], deferred)
+    modules["torch"] = _entry_for_jedi()
     # pyright warns about a stub that has no source file, unless it is a package.
     packages = set(modules)
     homes = {*ADDITIONS.values(), *WRAPPERS.values()} - {ADDITIONS["DType"]}

@@ -22,6 +22,7 @@ _ALSO_ACCEPTED: Final = {
     ("ctc_loss", "input_lengths target_lengths"): "Sequence[int]",
     ("split", "split_size_or_sections"): "Sequence[int]",
     ("clamp clamp_ clip clip_", "min max"): "Tensor",
+    ("type", "dtype"): "type[Tensor]",
     ("set_", "source"): "Tensor",
     ("arange", "start end step"): "Tensor",
     ("full full_like new_full", "fill_value"): "Tensor",
@@ -40,8 +41,14 @@ def _matches(name: str, patterns: str) -> bool:
 def _accept_more_types(function: Function) -> None:
     for (functions, names), extra in _ALSO_ACCEPTED.items():
         for parameter in parameters(function) if _matches(function.name, functions) else ():
-            if parameter.annotation and _matches(parameter.arg, names):
-                parameter.annotation = union([parameter.annotation, fragments.parse_type(extra)])
+            declared = parameter.annotation
+            # An overload for `None` alone has a result of its own.
+            if (
+                declared
+                and not isinstance(declared, ast.Constant)
+                and _matches(parameter.arg, names)
+            ):
+                parameter.annotation = union([declared, fragments.parse_type(extra)])
 
 
 def _add_keyword(function: Function, name: str, annotation: ast.expr | None) -> None:

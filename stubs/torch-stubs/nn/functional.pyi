@@ -213,13 +213,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d_with_indices.html"""
 
     def max_unpool1d(input: _Tensor[D, Shape], indices: _Tensor, kernel_size: _size | int, stride: _size | None | int=..., padding: _size | int=..., output_size: _size | None=...) -> _Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool1d.html"""
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool1d.html"""
 
     def max_unpool2d(input: _Tensor[D, Shape], indices: _Tensor, kernel_size: _size | int, stride: _size | None | int=..., padding: _size | int=..., output_size: _size | None=...) -> _Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool2d.html"""
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool2d.html"""
 
     def max_unpool3d(input: _Tensor[D, Shape], indices: _Tensor, kernel_size: _size | int, stride: _size | None | int=..., padding: _size | int=..., output_size: _size | None=...) -> _Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool3d.html"""
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_unpool3d.html"""
 
     def mish(input: _Tensor[D, Shape], inplace: bool=False) -> _Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.mish.html"""
