@@ -11,8 +11,8 @@ BUGS = Path(__file__).parent / "bugs"
 with (BUGS / "index.tsv").open() as index:
     CASES = list(csv.DictReader(index, delimiter="\t"))
 
-# The buffer is converted with its module; the rank depends on the data.
-OUT_OF_REACH = {"case_42_where_half_buffer.py", "case_58_len_after_squeeze.py"}
+# The rank depends on the data.
+OUT_OF_REACH = {"case_58_len_after_squeeze.py"}
 # The helper's bare `Tensor` parameters hide the narrow dtype.
 LOSSY_OUT_OF_REACH = {"case_67_psnr_uint8_wraps.py"}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from mypy.nodes import (
@@ -79,7 +80,7 @@ class Bindings:
         self.stores: set[Expression] = set()
         self.places: dict[Statement, Place] = {}
         self.functions: list[FuncItem] = []
-        self._loops: list[range] = []
+        self._loop_ends: dict[int, int] = {}
         self._is_shared: dict[Var, bool] = {}
         if function:
             self._add_function(function, Place())
@@ -112,7 +113,9 @@ class Bindings:
         for function in functions_of(statement):
             self._add_function(function, place)
         if isinstance(statement, (ForStmt, WhileStmt)):
-            self._loops.append(range(statement.line, end(statement.body)[0] + 1))
+            if place.loop_line is None:
+                lines = range(statement.line, end(statement.body)[0] + 1)
+                self._loop_ends.update(dict.fromkeys(lines, lines[-1]))
             place = place._replace(loop_line=place.loop_line or statement.line)
         elif isinstance(statement, ClassDef):
             place = place._replace(enclosing_class=statement.info, is_class_body=True)
@@ -165,12 +168,16 @@ class Bindings:
             self.stores.add(target)
 
     def function_at(self, line: int) -> FuncItem | None:
-        around = (f for f in reversed(self.functions) if f.line <= line <= end(f.body)[0])
-        return next(around, None)
+        return self._function_of_line.get(line)
+
+    @cached_property
+    def _function_of_line(self) -> dict[int, FuncItem]:
+        # An inner function comes after its outer one, and so wins.
+        return {line: f for f in self.functions for line in range(f.line, end(f.body)[0] + 1)}
 
     def end_of_loop_around(self, line: int) -> int:
         """The last line of the outermost loop around this one, or 0."""
-        return next((lines[-1] for lines in self._loops if line in lines), 0)
+        return self._loop_ends.get(line, 0)
 
     def is_shared(self, variable: Var) -> bool:
         """Whether `global` or `nonlocal` lets a call rebind the variable."""

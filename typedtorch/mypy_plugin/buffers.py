@@ -18,7 +18,13 @@ from mypy.nodes import (
 from mypy.plugin import ClassDefContext
 from mypy.types import Type, UnionType
 
-from typedtorch.mypy_plugin.syntax import all_statements, called_name, receiver_of, targets_of
+from typedtorch.mypy_plugin.syntax import (
+    all_statements,
+    called_name,
+    is_self,
+    receiver_of,
+    targets_of,
+)
 from typedtorch.mypy_plugin.tensor_types import ANY, PARAMETER, TENSOR, TypeBuilder
 
 _REGISTERED: Final = {"register_buffer": TENSOR, "register_parameter": PARAMETER}
@@ -32,11 +38,11 @@ def declare_registered(types: TypeBuilder, ctx: ClassDefContext) -> None:
         if isinstance(statement, AssignmentStmt):
             targets = (target for lvalue in statement.lvalues for target in targets_of(lvalue))
             assigned.update(
-                t.name for t in targets if isinstance(t, MemberExpr) and _is_self(t.expr)
+                t.name for t in targets if isinstance(t, MemberExpr) and is_self(t.expr)
             )
         elif isinstance(statement, ExpressionStmt) and isinstance(call := statement.expr, CallExpr):
             cls = _REGISTERED.get(called_name(call))
-            if cls and _is_self(receiver_of(call)) and len(call.args) > 1:
+            if cls and is_self(receiver_of(call)) and len(call.args) > 1:
                 name, value = call.args[:2]
                 if isinstance(name, StrExpr):
                     registered[name.value] = cls
@@ -55,10 +61,6 @@ def declare_registered(types: TypeBuilder, ctx: ClassDefContext) -> None:
             info.names[attribute] = SymbolTableNode(
                 MDEF, variable, plugin_generated=True, implicit=True
             )
-
-
-def _is_self(expression: object) -> bool:
-    return isinstance(expression, NameExpr) and expression.name == "self"
 
 
 def _mentions_none(value: object) -> bool:

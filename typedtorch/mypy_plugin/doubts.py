@@ -11,32 +11,26 @@ from mypy.nodes import (
     CallExpr,
     ComparisonExpr,
     ConditionalExpr,
-    DictExpr,
     Expression,
     FuncDef,
     IfStmt,
-    IndexExpr,
-    ListExpr,
     MatchStmt,
     MemberExpr,
     NameExpr,
     OpExpr,
     TupleExpr,
     UnaryExpr,
-    Var,
     WhileStmt,
 )
 
 from typedtorch.dtypes import ALIASES, MARKERS
+from typedtorch.mypy_plugin.aliases import Aliases
 from typedtorch.mypy_plugin.bindings import Bindings
 from typedtorch.mypy_plugin.syntax import (
     argument,
-    called_fullname,
     called_name,
     receiver_of,
-    root_of,
     targets_of,
-    variable_of,
 )
 from typedtorch.mypy_plugin.usage import Usage
 
@@ -47,11 +41,6 @@ _DTYPE_READS: Final = _DTYPE_TESTS | {"dtype", "type", "element_size", "itemsize
 _RANK_READS: Final = frozenset({"dim", "ndim", "ndimension", "shape", "size", "numel", "nelement"})
 _RESHAPING: Final = frozenset(
     {"unsqueeze_", "squeeze_", "resize_", "resize_as_", "as_strided_", "set_"}
-)
-# These return the receiver itself when there is nothing to do.
-_MAY_RETURN_SELF: Final = frozenset(
-    {"to", "type", "type_as", "cpu", "cuda", "contiguous", "flatten", "as_tensor", "asarray"}
-    | {"float", "double", "half", "bfloat16", "long", "int", "bool", "byte", "short", "char"}
 )
 
 
@@ -152,51 +141,11 @@ def find_changes(bindings: Bindings, usage: Usage, helpers: frozenset[str]) -> l
     return changes
 
 
-def find_changing_helpers(bindings: Bindings, usage: Usage) -> frozenset[str]:
+def find_changing_helpers(bindings: Bindings, usage: Usage, aliases: Aliases) -> frozenset[str]:
     helpers = set()
     for change in find_changes(bindings, usage, frozenset()):
         function = bindings.function_at(change.line)
-        changed = aliases(change.subject, bindings)
+        changed = aliases.of(change.subject)
         if isinstance(function, FuncDef) and any(a.variable in changed for a in function.arguments):
             helpers.add(function.name)
     return frozenset(helpers)
-
-
-def aliases(subject: Expression, bindings: Bindings) -> set[Var]:
-    """The variables that may hold the same tensor object as `subject`."""
-    found = set(_may_be(subject))
-    if not found:
-        return found
-    links = []
-    for variable, its_bindings in bindings.of_variable.items():
-        for binding in its_bindings:
-            source = binding.source
-            if source and not binding.is_augmented and (sources := set(_may_be(source))):
-                links.append(sources | {variable})
-    while joined := [link for link in links if link & found and not link <= found]:
-        found = found.union(*joined)
-    return found
-
-
-def _may_be(expression: Expression) -> Iterator[Var]:
-    parts: list[Expression] = []
-    if isinstance(expression, NameExpr):
-        variable = variable_of(expression)
-        if variable and not variable.is_self:
-            yield variable
-    elif isinstance(expression, (TupleExpr, ListExpr)):
-        parts = expression.items
-    elif isinstance(expression, DictExpr):
-        parts = [value for _, value in expression.items]
-    elif isinstance(expression, ConditionalExpr):
-        parts = [expression.if_expr, expression.else_expr]
-    elif isinstance(expression, IndexExpr):
-        parts = [root_of(expression)]
-    elif isinstance(expression, CallExpr):
-        name, receiver = called_name(expression), receiver_of(expression)
-        if name in _MAY_RETURN_SELF or name.endswith("_"):
-            parts = [receiver] if receiver else expression.args[:1]
-        elif not receiver and not called_fullname(expression).startswith("torch."):
-            parts = expression.args
-    for part in parts:
-        yield from _may_be(part)

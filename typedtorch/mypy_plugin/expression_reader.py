@@ -77,7 +77,7 @@ class ExpressionReader:
     def __init__(self, scope: Scope, checker: Checker, types: TypeReader | None = None) -> None:
         self._scope = scope
         self._checker = checker
-        self._types = types or TypeReader()
+        self.types = types or TypeReader()
         self._steps = 0
         self._tracing: set[Var] = set()
 
@@ -105,7 +105,7 @@ class ExpressionReader:
     def read(self, expression: Expression) -> Value:
         if (written := self._read_literal(expression)) is not None:
             return written
-        value = self._types.read(self._checker.type_of(expression))
+        value = self.types.read(self._checker.type_of(expression))
         if isinstance(value, TensorValue):
             return self._unless_tested(expression, value)
         if isinstance(value, DTypeValue):

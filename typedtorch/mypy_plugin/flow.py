@@ -43,7 +43,6 @@ from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.syntax import (
     all_statements,
     called_name,
-    end,
     functions_of,
     inner_blocks,
     receiver_of,
@@ -140,13 +139,11 @@ def _plan_doubts(scope: Scope, statements: list[Statement], plan: Plan) -> None:
 
 def _leaves_unchanged(scope: Scope, statement: IfStmt, variable: Var) -> bool:
     """Whether the code after an `if` learns nothing about the variable from it."""
-    lines = range(statement.line, end(statement)[0] + 1)
-    exits = (ReturnStmt, RaiseStmt, BreakStmt, ContinueStmt)
-    return not (
-        any(isinstance(inner, exits) for inner in all_statements([statement]))
-        or any(b.position[0] in lines for b in scope.bindings.of_variable.get(variable, []))
-        or any(change.line in lines for change, _ in scope.changes)
-    )
+    for inner in all_statements([statement]):
+        bound = (variable_of(b.target) for b in scope.bindings.of_statement.get(inner, []))
+        if isinstance(inner, (ReturnStmt, RaiseStmt, BreakStmt, ContinueStmt)) or variable in bound:
+            return False
+    return variable not in scope.changed_variables
 
 
 class _Forgetting:

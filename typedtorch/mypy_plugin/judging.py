@@ -16,9 +16,9 @@ from typedtorch.mypy_plugin.merging import merge
 from typedtorch.mypy_plugin.reporting import give_verdict
 from typedtorch.mypy_plugin.results import Path, ResultWriter, at
 from typedtorch.mypy_plugin.session import Session
-from typedtorch.mypy_plugin.tensor_types import ANY
+from typedtorch.mypy_plugin.tensor_types import ANY, OF_FILLED_LISTS
 from typedtorch.mypy_plugin.type_reader import TypeReader
-from typedtorch.rules.values import UNKNOWN, Call, Outcome, Value
+from typedtorch.rules.values import UNKNOWN, Call, Outcome, TensorValue, Value
 
 ReadCall = Callable[[ExpressionReader], Call]
 Rule = Callable[[Call], Outcome]
@@ -48,6 +48,22 @@ class Judgement:
         outcome = self._apply(self._operands)
         give_verdict(self.scope, self.checker, context, outcome.problem, key)
         self.result: Value = UNKNOWN if raises(outcome) else outcome.result
+        self._depends_on_list = False
+        if self._operands.saw_list:
+            self._allow_for_empty_list()
+
+    def _allow_for_empty_list(self) -> None:
+        default = frozenset(state.default_dtype for state in self._states)
+        outcome = self._apply(TypeReader(if_empty=default))
+        filled = self.result
+        if raises(outcome):
+            return
+        self.result = either = merge([filled, outcome.result])
+        if not isinstance(filled, TensorValue) or not isinstance(either, TensorValue):
+            return
+        if filled.dtypes in OF_FILLED_LISTS:
+            self._depends_on_list = either.dtypes != filled.dtypes
+            self.result = TensorValue(filled.dtypes, either.rank)
 
     def _apply(self, operands: TypeReader) -> Outcome:
         call = self._read_call(ExpressionReader(self.scope, self.checker, operands))
@@ -65,6 +81,8 @@ class Judgement:
 
     def _marker(self, dtypes: DTypes | None, path: Path) -> Type:
         """Gives a user's TypeVar, union or family back where the op preserves it."""
+        if self._depends_on_list:
+            return UnionType([self._types.marker(dtypes), ANY])
         for marker, members in self._operands.declared.items():
             if dtypes and len(dtypes) == 1:
                 break

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from operator import methodcaller
+from typing import Final
 
 from mypy.nodes import (
     ARG_POS,
@@ -20,28 +22,36 @@ from mypy.nodes import (
 )
 from mypy.operators import normal_from_reverse_op
 from mypy.plugin import AttributeContext, FunctionContext, MethodContext
-from mypy.types import TupleType, Type, UnionType, get_proper_type
+from mypy.types import TupleType, Type, UnionType
 
 from typedtorch import rules
 from typedtorch.dtypes import FLOATS, LEGACY_CLASSES
 from typedtorch.mypy_plugin.expression_reader import Argument, ExpressionReader, arguments_of
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.judging import Judgement
-from typedtorch.mypy_plugin.merging import known_items
+from typedtorch.mypy_plugin.merging import elements, known_items
 from typedtorch.mypy_plugin.open_values import is_used_as_number
 from typedtorch.mypy_plugin.reporting import CONFIG
 from typedtorch.mypy_plugin.results import at, needs_promotion
 from typedtorch.mypy_plugin.session import Session
-from typedtorch.mypy_plugin.syntax import called_name, constant_number, receiver_of
-from typedtorch.mypy_plugin.tensor_types import TENSOR, erase, is_tensor
-from typedtorch.rules.values import Call, DTypeValue, Size, TensorValue, Value
+from typedtorch.mypy_plugin.syntax import called_name, receiver_of, slice_bounds
+from typedtorch.mypy_plugin.tensor_types import ANY, TENSOR, erase, is_tensor
+from typedtorch.rules.values import Call, DTypeValue, Items, Many, Size, TensorValue, Value
+
+_FROM_DATA: Final = ("torch.tensor", "torch.as_tensor", "torch.asarray")
 
 
-def _positional(*expressions: Expression) -> list[Argument]:
+def positional(*expressions: Expression) -> list[Argument]:
     return [(expression, ARG_POS, None) for expression in expressions]
 
 
-def _judge(
+def _filled(data: Value) -> Value:
+    if isinstance(data, (Items, Many)):
+        return Items(tuple(map(_filled, elements(data))), data.is_tuple)
+    return data
+
+
+def judge(
     session: Session,
     ctx: FunctionContext | MethodContext | AttributeContext,
     op: str,
@@ -52,6 +62,10 @@ def _judge(
         call = reader.read_call(arguments)
         if op.startswith("Tensor.") and call.args and not isinstance(call.args[0], TensorValue):
             return replace(call, args=(TensorValue(), *call.args[1:]))
+        if op in _FROM_DATA and call.args and not reader.types.if_empty:
+            data = _filled(call.args[0])
+            reader.types.saw_list |= data != call.args[0]
+            return replace(call, args=(data, *call.args[1:]))
         return call
 
     is_iteration = op == "Tensor.__iter__"  # it shares its node with the call that is iterated over
@@ -86,7 +100,7 @@ def check_function(session: Session, op: str, ctx: FunctionContext) -> Type:
         return erase(declared)
     if op.removeprefix("torch.") in LEGACY_CLASSES:
         declared = session.types.instance(TENSOR)
-    return _judge(session, ctx, op, arguments_of(call), declared)
+    return judge(session, ctx, op, arguments_of(call), declared)
 
 
 def check_wrapper(session: Session, op: str, ctx: FunctionContext) -> Type:
@@ -95,15 +109,17 @@ def check_wrapper(session: Session, op: str, ctx: FunctionContext) -> Type:
         return ctx.default_return_type
     generators = ctx.args[ctx.callee_arg_names.index("generator")]
     arguments = [a for a in arguments_of(ctx.context) if a[1].is_star() or a[0] not in generators]
-    return _judge(session, ctx, op, arguments, ctx.default_return_type)
+    return judge(session, ctx, op, arguments, ctx.default_return_type)
 
 
 def check_method(session: Session, name: str, ctx: MethodContext) -> Type:
     declared = ctx.default_return_type
+    if isinstance(ctx.context, IndexExpr):
+        check_integers(session, ctx, slice_bounds(ctx.context.index))
     name, arguments = _method_arguments(session, name, ctx)
     if not arguments or not rules.has_rule(f"Tensor.{name}"):
         return erase(declared)
-    result = _judge(session, ctx, f"Tensor.{name}", arguments, declared)
+    result = judge(session, ctx, f"Tensor.{name}", arguments, declared)
     # mypy requires the type of `x` to survive `x += y`, as it does at run time.
     return ctx.type if isinstance(ctx.context, OperatorAssignmentStmt) else result
 
@@ -116,31 +132,31 @@ def _method_arguments(
     given = [expression for formal in ctx.args for expression in formal]
     if isinstance(context, CallExpr) and called_name(context) == name:
         receiver = receiver_of(context) if is_tensor(ctx.type) else None
-        return name, _positional(*filter(None, [receiver])) + arguments_of(context)
+        return name, positional(*filter(None, [receiver])) + arguments_of(context)
     if name == "__iter__":
         whole = Checker(ctx.api).type_of(context) if isinstance(context, Expression) else None
         is_operand = whole == ctx.type or (isinstance(whole, UnionType) and ctx.type in whole.items)
-        return name, _positional(context) if is_operand and isinstance(context, Expression) else []
+        return name, positional(context) if is_operand and isinstance(context, Expression) else []
     if isinstance(context, IndexExpr):
-        return name, _positional(context.base, *given)
+        return name, positional(context.base, *given)
     if isinstance(context, UnaryExpr):
-        return name, _positional(context.expr)
+        return name, positional(context.expr)
     if isinstance(context, OperatorAssignmentStmt):
-        return name, _positional(context.lvalue, context.rvalue)
+        return name, positional(context.lvalue, context.rvalue)
     sides = _sides(context)
     if sides is None or name == "__contains__":
         return name, []
     left, right = sides
     checker = Checker(ctx.api)
     if isinstance(context, ComparisonExpr):
-        return name, _positional(*((left, right) if right in given else (right, left)))
+        return name, positional(*((left, right) if right in given else (right, left)))
     if name in normal_from_reverse_op:
         if not is_tensor(checker.type_of(left)):
-            return name, _positional(right, left)
+            return name, positional(right, left)
         name = normal_from_reverse_op[name]
     # mypy reads `x += y` as `x = x + y` when the type of `x` is a union.
     is_in_place = left in session.scope(checker).bindings.stores
-    return f"__i{name[2:]}" if is_in_place and name != "__matmul__" else name, _positional(*sides)
+    return f"__i{name[2:]}" if is_in_place and name != "__matmul__" else name, positional(*sides)
 
 
 def _sides(context: Context) -> tuple[Expression, Expression] | None:
@@ -155,7 +171,7 @@ def check_with_array(session: Session, name: str, ctx: MethodContext) -> Type:
     """mypy hands `tensor + array` to NumPy's `__radd__`, but torch answers it."""
     sides, op = _sides(ctx.context), f"Tensor.{normal_from_reverse_op[name]}"
     if sides and is_tensor(Checker(ctx.api).type_of(sides[0])) and rules.has_rule(op):
-        return _judge(session, ctx, op, _positional(*sides), session.types.instance(TENSOR))
+        return judge(session, ctx, op, positional(*sides), session.types.instance(TENSOR))
     return ctx.default_return_type
 
 
@@ -172,8 +188,18 @@ def record_size(session: Session, ctx: FunctionContext) -> Type:
 def check_property(session: Session, name: str, ctx: AttributeContext) -> Type:
     if ctx.is_lvalue or not isinstance(ctx.context, MemberExpr) or ctx.context.name != name:
         return erase(ctx.default_attr_type)
-    operands = _positional(ctx.context.expr)
-    return _judge(session, ctx, f"Tensor.{name}", operands, ctx.default_attr_type)
+    operands = positional(ctx.context.expr)
+    return judge(session, ctx, f"Tensor.{name}", operands, ctx.default_attr_type)
+
+
+def check_requires_grad(session: Session, ctx: AttributeContext) -> Type:
+    """`x.requires_grad = True` is `x.requires_grad_(True)`."""
+    target = ctx.context
+    if ctx.is_lvalue and isinstance(target, MemberExpr):
+        stores = session.scope(Checker(ctx.api)).bindings.of_attribute.get(target.name, [])
+        for value in (store.value for store in stores if store.target is target and store.value):
+            judge(session, ctx, "Tensor.requires_grad_", positional(target.expr, value), ANY)
+    return ctx.default_attr_type
 
 
 def type_named_result(name: str, ctx: AttributeContext) -> Type:
@@ -189,28 +215,6 @@ def type_named_result(name: str, ctx: AttributeContext) -> Type:
         if name in names and len(names) == len(ctx.type.items):
             return ctx.type.items[names.index(name)]
     return ctx.default_attr_type
-
-
-def check_len(session: Session, ctx: FunctionContext) -> Type:
-    is_of_tensor = any(is_tensor(get_proper_type(typ)) for typ in ctx.arg_types[0])
-    if is_of_tensor and isinstance(ctx.context, CallExpr):
-        _judge(session, ctx, "Tensor.__len__", arguments_of(ctx.context), ctx.default_return_type)
-    return ctx.default_return_type
-
-
-def type_root(session: Session, ctx: MethodContext) -> Type:
-    """`d ** 0.5` is `Any` in typeshed, which would make `scores / d ** 0.5` so too."""
-    power, checker = ctx.context, Checker(ctx.api)
-    if isinstance(power, OpExpr) and isinstance(constant_number(power.right), float):
-        other = session.scope(checker).usage.left_operands.get(power)
-        if other and is_tensor(checker.type_of(other)):
-            return session.types.instance("builtins.float")
-    return ctx.default_return_type
-
-
-def type_accumulated(ctx: FunctionContext) -> Type:
-    """`sum` and the like are typed as keeping their items' type, which promotion does not."""
-    return erase(ctx.default_return_type)
 
 
 def check_default_dtype(session: Session, ctx: FunctionContext) -> Type:
@@ -231,3 +235,14 @@ def check_default_dtype(session: Session, ctx: FunctionContext) -> Type:
                 code=CONFIG,
             )
     return ctx.default_return_type
+
+
+def check_integers(
+    session: Session, ctx: FunctionContext | MethodContext, numbers: list[Expression]
+) -> None:
+    checker = Checker(ctx.api)
+    for number in numbers:
+        if is_tensor(checker.type_of(number)):
+            read_call = methodcaller("read_call", positional(number))
+            rule = partial(rules.evaluate, "Tensor.__index__")
+            Judgement(session, ctx.api, number, read_call, rule, key="index")

@@ -26,8 +26,8 @@ from typedtorch.mypy_plugin.syntax import (
     called_class,
     called_fullname,
     called_name,
+    is_self,
     receiver_of,
-    root_of,
     start,
     variable_of,
 )
@@ -203,10 +203,7 @@ class Tracer:
 
 
 def _is_on_self(store: Binding) -> bool:
-    variable = variable_of(root_of(store.target))
-    target = store.target
-    is_direct = isinstance(target, MemberExpr) and isinstance(target.expr, NameExpr)
-    return is_direct and variable is not None and variable.is_self
+    return isinstance(store.target, MemberExpr) and is_self(store.target.expr)
 
 
 def _may_be_of(store: Binding, cls: TypeInfo) -> bool:

@@ -31,7 +31,9 @@ from typedtorch import rules
 from typedtorch.deferred import DEFERRED_FUNCTIONS, deferred_modules, mentioned_modules
 from typedtorch.dtypes import LEGACY_CLASSES
 from typedtorch.mypy_plugin import (
+    buffer_values,
     buffers,
+    builtin_hooks,
     containers,
     entering,
     foreign_annotations,
@@ -60,6 +62,7 @@ _TAKING_SIZES: Final = frozenset(
     f"{TENSOR}.{name}" for name in ("view", "reshape", "expand", "repeat", "split", "topk")
 )
 _POWERS: Final = ("builtins.int.__pow__", "builtins.float.__pow__", "builtins.float.__rpow__")
+_INDEXING: Final = ("builtins.list.__getitem__", "builtins.tuple.__getitem__")
 _ACCUMULATING: Final = ("builtins.sum", "math.prod")
 
 
@@ -153,9 +156,11 @@ class TorchPlugin(Plugin):
         session = self._session
         name = fullname.rpartition(".")[2]
         if fullname == "builtins.len":
-            return partial(ops.check_len, session)
+            return partial(builtin_hooks.check_len, session)
+        if fullname == "builtins.range":
+            return partial(builtin_hooks.check_integer_arguments, session)
         if fullname in _ACCUMULATING:
-            return ops.type_accumulated
+            return builtin_hooks.type_accumulated
         if fullname.startswith(_WRAPPERS):
             module = fullname.removeprefix(_WRAPPERS).rpartition(".")[0]
             op = f"{'torch' if module == 'top_level' else module.replace('_', '.')}.{name}"
@@ -182,7 +187,7 @@ class TorchPlugin(Plugin):
         return None
 
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
-        if fullname.startswith("builtins.") and fullname not in _POWERS:
+        if fullname.startswith("builtins.") and fullname not in _POWERS + _INDEXING:
             return None
         name, home = self._class_with(fullname)
         hook: Callable[[MethodContext], Type]
@@ -192,8 +197,12 @@ class TorchPlugin(Plugin):
             hook = partial(layers.check_call, self._session)
         elif name in ("sample", "rsample") and fullname.startswith("torch.distributions."):
             hook = partial(layers.type_sample, self._session)
+        elif name == "register_buffer" and home == MODULE:
+            hook = partial(buffer_values.record, self._session)
+        elif fullname in _INDEXING:
+            hook = partial(builtin_hooks.check_integer_arguments, self._session)
         elif fullname in _POWERS:
-            hook = partial(ops.type_root, self._session)
+            hook = partial(builtin_hooks.type_root, self._session)
         elif name in normal_from_reverse_op and home.startswith("numpy."):
             hook = partial(ops.check_with_array, self._session, name)
         else:
@@ -221,12 +230,17 @@ class TorchPlugin(Plugin):
         return (lambda _: signature) if isinstance(signature, FunctionLike) else None
 
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
-        if not fullname.startswith("torch.") or not self._is_active():
+        is_buffer = fullname in self._session.buffers
+        if not is_buffer and not (fullname.startswith("torch.") and self._is_active()):
             return None
         class_name, _, name = fullname.rpartition(".")
         hook: Callable[[AttributeContext], Type]
-        if class_name == TENSOR and name in _PROPERTIES:
+        if is_buffer:
+            hook = partial(buffer_values.refine, self._session, fullname)
+        elif class_name == TENSOR and name in _PROPERTIES:
             hook = partial(ops.check_property, self._session, name)
+        elif class_name == TENSOR and name == "requires_grad":
+            hook = partial(ops.check_requires_grad, self._session)
         elif class_name.startswith("torch.return_types."):
             hook = partial(ops.type_named_result, name)
         elif name in ("weight", "bias") and class_name.startswith("torch.nn.modules."):

@@ -26,6 +26,7 @@ from mypy.types import Type
 
 from typedtorch.dtypes import ALIASES, LEGACY_CLASSES, DTypeName
 from typedtorch.mypy_plugin import doubts, regions
+from typedtorch.mypy_plugin.aliases import Aliases
 from typedtorch.mypy_plugin.bindings import Binding, Bindings
 from typedtorch.mypy_plugin.config import Settings
 from typedtorch.mypy_plugin.doubts import Doubt
@@ -51,6 +52,7 @@ class Scope:
         else:
             self.bindings = Bindings(node.body.body, node)
         self.usage = Usage(node, self.bindings)
+        self._aliases = Aliases(self.bindings)
 
         self.probes: dict[CallExpr, Callable[[Checker], None]] = {}
         # The error that stands for a call, or None once the call was found to run.
@@ -101,16 +103,39 @@ class Scope:
     def changes(self) -> list[tuple[Doubt, set[Var]]]:
         """In-place changes, each with the variables that it may affect."""
         found = doubts.find_changes(self.bindings, self.usage, self.module.changing_helpers)
-        return [(change, doubts.aliases(change.subject, self.bindings)) for change in found]
+        return [(change, self._aliases.of(change.subject)) for change in found]
 
     @cached_property
     def changing_helpers(self) -> frozenset[str]:
-        return doubts.find_changing_helpers(self.bindings, self.usage)
+        return doubts.find_changing_helpers(self.bindings, self.usage, self._aliases)
+
+    @cached_property
+    def changed_variables(self) -> set[Var]:
+        return set[Var]().union(*(affected for _, affected in self.changes))
 
     @cached_property
     def doubted_variables(self) -> set[Var]:
-        tested = {variable_of(test.subject) for test in self.tests}
-        return {v for v in tested if v}.union(*(affected for _, affected in self.changes))
+        tested = (variable_of(test.subject) for test in self.tests)
+        return self.changed_variables.union(filter(None, tested))
+
+    def is_volatile(self, variable: Var) -> bool:
+        """Whether the variable, or its tensor, can change where the flow does not show it."""
+        return (
+            self.bindings.is_shared(variable)
+            or variable in self.usage.rebound_after_capture
+            or variable in self._changed_by_other_functions
+        )
+
+    @cached_property
+    def _changed_by_other_functions(self) -> set[Var]:
+        changed = set()
+        for change, affected in self.changes:
+            function = self.bindings.function_at(change.line)
+            for variable in affected:
+                bindings = self.bindings.of_variable.get(variable)
+                if bindings and bindings[0].place.function is not function:
+                    changed.add(variable)
+        return changed
 
     @cached_property
     def tests_of_others(self) -> dict[Hashable, list[Doubt]]:

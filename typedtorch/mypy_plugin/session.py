@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from mypy.nodes import FuncItem, MypyFile
 
 from typedtorch.mypy_plugin.config import Settings
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.tensor_types import TypeBuilder
-from typedtorch.rules.values import State
+from typedtorch.rules.values import State, TensorValue
+
+
+class Buffer(NamedTuple):
+    module: str
+    line: int
+    value: TensorValue
 
 
 class Session:
@@ -18,6 +26,7 @@ class Session:
         self.settings = settings
         self._state = state
         self.types = types
+        self.buffers: dict[str, Buffer] = {}
         self._module: Scope | None = None
         self._function: Scope | None = None
         self._function_key: FuncItem | None = None
@@ -32,6 +41,10 @@ class Session:
 
     def enter_module(self, checker: Checker) -> Scope:
         self.forget()
+        name = checker.module.fullname
+        self.buffers = {
+            key: buffer for key, buffer in self.buffers.items() if buffer.module != name
+        }
         return self._module_scope(checker.module)
 
     def enter_function(self, checker: Checker, function: FuncItem) -> Scope:

@@ -104,6 +104,10 @@ def variable_of(expression: Expression | None) -> Var | None:
     return None
 
 
+def is_self(expression: Expression | None) -> bool:
+    return isinstance(expression, NameExpr) and expression.name == "self"
+
+
 def root_of(expression: Expression) -> Expression:
     """The `x` of `x.a[0].b()`."""
     while True:
@@ -185,3 +189,10 @@ def imports(module: MypyFile, package: str) -> ImportBase | None:
         if any(name.partition(".")[0] == package for name in names):
             return statement
     return None
+
+
+def slice_bounds(index: Expression) -> list[Expression]:
+    cuts = (part for part in targets_of(index) if isinstance(part, SliceExpr))
+    return [
+        bound for cut in cuts for bound in (cut.begin_index, cut.end_index, cut.stride) if bound
+    ]

@@ -30,6 +30,7 @@ DATA_LOADER: Final = "torch.utils.data.dataloader.DataLoader"
 MARKER_MODULE: Final = "torch._typedtorch"
 
 ANY: Final = AnyType(TypeOfAny.special_form)
+OF_FILLED_LISTS: Final = (frozenset({"int64"}), frozenset({"bool"}))
 
 _EXACT: Final = {f"{MARKER_MODULE}.{marker}": frozenset({name}) for name, marker in MARKERS.items()}
 _UNCERTAIN: Final = {f"{MARKER_MODULE}.Some{name}": members for name, members in FAMILIES.items()}
@@ -65,6 +66,19 @@ def is_uncertain(marker: Type) -> bool:
     if isinstance(marker, UnionType):
         return any(map(is_uncertain, marker.items))
     return isinstance(marker, Instance) and marker.type.fullname in _UNCERTAIN
+
+
+def unless_empty(marker: Type) -> DTypes | None:
+    """The dtype in `Int64 | Any`, which is what `torch.tensor` makes of a `list[int]`.
+
+    An empty list gives the default float instead, so the type is open. Ops are judged by the
+    dtype all the same: as everywhere, passing only on empty tensors does not count.
+    """
+    marker = get_proper_type(marker)
+    if not isinstance(marker, UnionType) or len(marker.items) != 2 or marker.items[1] != ANY:
+        return None
+    dtypes = dtypes_of(marker.items[0])
+    return dtypes if dtypes in OF_FILLED_LISTS else None
 
 
 def rank_of(shape: Type) -> int | None:

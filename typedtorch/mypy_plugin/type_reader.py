@@ -28,6 +28,7 @@ from typedtorch.mypy_plugin.tensor_types import (
     dtypes_of,
     is_uncertain,
     rank_of,
+    unless_empty,
 )
 from typedtorch.rules.values import (
     DEVICE,
@@ -81,7 +82,12 @@ def of_constant(value: object) -> Value:
 class TypeReader:
     """Reads the types of one call's arguments, and notes the open dtypes among them."""
 
-    def __init__(self, assumed: dict[Type, DTypes] | None = None) -> None:
+    def __init__(
+        self, assumed: dict[Type, DTypes] | None = None, if_empty: DTypes | None = None
+    ) -> None:
+        """With `if_empty`, a tensor made of a list has that dtype, as if the list were empty."""
+        self.if_empty = if_empty
+        self.saw_list = False
         self._assumed = assumed or {}
         # Families, unions and TypeVars that the user wrote.
         self.declared: dict[Type, DTypes | None] = {}
@@ -133,6 +139,9 @@ class TypeReader:
         proper = get_proper_type(marker)
         if isinstance(proper, AnyType):
             return None
+        if filled := unless_empty(proper):
+            self.saw_list = True
+            return self.if_empty or filled
         dtypes = self._assumed.get(proper) or dtypes_of(proper)
         if isinstance(proper, TypeVarType) or (dtypes and len(dtypes) > 1):
             if is_uncertain(proper):

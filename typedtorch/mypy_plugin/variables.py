@@ -142,14 +142,14 @@ def _settle_variable(
 
     is_doubted = variable in owner.doubted_variables
     if not variable.is_inferred and not is_doubted and not (variable.is_argument and is_rebound):
-        if not is_first and _is_volatile(owner, variable):
+        if not is_first and owner.is_volatile(variable):
             checker.narrow(name, erase(current))
         return
 
     kept = current
     if variable.is_inferred and not _is_declared_by_user(binding.value) and not _is_loader(current):
         kept = _lasting(owner, variable, current)
-    if _is_volatile(owner, variable):
+    if owner.is_volatile(variable):
         kept = erase(kept)
     if binding.place.loop_line and is_rebound:
         kept = _with_steady_rank(scope, binding, kept)
@@ -183,17 +183,6 @@ def _opened(typ: Type) -> Type:
     if isinstance(proper, Instance) and _is_mutable(proper):
         return proper.copy_modified(args=[*proper.args[:-1], ANY])
     return ANY
-
-
-def _is_volatile(owner: Scope, variable: Var) -> bool:
-    """Whether the variable, or its tensor, can change at a point that the flow does not show."""
-    if owner.bindings.is_shared(variable) or variable in owner.usage.rebound_after_capture:
-        return True
-    function = owner.bindings.of_variable[variable][0].place.function
-    return any(
-        variable in affected and owner.bindings.function_at(change.line) is not function
-        for change, affected in owner.changes
-    )
 
 
 def _is_declared_by_user(value: Expression | None) -> bool:

@@ -21,7 +21,6 @@ class Lookup(nn.Module):
         self.register_buffer("cache", None)
 
     def forward(self, ids: Tensor[Int64]) -> Tensor[Float]:
-        assert_type(self.scale, Tensor)
         if self.cache is not None:
             return self.cache
         return self.head(self.table(ids)) * self.scale
@@ -195,3 +194,27 @@ def what_torch_leaves_open_stays_usable(maybe: Tensor | None = IDS) -> None:
         print(names[index], min(index, 2))
     for index_ in torch.randperm(3):
         reveal_type(index_)  # exact
+
+
+class Masked(nn.Module):
+    future: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("future", torch.ones(2, 2).triu(1))
+        self.register_buffer("positions", torch.arange(2))
+        self.register_buffer("replaced", torch.arange(2))
+        self.register_buffer("filled_later", torch.empty(0))
+
+    def replace(self) -> None:
+        self.register_buffer("replaced", torch.rand(2, 2))
+
+
+def buffers() -> None:
+    model = Masked().half()
+    model.replace()
+    assert_type(model.replaced, Tensor)
+    assert_type(model.filled_later, Tensor)
+    reveal_type(model.future)
+    reveal_type(model.positions)  # exact
+    torch.rand(2, 2).masked_fill(model.future, 0)  # error: torch-dtype

@@ -5,7 +5,7 @@ import numpy.typing as npt
 import torch
 from typing_extensions import assert_type, reveal_type
 
-from typedtorch import Tensor
+from typedtorch import Int64, Tensor
 
 SETTINGS = {"rate": 0.1, "length": 4}
 COUNT = 3
@@ -114,3 +114,26 @@ def numpy_arithmetic(pixels: npt.NDArray[np.uint8] = np.zeros(2, np.uint8)) -> N
     single /= 2
     reveal_type(torch.from_numpy(single))  # exact
     reveal_type(torch.tensor(np.float64(1)))  # dtype
+
+
+def _as_ids(numbers: list[int]) -> Tensor[Int64]:
+    return torch.tensor(numbers)
+
+
+def a_list_may_be_empty(words: tuple[str, ...] = ()) -> None:
+    lengths = torch.tensor([len(word) for word in words])
+    reveal_type(lengths)
+    reveal_type(lengths.sum() + 1)
+    reveal_type(lengths.long())  # exact
+    reveal_type(lengths / 2)  # exact
+    reveal_type(torch.tensor([[len(word)] for word in words]))
+
+
+def a_list_of_ints_is_judged_as_integers(words: tuple[str, ...] = ("a",)) -> None:
+    torch.tensor([len(word) for word in words]).mean()  # error: torch-dtype
+
+
+def integers_take_no_gradient() -> None:
+    x = torch.arange(3)
+    x.requires_grad = False
+    x.requires_grad = True  # error: torch-dtype
