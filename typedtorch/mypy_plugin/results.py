@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from mypy.subtypes import is_subtype
-from mypy.types import AnyType, Instance, TupleType, Type, UnionType, get_proper_type
+from mypy.types import (
+    AnyType,
+    Instance,
+    TupleType,
+    Type,
+    UnionType,
+    get_proper_type,
+    is_named_instance,
+)
 
 from typedtorch.dtypes import DTypes
 from typedtorch.mypy_plugin import numpy_types
@@ -42,7 +50,8 @@ class ResultWriter:
         form = get_proper_type(declared)
         is_open = isinstance(form, (AnyType, UnionType))
         if isinstance(value, TensorValue):
-            if is_open:
+            # `tensor == np.float32(2)` falls to the overload for any object, which gives a bool.
+            if is_open or is_named_instance(form, "builtins.bool"):
                 form = self._types.instance(TENSOR)
             if is_tensor(form) and carries_dtype(form):
                 shape = self._types.shape(value.rank)

@@ -111,6 +111,7 @@ def numpy_arithmetic(pixels: npt.NDArray[np.uint8] = np.zeros(2, np.uint8)) -> N
     reveal_type(torch.from_numpy(np.random.rand(2).astype(int)))  # exact
     reveal_type(torch.from_numpy(np.cumsum(single / 2)))
     reveal_type(torch.rand(2) + np.ones(2))  # exact
+    reveal_type(torch.rand(2) == np.float32(2))  # exact
     single /= 2
     reveal_type(torch.from_numpy(single))  # exact
     reveal_type(torch.tensor(np.float64(1)))  # dtype
