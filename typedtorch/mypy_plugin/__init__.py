@@ -15,13 +15,15 @@ def plugin(version: str) -> type[Plugin]:
     release = tuple(int(number) for number in re.findall(r"\d+", version)[:2])
     tested = " to ".join(".".join(map(str, bound)) for bound in (OLDEST_MYPY, NEWEST_MYPY))
     untested = f"typedtorch: mypy {version} is untested (tested: {tested})"
-    try:
-        from typedtorch.mypy_plugin.routing import TorchPlugin
-    except ImportError:
-        if OLDEST_MYPY <= release <= NEWEST_MYPY:
-            raise
-        print(f"{untested} and cannot load the plugin, so dtypes are not checked", file=sys.stderr)
-        return Plugin
-    if not OLDEST_MYPY <= release <= NEWEST_MYPY:
-        print(untested, file=sys.stderr)
-    return TorchPlugin
+    if release >= OLDEST_MYPY:
+        try:
+            from typedtorch.mypy_plugin.routing import TorchPlugin
+        except ImportError:
+            if release <= NEWEST_MYPY:
+                raise
+        else:
+            if release > NEWEST_MYPY:
+                print(untested, file=sys.stderr)
+            return TorchPlugin
+    print(f"{untested}; the plugin is off", file=sys.stderr)
+    return Plugin
