@@ -115,6 +115,7 @@ def conversion(add):
     add("Tensor.resize_as resize_as_", x, floats(6))
     add("Tensor.permute Tensor.flip Tensor.squeeze", x, 1, 0)
     add("Tensor.expand Tensor.repeat Tensor.tile", x, 1, 2, 3)
+    add("Tensor.view Tensor.expand Tensor.repeat", x, torch.tensor(2), 3)
     add("Tensor.apply_", x, abs)
     add("Tensor.map_", x, x, max)
     add("Tensor.map2_", x, x, x, max)
@@ -139,7 +140,8 @@ def operators(add):
         add(forms, make(3, 3) + 1, make(3, 3) + 1)
         for array in arrays if name in SYMBOLS else ():
             add(f"Tensor.__{name}__ Tensor.__i{name}__", make(3) + 1, array)
-    add("Tensor.__neg__ Tensor.__pos__ Tensor.__abs__", floats(3))
+    add("Tensor.__neg__ Tensor.__pos__ Tensor.__abs__ abs_ Tensor.absolute_", floats(3))
+    add("Tensor.__index__", ints())
     add("Tensor.__invert__", ints(3))
     add("Tensor.__pow__", floats(3), -1)
 
@@ -179,9 +181,14 @@ def indexing(add):
     add("Tensor.where", floats(3), mask(3), floats(3))
     add("masked_fill Tensor.masked_fill_", x, mask(3), -1e9)
     add("masked_fill Tensor.masked_fill_", x, mask(3), float("-inf"))
-    add("fill_", x, float("inf"))
-    add("fill_", floats(1), float("inf"))
-    add("Tensor.__setitem__", x, 0, float("inf"))
+    for value in (float("inf"), float("nan"), 255, 255.5, 300, -1, -129, -256, 2**31):
+        for target in (x, floats(1)):
+            add("fill_", target, value)
+            add("masked_fill", target, mask(1), value)
+            add("index_fill", target, 0, ints(1, high=1), value)
+            add("Tensor.__setitem__", target, 0, value)
+            add("Tensor.__setitem__", target, mask(len(target)), value)
+        add("scatter", x, 0, ints(1, 1, 1), value)
     add("torch.repeat_interleave", row + 1)
 
 

@@ -20,10 +20,10 @@ from typedtorch.rules.values import (
 
 # Converting a sample can spoil its values or sizes, which is no fault of the dtype.
 NOT_FOR_DTYPE = re.compile(
-    r"LinAlgError|ZeroDivision|out of (bounds|range)|between 0 and 1|non-negative|must match|"
-    r"Expected p_in|self\.size\(-1\)|contiguous|shape|[Ss]izes? |unsupported operand|"
+    r"LinAlgError|ZeroDivision|out of (bounds|range)|between 0 and 1|non-negative|"
+    r"Expected p_in|self\.size\(-1\)|shape|[Ss]izes?[ (]|unsupported operand|"
     r"only integers, slices|positional argument|between instances|"
-    r"invalid combination|must be (a )?Tensor|argument '\w+'|needs a tensor"
+    r"invalid combination|must be (a )?Tensor|needs a tensor"
 )
 
 

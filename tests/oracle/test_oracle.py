@@ -41,7 +41,7 @@ def assert_precise(score, reported=95):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Shared, so that mypy reads torch's stubs once."""
+    """Shared, so that mypy reads torch's stubs once, and the later tests run on a warm cache."""
     return tmp_path_factory.mktemp("oracle")
 
 

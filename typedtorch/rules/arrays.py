@@ -3,7 +3,7 @@
 from typing import Final
 
 from typedtorch.dtypes import BOOL, COMPLEX, FLOATS, INTS, DTypeName
-from typedtorch.rules.accepted import BOOL_OR_INT, IN_NUMPY
+from typedtorch.rules.accepted import BOOL_OR_INT, IN_NUMPY, REAL
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.forms import Form
 from typedtorch.rules.problems import Rejected
@@ -29,6 +29,8 @@ def operate(form: Form, tensor: Value, array: ArrayValue) -> Outcome:
         if form.name.startswith("bitwise"):
             BOOL_OR_INT.require(call, "input", tensor)
             BOOL_OR_INT.require(call, "array", TensorValue(array.dtypes))
+        if form.name in ("floor_divide", "remainder"):
+            REAL.require(call, "input", tensor)
     except Rejected as rejected:
         return Outcome(problem=rejected.problem)
     held = (tensor.dtypes or frozenset()) & IN_NUMPY.dtypes

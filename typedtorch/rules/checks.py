@@ -1,9 +1,8 @@
 """Checks that several rules share: values that do not fit, and values that are silently lost."""
 
-from math import isfinite
 from typing import Final
 
-from typedtorch.dtypes import BOOL, COMPLEX, FLOATS, INTS, DTypes
+from typedtorch.dtypes import BOOL, COMPLEX, FLOATS, INTS, DTypeName, DTypes
 from typedtorch.rules.accepted import Accepted
 from typedtorch.rules.arguments import Arguments, number_kinds
 from typedtorch.rules.operands import agree
@@ -57,9 +56,8 @@ def fills(name: str) -> Check:
 
     def check(call: Arguments, dtypes: DTypes) -> None:
         value = call.number(name)
-        is_endless = isinstance(value, float) and not isfinite(value)
         is_imaginary = isinstance(value, complex) and value.imag != 0
-        if (dtypes <= INTS and is_endless) or (dtypes <= INTS | FLOATS and is_imaginary):
+        if value is not None and dtypes and not any(_fits(value, dtype) for dtype in dtypes):
             raise wrong_dtype(
                 f"{call.op} cannot fit {value} into {name_dtypes(dtypes)}; "
                 f"convert the tensor with `.{'cfloat' if is_imaginary else 'float'}()`"
@@ -67,6 +65,16 @@ def fills(name: str) -> Check:
         warn_of_cast(call, name, call[name], dtypes)
 
     return check
+
+
+def _fits(value: complex, dtype: DTypeName) -> bool:
+    if isinstance(value, complex):
+        return value.imag == 0 or dtype not in INTS | FLOATS
+    if dtype not in INTS:
+        return True
+    # An unsigned dtype wraps negative numbers around.
+    bits = int(dtype.lstrip("uint")) - (dtype[0] == "i")
+    return -(2**bits) <= value <= 2**bits - 1
 
 
 def widens_input(call: Arguments, dtypes: DTypes) -> None:
@@ -115,6 +123,11 @@ def whole_numbers(names: str) -> Check:
                 )
 
     return check
+
+
+def require_hidden_state(call: Arguments, dtypes: DTypes) -> None:
+    """The first state has the input's dtype. An LSTM's second meets no weights, and is promoted."""
+    agree(call, list(call.operands(("input", "hx")))[:2])
 
 
 def each(names: str, accepted: Accepted) -> Check:

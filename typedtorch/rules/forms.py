@@ -44,6 +44,7 @@ _TITLES: Final = {
     "__getitem__": "indexing",
     "__setitem__": "indexed assignment",
     "__len__": "`len`",
+    "__index__": "use as a Python int",
     "__iter__": "iteration",
     "__reversed__": "`reversed`",
 }

@@ -90,6 +90,8 @@ def evaluate_layer(name: str, options: Call, parameters: DTypes | None, call: Ca
             require_rank(Arguments(title, inputs, call.state), "input", found.takes_ranks)
         except Rejected as rejected:
             return Outcome(problem=rejected.problem)
+        if len(found.takes_ranks) == 1 and isinstance(given := inputs.get("input"), TensorValue):
+            inputs["input"] = replace(given, rank=found.takes_ranks[0])
     held = _weights(found, Arguments(title, settings, call.state), parameters)
     values = {**found.defaults, **settings, **held, **inputs}
     renamed = {found.renames.get(key, key): value for key, value in values.items()}

@@ -51,4 +51,4 @@ def name_conversion(dtypes: DTypes, owner: str) -> str:
     """The method call that gives a tensor the dtype of `owner`, which is among `dtypes`."""
     if len(dtypes) == 1 and (method := _CONVERSIONS.get(min(dtypes))):
         return f"`.{method}()`"
-    return f"`.to({owner}.dtype)`"
+    return f"`.to({owner if owner.isidentifier() else 'other'}.dtype)`"

@@ -31,10 +31,6 @@ def like(name: str, change: int = 0) -> Rank:
     return derived(f"{label} {change:+}" if change else label, lambda rank: rank + change, name)
 
 
-def at_least(least: int) -> Rank:
-    return derived(f"same, at least {least}", lambda rank: max(rank, least))
-
-
 def length_of(name: str) -> Rank:
     def apply(call: Arguments) -> int | None:
         for size in call.operands((name,)):

@@ -40,8 +40,8 @@ and their in-place forms torch has, and for its operator. `F` is `torch.nn.funct
   Float16, and `repeat_interleave` takes any Int `repeats`.
 - Under autocast, ops marked * accept mixed Float32, Float16 and BFloat16, and return a float of
   unknown width.
-- Types do not know sizes. A few kernels skip their checks for a tensor with no elements, or for a
-  single value stored under a mask, and such a call is still reported.
+- Types do not know sizes. A few kernels skip a dtype check for special sizes (no elements, one
+  value stored under a mask, an `einsum` over a dimension of size 1); such a call is still reported.
 """
 
 

@@ -6,7 +6,7 @@ from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, NOT_BOOL
 from typedtorch.rules.arguments import Arguments, rank_of
 from typedtorch.rules.checks import whole_numbers
 from typedtorch.rules.operands import agree, equal, promote, promoted
-from typedtorch.rules.parts import labelled
+from typedtorch.rules.parts import Part, labelled
 from typedtorch.rules.problems import wrong_rank
 from typedtorch.rules.rule import computed, define, from_rank, section, tensor
 from typedtorch.rules.values import NONE, Items, TensorValue, Value
@@ -30,12 +30,19 @@ def _out_dtype(call: Arguments, dtypes: DTypes) -> DTypes:
 def _product(names: str, factors: dict[str, int], rank: int, *, adds: bool = False) -> None:
     """Factors of fixed ranks and one dtype; with `adds`, after an `input` that is added."""
     operands = " ".join(["input", *factors] if adds else factors)
+
+    def common(call: Arguments) -> DTypes:
+        """With `out_dtype`, what is added may already have that dtype."""
+        return agree(
+            call, call.operands(tuple(operands.split() if call["out_dtype"] == NONE else factors))
+        )
+
     define(
         names,
         f"{operands} out_dtype * beta alpha"
         if "mat2" in factors or "batch2" in factors
         else f"{operands} * beta alpha",
-        of=equal(operands),
+        of=Part(equal(operands).label, common),
         accepts=NOT_BOOL,
         takes_ranks={name: (each,) for name, each in factors.items()},
         returns=_out_dtype,

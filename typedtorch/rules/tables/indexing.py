@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 from typedtorch.dtypes import BOOL, INTS, DTypes
 from typedtorch.rules import ranks, results
 from typedtorch.rules.accepted import (
+    BOOL_OR_INT,
     CONDITION,
     INDEX,
     INT,
@@ -44,6 +45,7 @@ _SUBSCRIPT: Final = Accepted(
     "convert it with `.long()` or `.bool()`",
 )
 _ZERO_DIM_SUBSCRIPT: Final = _SUBSCRIPT.plus(_SUBSCRIPT.label, *INTS)
+_INTEGER: Final = BOOL_OR_INT.repaired_by("convert it with `int()`")
 
 
 class _Step(NamedTuple):
@@ -117,22 +119,26 @@ def _indexed_rank(call: Arguments) -> int | None:
 define("Tensor.__getitem__", "input index", rank=Part("by the index", _indexed_rank))
 
 
-@computed("Tensor.__setitem__", "input index value")
-def _setitem(call: Arguments) -> Value:
-    """Under tensor or list indices `value` must have the tensor's dtype; otherwise it is cast."""
-    _indexed_rank(call)
-    entries, value = _entries(call["index"]) or (), call["value"]
+def _require_stored_dtype(call: Arguments, entries: tuple[Value, ...], name: str) -> None:
     picks = [
         entry
         for entry in entries
         if isinstance(entry, Items | Many) or (isinstance(entry, TensorValue) and entry.rank)
     ]
+    value = call[name]
     if picks and isinstance(value, TensorValue):
         # A 0-dim value under a lone mask is filled in, and so cast.
-        pick = picks[0]
-        may_be_mask = not isinstance(pick, TensorValue) or call.dtypes_of(pick) & _MASKS
-        if value.rank or len(picks) > 1 or not may_be_mask:
-            agree(call, [("tensor", call["input"]), ("value", value)])
+        pick = picks[0].items[0] if isinstance(picks[0], Items) and picks[0].items else picks[0]
+        held = call.dtypes_of(pick)
+        if value.rank or len(picks) > 1 or held.isdisjoint(_MASKS):
+            agree(call, [("the tensor", call["input"]), (name, value)])
+
+
+@computed("Tensor.__setitem__", "input index value")
+def _setitem(call: Arguments) -> Value:
+    """Under tensor or list indices `value` must have the tensor's dtype; otherwise it is cast."""
+    _indexed_rank(call)
+    _require_stored_dtype(call, _entries(call["index"]) or (), "value")
     fills("value")(call, call.dtypes("input"))
     return NONE
 
@@ -151,6 +157,13 @@ def _require_rows(call: Arguments) -> int | None:
 def _length(call: Arguments) -> Value:
     """An int; needs rank 1 or more."""
     _require_rows(call)
+    return Scalar(frozenset({"int"}))
+
+
+@computed("Tensor.__index__")
+def _as_index(call: Arguments) -> Value:
+    """An int, for a slice bound, `range` or a list index; needs Bool or Int."""
+    _INTEGER.require(call, "the tensor", call["input"])
     return Scalar(frozenset({"int"}))
 
 
@@ -203,6 +216,7 @@ define(
     needs={"index": INDEX},
     checks=[_INDEX_LIKE_INPUT, fills("src"), fills("value")],
     rank=ranks.same_along_dim,
+    out="equal",
 )
 for _names, _index in (("index_add index_reduce", INDEX), ("index_copy", LONG_INDEX)):
     define(
@@ -224,9 +238,10 @@ define(
 
 
 def _require_put_values(call: Arguments, dtypes: DTypes) -> None:
-    """A 0-dim value may be filled in, and so cast."""
-    if call.rank("values") or call.flag("accumulate"):
+    if call.flag("accumulate"):
         matching("input values")(call, dtypes)
+    entries = tuple(entry for _, entry in call.operands(("indices",)))
+    _require_stored_dtype(call, entries if isinstance(call["indices"], Items) else (), "values")
 
 
 define(

@@ -5,7 +5,7 @@ from typing import Final
 from typedtorch.rules import ranks, results
 from typedtorch.rules.accepted import ATTENTION_MASK, FLOAT, FLOAT_OR_COMPLEX, INDEX
 from typedtorch.rules.arguments import Arguments
-from typedtorch.rules.checks import matching
+from typedtorch.rules.checks import matching, require_hidden_state
 from typedtorch.rules.operands import agree, equal, promoted
 from typedtorch.rules.rule import computed, define, require_rank, section, tensor
 from typedtorch.rules.values import NONE, UNKNOWN, Items, TensorValue, Value
@@ -48,7 +48,7 @@ define(
     "layer.lstm_cell",
     "input hx weight",
     of=promoted("input hx"),
-    checks=[matching("input weight")],
+    checks=[matching("input weight"), require_hidden_state],
     takes_ranks=_CELL_RANKS,
     returns=(results.same,) * 2,
 )

@@ -14,9 +14,10 @@ from typedtorch.rules.accepted import (
     INT_OR_FLOAT,
     LONG_INDEX,
     NOT_BOOL,
+    Accepted,
 )
 from typedtorch.rules.arguments import Arguments, rank_of
-from typedtorch.rules.checks import matching
+from typedtorch.rules.checks import matching, require_hidden_state
 from typedtorch.rules.conditions import no
 from typedtorch.rules.operands import agree, equal, mismatch, only, promoted
 from typedtorch.rules.parts import Check, Operands, Part, labelled
@@ -273,12 +274,23 @@ define(
 
 section("Attention and recurrence")
 
+
+def _require_mask_width(call: Arguments, dtypes: DTypes) -> None:
+    usable = Accepted(
+        "a mask of Bool, Float32 or the dtype of `query`",
+        dtypes | {"bool", "float32"},
+        "convert it with `.to(query.dtype)`",
+    )
+    usable.require(call, "attn_mask", call["attn_mask"])
+
+
 define(
     "F.scaled_dot_product_attention",
     "query key value attn_mask ...",
     of=equal("query key value"),
     accepts=FLOAT,
     needs={"attn_mask": ATTENTION_MASK},
+    checks=[_require_mask_width],
     takes_ranks=dict.fromkeys(("query", "key", "value"), from_rank(2)),
     rank=ranks.broadcast("query key value"),
 )
@@ -320,7 +332,7 @@ define(
     _CELL,
     of=promoted("input hx"),
     needs={"input": FLOAT_OR_COMPLEX},
-    checks=[matching("input w_ih w_hh")],
+    checks=[matching("input w_ih w_hh"), require_hidden_state],
     returns=(results.same,) * 2,
 )
 

@@ -124,6 +124,8 @@ def _require_class_ranks(call: Arguments, dtypes: DTypes) -> None:
     rank, target = call.rank("input"), call.rank("target")
     if rank == 0:
         raise wrong_rank(f"{call.op} needs `input` of rank 1 or more, but it has rank 0")
+    if rank and rank > 2:
+        LONG_INDEX.require(call, "target", call["target"])
     # One sample's class may also come as a vector of one.
     if rank and target is not None and target != rank - 1 and (rank, target) != (1, 1):
         repair = "`.squeeze(1)` or `.argmax(1)`" if target >= rank else "`.unsqueeze()`"

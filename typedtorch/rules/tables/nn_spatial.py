@@ -59,7 +59,7 @@ for _dims in (1, 2, 3):
     define(
         f"F.max_unpool{_dims}d",
         "input indices ...",
-        accepts=FLOAT,
+        accepts=INT_OR_FLOAT,
         needs={"indices": LONG_INDEX},
         takes_ranks=_RANKS,
     )

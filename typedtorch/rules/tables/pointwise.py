@@ -18,7 +18,7 @@ from typedtorch.rules.accepted import (
     REAL,
     Accepted,
 )
-from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.arguments import Arguments, number_kinds
 from typedtorch.rules.checks import each, may_wrap, whole_numbers
 from typedtorch.rules.conditions import given, no
 from typedtorch.rules.operands import agree, equal, promoted
@@ -97,6 +97,7 @@ define(
     rank=ranks.same,
 )
 unary("abs absolute", returns=results.real)
+unary("abs_ Tensor.absolute_", REAL)
 unary("real", returns=results.real)
 unary("imag", ONLY_COMPLEX, results.real)
 unary("angle", returns=results.floated_real)
@@ -215,7 +216,7 @@ define(
 def _interpolated(call: Arguments) -> DTypes:
     """A 0-dim `weight` is promoted."""
     ends = agree(call, call.operands(("input", "end", "weight")[: 3 if call.rank("weight") else 2]))
-    is_promoted = not call.rank("weight") and not isinstance(call["weight"], Scalar)
+    is_promoted = not call.rank("weight") and not number_kinds(call["weight"])
     return ends | promoted("input end weight").apply(call) if is_promoted else ends
 
 
@@ -225,6 +226,7 @@ define(
     of=Part("`input` `end` `weight`, equal", _interpolated),
     accepts=FLOAT_OR_COMPLEX,
     rank=ranks.broadcast("input end weight"),
+    out="castable",
 )
 
 section("Comparison")
@@ -252,6 +254,6 @@ def _allclose(call: Arguments) -> Value:
 define(
     "torch.isin",
     "elements test_elements * element test_element assume_unique invert",
-    needs={"elements": INT_OR_FLOAT, "test_elements": INT_OR_FLOAT},
+    checks=[each("elements test_elements", INT_OR_FLOAT)],
     returns=results.boolean,
 )

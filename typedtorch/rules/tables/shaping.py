@@ -23,12 +23,13 @@ _HAS_MATRICES: Final = {"input": from_rank(2)}
 
 @labelled("length of `size`")
 def _viewed(call: Arguments) -> int | None:
-    return call.rank("input") if call["size"] == NONE else call.count("size")
+    return call.rank("input") if call["size"] == NONE else ranks.sized.apply(call)
 
 
 @labelled("length of `size`")
 def _expanded(call: Arguments) -> int | None:
-    count, rank = call.count("size" if "size" in call.values else "repeats"), call.rank("input")
+    sizes = ranks.sized if "size" in call.values else ranks.length_of("repeats")
+    count, rank = sizes.apply(call), call.rank("input")
     if count is not None and rank is not None and count < rank:
         raise wrong_rank(
             f"{call.op} needs a size for each of the {rank} dimensions of `input`, but got {count}"
