@@ -78,7 +78,7 @@ def natives(x: Tensor) -> Tensor:
 
 def refused_by_torch(x: Tensor) -> Tensor:
     pooled, indices = F.max_pool1d_with_indices(x, 2)
-    wide = x.double(memory_format=torch.contiguous_format)
+    wide = x.double()
     wide = wide.clamp(0, torch.tensor(1.0)).type(torch.DoubleTensor)
     steps = torch.arange(torch.tensor(2)) + torch.unbind_copy(x)[0]
     return F.max_unpool1d(pooled, indices, 2) + wide.mean(axis=1, keepdims=True) + steps

@@ -32,7 +32,7 @@ from typedtorch.stub_generator.model import (
     variable,
 )
 from typedtorch.stub_generator.scopes import Scope, literal_or_ellipsis, typing_name
-from typedtorch.stub_generator.sources import Library, Source, assigned_value, bindings
+from typedtorch.stub_generator.sources import Library, Source, assigned_value, bindings, reachable
 
 # Calls that define a type. Their first argument is its name.
 _TYPE_FACTORIES: Final = frozenset(
@@ -240,6 +240,16 @@ def _assigned_to_self(scope: Scope) -> dict[str, tuple[Function, ast.stmt, str]]
     return found
 
 
+def _may_be_absent(method: Function, name: str) -> bool:
+    """Whether the method can leave a parameter, such as `bias`, set to None."""
+    for statement in reachable(method.body):
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(attr="register_parameter"), [key, value])):
+                if (ast.unparse(key), ast.unparse(value)) == (repr(name), "None"):
+                    return True
+    return False
+
+
 def _instance_attributes(scope: Scope) -> dict[str, ast.expr | None]:
     own = _assigned_to_self(scope)
     ancestors = list(scope.ancestors()) if own else []
@@ -255,6 +265,6 @@ def _instance_attributes(scope: Scope) -> dict[str, ast.expr | None]:
             continue
         annotation = Inference(scope, method).of_statement(statement, spelling)
         # Without `check_untyped_defs`, mypy infers nothing in an unannotated method.
-        is_trusted = is_declared or is_annotated(method)
+        is_trusted = is_declared or (is_annotated(method) and not _may_be_absent(method, name))
         attributes[name] = annotation if is_trusted or not annotation else loosened(annotation)
     return attributes

@@ -10,6 +10,9 @@ class DType: ...
 DType_co = TypeVar("DType_co", bound=DType, covariant=True, default=Any)
 Shape_co = TypeVar("Shape_co", bound=tuple[int, ...], covariant=True, default=Any)
 def untyped(function): ...
+class NumPyValue(typing.Protocol):
+    @property
+    def __array_interface__(self) -> Any: ...
 """
 
 

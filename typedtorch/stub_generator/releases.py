@@ -16,6 +16,7 @@ from typedtorch.stub_generator.model import (
     assigned_literal,
     assignment,
     by_name,
+    is_annotated,
     parameters,
     set_body,
 )
@@ -91,11 +92,25 @@ def _gains_parameters(old: list[ast.stmt], new: list[ast.stmt]) -> bool:
     return bool(before and gained) and is_compatible
 
 
+def _with_older_annotations(old: list[ast.stmt], new: list[ast.stmt]) -> list[ast.stmt]:
+    """Stricter annotations would refuse calls that the older release's own types accept."""
+    match old, new:
+        case [ast.FunctionDef() as before], [ast.FunctionDef() as after]:
+            declared = {parameter.arg: parameter.annotation for parameter in parameters(before)}
+            for parameter in parameters(after):
+                own = parameter.annotation if is_annotated(before) else None
+                parameter.annotation = declared.get(parameter.arg, own)
+            after.returns, after.decorator_list = before.returns, before.decorator_list
+    return new
+
+
 def _new_declarations(old: Declarations, new: Declarations) -> Declarations:
     added: Declarations = {}
     for name, statements in new.items():
-        if name not in old or _gains_parameters(old[name], statements):
+        if name not in old:
             added[name] = statements
+        elif _gains_parameters(old[name], statements):
+            added[name] = _with_older_annotations(old[name], statements)
         elif isinstance(before := old[name][0], ast.ClassDef):
             after = copy.copy(statements[0])
             if isinstance(after, ast.ClassDef) and (

@@ -96,7 +96,7 @@ class _BaseDataLoaderIter(Generic[_Batch_co]):
 _RETURNS: Final = {
     "torch._tensor.Tensor": {
         "Tensor": """
-            __reversed__ istft module_load new norm resize resize_as stft to_sparse_coo unflatten
+            istft module_load new norm resize resize_as stft to_sparse_coo unflatten
         """,
         # Submodules are typed `Tensor | Module`, so a loop over one must not yield tensors.
         "Iterator[Any]": "__iter__",

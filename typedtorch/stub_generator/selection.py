@@ -36,7 +36,16 @@ _INTERNAL: Final = (
     *("onnx._internal", "testing._internal", "utils._filelock", "utils._sympy"),
 )
 # Private by name, but used directly by many programs.
-_DESCRIBED_ANYWAY: Final = frozenset({"torch._dynamo"})
+_DESCRIBED_ANYWAY: Final = frozenset(
+    f"torch.{module}"
+    for module in (
+        "_dynamo",
+        "_dynamo.config",
+        "_functorch.config",
+        "_functorch.deprecated",
+        "_inductor.config",
+    )
+)
 _ALWAYS_LOADED: Final = ("builtins", "typing", "torch", "torch.nn")
 
 

@@ -21,13 +21,15 @@ _ALSO_ACCEPTED: Final = {
     ("adaptive_max_pool[23]d*", "output_size"): "Sequence[int | None]",
     ("ctc_loss", "input_lengths target_lengths"): "Sequence[int]",
     ("split", "split_size_or_sections"): "Sequence[int]",
-    ("clamp clamp_ clip clip_", "min max"): "Tensor",
     ("type", "dtype"): "type[Tensor]",
+    ("__eq__ __ne__", "other"): "torch._typedtorch.NumPyValue",
     ("set_", "source"): "Tensor",
-    ("arange", "start end step"): "Tensor",
-    ("full full_like new_full", "fill_value"): "Tensor",
 }
-_CONVERSIONS: Final = "bfloat16 bool byte cdouble cfloat char double float half int long short"
+# These get further overloads: without the plugin, only a plain number gives an exact dtype.
+_ACCEPTED_BY_A_TWIN: Final = {
+    ("arange", "start end step"): "Tensor",
+    ("clamp clamp_ clip clip_", "min max"): "Tensor",
+}
 # torch takes NumPy's `axis` and `keepdims` everywhere. Programs use them with these ops.
 _WITH_NUMPY_NAMES: Final = """
     all amax amin any argmax argmin cat concat logsumexp max mean min prod stack std sum var
@@ -38,17 +40,17 @@ def _matches(name: str, patterns: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns.split())
 
 
-def _accept_more_types(function: Function) -> None:
-    for (functions, names), extra in _ALSO_ACCEPTED.items():
+def _accept_more_types(function: Function, table: dict[tuple[str, str], str]) -> bool:
+    """Returns whether the signature changed."""
+    before = ast.dump(function.args)
+    for (functions, names), extra in table.items():
         for parameter in parameters(function) if _matches(function.name, functions) else ():
             declared = parameter.annotation
             # An overload for `None` alone has a result of its own.
-            if (
-                declared
-                and not isinstance(declared, ast.Constant)
-                and _matches(parameter.arg, names)
-            ):
+            is_open = declared and not isinstance(declared, ast.Constant)
+            if declared and is_open and _matches(parameter.arg, names):
                 parameter.annotation = union([declared, fragments.parse_type(extra)])
+    return ast.dump(function.args) != before
 
 
 def _add_keyword(function: Function, name: str, annotation: ast.expr | None) -> None:
@@ -76,11 +78,13 @@ def _accept_numpy_names(function: Function) -> list[Function]:
 def widen(declarations: Declarations) -> None:
     for name, statements in declarations.items():
         functions = [statement for statement in statements if isinstance(statement, Function)]
+        twins: list[Function] = []
         for function in functions:
-            _accept_more_types(function)
-            if _matches(name, _CONVERSIONS):
-                _add_keyword(function, "memory_format", ast.Name("torch._C.memory_format"))
-        if _matches(name, _WITH_NUMPY_NAMES):
-            twins = [twin for function in functions for twin in _accept_numpy_names(function)]
-            # A single signature gives better messages than two, and is kept.
-            statements += twins if len(functions) > 1 else []
+            _accept_more_types(function, _ALSO_ACCEPTED)
+            if any(_matches(name, patterns) for patterns, _ in _ACCEPTED_BY_A_TWIN):
+                twin = copy.deepcopy(function)
+                twins += [twin] if _accept_more_types(twin, _ACCEPTED_BY_A_TWIN) else []
+            if _matches(name, _WITH_NUMPY_NAMES):
+                twins += _accept_numpy_names(function)
+        # A single signature gives better messages than two, and is kept.
+        statements += twins if len(functions) > 1 else []

@@ -190,11 +190,11 @@ class MultiheadAttention(Module):
     dropout: Any
     batch_first: Any
     head_dim: Any
-    q_proj_weight: Parameter
-    k_proj_weight: Parameter
-    v_proj_weight: Parameter
-    in_proj_weight: Parameter
-    in_proj_bias: Parameter
+    q_proj_weight: Parameter | Any
+    k_proj_weight: Parameter | Any
+    v_proj_weight: Parameter | Any
+    in_proj_weight: Parameter | Any
+    in_proj_bias: Parameter | Any
     out_proj: NonDynamicallyQuantizableLinear
     add_zero_attn: Any
 

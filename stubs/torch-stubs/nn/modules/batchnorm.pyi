@@ -23,8 +23,8 @@ class _NormBase(Module):
     def _check_input_dim(self, input): ...
     def extra_repr(self): ...
     def _load_from_state_dict(self, state_dict, prefix, local_metadata, strict, missing_keys, unexpected_keys, error_msgs) -> None: ...
-    weight: Parameter
-    bias: Parameter
+    weight: Parameter | Any
+    bias: Parameter | Any
     running_mean: Tensor | None
     running_var: Tensor | None
     num_batches_tracked: Tensor | None

@@ -40,8 +40,8 @@ class LayerNorm(Module):
     def reset_parameters(self) -> None: ...
     def forward(self, input: Tensor) -> Tensor: ...
     def extra_repr(self) -> str: ...
-    weight: Parameter
-    bias: Parameter
+    weight: Parameter | Any
+    bias: Parameter | Any
 
 class GroupNorm(Module):
     __constants__: list[str]
@@ -54,8 +54,8 @@ class GroupNorm(Module):
     def reset_parameters(self) -> None: ...
     def forward(self, input: Tensor) -> Tensor: ...
     def extra_repr(self) -> str: ...
-    weight: Parameter
-    bias: Parameter
+    weight: Parameter | Any
+    bias: Parameter | Any
 
 class RMSNorm(Module):
     __constants__: list[str]
@@ -67,7 +67,7 @@ class RMSNorm(Module):
     def reset_parameters(self) -> None: ...
     def forward(self, x: Tensor) -> Tensor: ...
     def extra_repr(self) -> str: ...
-    weight: Parameter
+    weight: Parameter | Any
 numbers: Any
 F: Any
 init: Any

@@ -100,8 +100,8 @@ class RNNCellBase(Module):
     def __init__(self, input_size: int, hidden_size: int, bias: bool, num_chunks: int, device=None, dtype=None) -> None: ...
     def extra_repr(self) -> str: ...
     def reset_parameters(self) -> None: ...
-    bias_ih: Parameter
-    bias_hh: Parameter
+    bias_ih: Parameter | Any
+    bias_hh: Parameter | Any
 
 class RNNCell(RNNCellBase):
     __constants__: list
