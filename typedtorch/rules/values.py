@@ -16,6 +16,7 @@ class TensorValue:
 
     dtypes: DTypes | None = None
     rank: int | None = None
+    is_filled: bool = False  # known not to be a placeholder such as `torch.tensor([])`
 
 
 @dataclass(frozen=True, slots=True)
