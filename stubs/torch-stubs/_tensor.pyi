@@ -66,7 +66,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     def __div__(self, other: Tensor | _Number | complex) -> Tensor: ...
     def __float__(self) -> builtins.float: ...
     def __idiv__(self, other: Tensor | _Number | complex) -> Tensor: ...
-    def __index__(self) -> builtins.int: ...
+    def __index__(self) -> builtins.int:
+        """See https://docs.pytorch.org/docs/stable/tensors.html"""
+
     @overload
     def __init__(self, *args: Any, device: DeviceLikeType | None=None) -> None: ...
     @overload
@@ -326,7 +328,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __add__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def __add__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __add__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __and__(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -364,14 +368,16 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
         @overload
-        def __and__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __and__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __eq__(self, other: Tensor | _Number | complex | NumPyValue) -> Tensor[Bool] | Slack:
             """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
         @overload
         def __eq__(self, other: object | NumPyValue) -> builtins.bool:
-            """See https://docs.pytorch.org/docs/stable/tensors.html"""
+            """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
         @overload
         def __floordiv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
@@ -406,7 +412,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __floordiv__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def __floordiv__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __floordiv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         def __ge__(self, other: Tensor | _Number | complex) -> Tensor[Bool] | Slack:
             """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
@@ -437,7 +445,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __iadd__(self, other: Tensor[Complex]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __iadd__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __iadd__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __iand__(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -461,7 +471,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __iand__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __iand__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __iand__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __ifloordiv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -477,7 +489,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __ifloordiv__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __ifloordiv__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __ifloordiv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __ilshift__(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -499,7 +513,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __ilshift__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __ilshift__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __ilshift__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __imod__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -515,7 +531,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __imod__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __imod__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __imod__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __imul__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -537,7 +555,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __imul__(self, other: Tensor[Complex]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __imul__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __imul__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         def __invert__(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
@@ -564,7 +584,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __ior__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __ior__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __ior__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __irshift__(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -586,7 +608,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __irshift__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __irshift__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __irshift__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __isub__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -604,7 +628,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __isub__(self, other: Tensor[Complex]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __isub__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __isub__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __ixor__(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -628,7 +654,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __ixor__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __ixor__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __ixor__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         def __le__(self, other: Tensor | _Number | complex) -> Tensor[Bool] | Slack:
             """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
@@ -663,7 +691,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __lshift__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def __lshift__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __lshift__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         def __lt__(self, other: Tensor | _Number | complex) -> Tensor[Bool] | Slack:
             """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
@@ -672,7 +702,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
             """The result's dtype, by `other`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
         @overload
-        def __matmul__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __matmul__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype, by `other`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __mod__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -706,7 +738,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __mod__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def __mod__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __mod__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __mul__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -750,14 +784,16 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __mul__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def __mul__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __mul__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __ne__(self, other: Tensor | _Number | complex | NumPyValue) -> Tensor[Bool] | Slack:
             """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
         @overload
         def __ne__(self, other: object | NumPyValue) -> builtins.bool:
-            """See https://docs.pytorch.org/docs/stable/tensors.html"""
+            """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
         def __neg__(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -799,7 +835,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
         @overload
-        def __or__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __or__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __pow__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -843,7 +881,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __pow__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def __pow__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __pow__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __radd__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -887,7 +927,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __radd__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def __radd__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __radd__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rand__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -911,7 +953,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rand__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def __rand__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __rand__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rfloordiv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -945,7 +989,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rfloordiv__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def __rfloordiv__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __rfloordiv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rmul__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -989,7 +1035,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rmul__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def __rmul__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __rmul__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __ror__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1013,7 +1061,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __ror__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def __ror__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __ror__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rpow__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1057,7 +1107,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rpow__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def __rpow__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __rpow__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rshift__(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1089,7 +1141,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rshift__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def __rshift__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __rshift__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rsub__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1129,7 +1183,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rsub__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def __rsub__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __rsub__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rtruediv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1163,7 +1219,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rtruediv__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def __rtruediv__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __rtruediv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rxor__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1187,7 +1245,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rxor__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def __rxor__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __rxor__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __sub__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1227,7 +1287,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __sub__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def __sub__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __sub__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __truediv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1261,7 +1323,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __truediv__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def __truediv__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __truediv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __xor__(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1299,7 +1363,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
         @overload
-        def __xor__(self, other: Tensor | builtins.int) -> Tensor | Slack: ...
+        def __xor__(self, other: Tensor | builtins.int) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         def abs(self: TensorOf[AbsGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.abs.html"""
 
@@ -1508,7 +1574,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def bernoulli(self, p: builtins.float, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli.html"""
+            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli.html"""
 
         @overload
         def bernoulli_(self, p: Tensor, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
@@ -1526,7 +1592,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
             """The result is Int64, unless `weights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bincount.html"""
 
         @overload
-        def bincount(self, *, minlength: builtins.int | SymInt=0) -> Tensor[Int64] | Slack: ...
+        def bincount(self, *, minlength: builtins.int | SymInt=0) -> Tensor[Int64] | Slack:
+            """The result is Int64, unless `weights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bincount.html"""
+
         @overload
         def bitwise_and(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and.html"""
@@ -1558,14 +1626,16 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def bitwise_and(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
         @overload
-        def bitwise_and(self, other: _Number | complex) -> Tensor | Slack: ...
+        def bitwise_and(self, other: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and.html"""
+
         @overload
         def bitwise_and_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and_.html"""
 
         @overload
         def bitwise_and_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and_.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and_.html"""
 
         @overload
         def bitwise_left_shift(self, other: Tensor[NoDType]) -> Tensor | Slack:
@@ -1589,7 +1659,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def bitwise_left_shift(self, other: Tensor) -> Tensor | Slack: ...
         @overload
         def bitwise_left_shift(self: TensorOf[AddPyIntGives[R], Shape], other: _Number | complex) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> Int64; Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift.html"""
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift.html"""
 
         @overload
         def bitwise_left_shift_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
@@ -1597,7 +1667,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def bitwise_left_shift_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Float, Complex -> error; Int -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift_.html"""
+            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift_.html"""
 
         def bitwise_not(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_not.html"""
@@ -1636,14 +1706,16 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def bitwise_or(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
         @overload
-        def bitwise_or(self, other: _Number | complex) -> Tensor | Slack: ...
+        def bitwise_or(self, other: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or.html"""
+
         @overload
         def bitwise_or_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or_.html"""
 
         @overload
         def bitwise_or_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or_.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or_.html"""
 
         @overload
         def bitwise_right_shift(self, other: Tensor[NoDType]) -> Tensor | Slack:
@@ -1667,7 +1739,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def bitwise_right_shift(self, other: Tensor) -> Tensor | Slack: ...
         @overload
         def bitwise_right_shift(self: TensorOf[AddPyIntGives[R], Shape], other: _Number | complex) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> Int64; Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift.html"""
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift.html"""
 
         @overload
         def bitwise_right_shift_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
@@ -1675,7 +1747,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def bitwise_right_shift_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Float, Complex -> error; Int -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift_.html"""
+            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift_.html"""
 
         @overload
         def bitwise_xor(self, other: Tensor[NoDType]) -> Tensor | Slack:
@@ -1708,14 +1780,16 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def bitwise_xor(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
         @overload
-        def bitwise_xor(self, other: _Number | complex) -> Tensor | Slack: ...
+        def bitwise_xor(self, other: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor.html"""
+
         @overload
         def bitwise_xor_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor_.html"""
 
         @overload
         def bitwise_xor_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor_.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor_.html"""
 
         def bmm(self, mat2: Tensor) -> Tensor[DType_co] | Slack:
             """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bmm.html"""
@@ -1794,7 +1868,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def clamp(self, min: _Number | complex | None | Tensor, max: _Number | complex | None | Tensor) -> Tensor | Slack: ...
         @overload
-        def clamp(self, min: _Number | complex | None | Tensor=None, *, max: _Number | complex | None | Tensor) -> Tensor | Slack: ...
+        def clamp(self, min: _Number | complex | None | Tensor=None, *, max: _Number | complex | None | Tensor) -> Tensor | Slack:
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp.html"""
+
         @overload
         def clamp_(self, min: Tensor | None=None, max: Tensor | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp_.html"""
@@ -1848,7 +1924,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def clamp_max(self: TensorOf[SinGives[R], Shape], max: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def clamp_max(self, max: _Number | complex) -> Tensor | Slack: ...
+        def clamp_max(self, max: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `max`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def clamp_max_(self, max: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1898,7 +1976,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def clamp_min(self: TensorOf[SinGives[R], Shape], min: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def clamp_min(self, min: _Number | complex) -> Tensor | Slack: ...
+        def clamp_min(self, min: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `min`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def clamp_min_(self, min: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -1940,7 +2020,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def clip(self, min: _Number | complex | None | Tensor, max: _Number | complex | None | Tensor) -> Tensor | Slack: ...
         @overload
-        def clip(self, min: _Number | complex | None | Tensor=None, *, max: _Number | complex | None | Tensor) -> Tensor | Slack: ...
+        def clip(self, min: _Number | complex | None | Tensor=None, *, max: _Number | complex | None | Tensor) -> Tensor | Slack:
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip.html"""
+
         @overload
         def clip_(self, min: Tensor | None=None, max: Tensor | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip_.html"""
@@ -1998,7 +2080,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def copysign(self, other: Tensor) -> Tensor | Slack: ...
         @overload
         def copysign(self: TensorOf[SinGives[R], Shape], other: _Number | complex) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign.html"""
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign.html"""
 
         @overload
         def copysign_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
@@ -2006,7 +2088,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def copysign_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign_.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign_.html"""
 
         def corrcoef(self: TensorOf[SinGives[R]]) -> Tensor[R] | Slack:
             """The result's dtype, by `self`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.corrcoef.html"""
@@ -2040,7 +2122,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
             """The result's dtype, by `self`: Bool -> error; Int -> Float32; Float, Complex -> same, unless `aweights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cov.html"""
 
         @overload
-        def cov(self: TensorOf[SinGives[R]], *, correction: builtins.int=1, fweights: Tensor | None=None) -> Tensor[R] | Slack: ...
+        def cov(self: TensorOf[SinGives[R]], *, correction: builtins.int=1, fweights: Tensor | None=None) -> Tensor[R] | Slack:
+            """The result's dtype, by `self`: Bool -> error; Int -> Float32; Float, Complex -> same, unless `aweights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cov.html"""
+
         def cpu(self, memory_format: memory_format=...) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cpu.html"""
 
@@ -2063,7 +2147,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def cumprod(self, dim: builtins.int, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def cumprod(self: TensorOf[SumGives[R], Shape], dim: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def cumprod(self: TensorOf[SumGives[R], Shape], dim: builtins.int) -> Tensor[R, Shape | Slack] | Slack:
+            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod.html"""
+
         @overload
         def cumprod_(self, dim: builtins.int, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
             """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod_.html"""
@@ -2071,7 +2157,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def cumprod_(self, dim: builtins.int, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def cumprod_(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def cumprod_(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
+            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod_.html"""
+
         @overload
         def cumsum(self, dim: builtins.int, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
             """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum.html"""
@@ -2079,7 +2167,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def cumsum(self, dim: builtins.int, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def cumsum(self: TensorOf[SumGives[R], Shape], dim: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def cumsum(self: TensorOf[SumGives[R], Shape], dim: builtins.int) -> Tensor[R, Shape | Slack] | Slack:
+            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum.html"""
+
         @overload
         def cumsum_(self, dim: builtins.int, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
             """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum_.html"""
@@ -2087,7 +2177,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def cumsum_(self, dim: builtins.int, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def cumsum_(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def cumsum_(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
+            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum_.html"""
+
         def deg2rad(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.deg2rad.html"""
 
@@ -2132,7 +2224,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def diff(self, n: builtins.int=1, dim: builtins.int=-1, prepend: Tensor | None=None, *, append: Tensor | None) -> Tensor | Slack: ...
         @overload
-        def diff(self, n: builtins.int=1, dim: builtins.int=-1) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def diff(self, n: builtins.int=1, dim: builtins.int=-1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
+            """The result has the dtype of `self`, unless `prepend` or `append` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diff.html"""
+
         def digamma(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.digamma.html"""
 
@@ -2221,7 +2315,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def divide(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def divide(self, other: _Number | complex) -> Tensor | Slack: ...
+        def divide(self, other: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide.html"""
+
         @overload
         def divide_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html"""
@@ -2236,7 +2332,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def divide_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html"""
+            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html"""
 
         def dot(self, tensor: Tensor) -> Tensor[DType_co] | Slack:
             """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dot.html"""
@@ -2384,14 +2480,16 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def float_power(self, exponent: complex) -> Tensor[Complex128, Shape_co | Slack] | Slack: ...
         @overload
-        def float_power(self, exponent: _Number | complex) -> Tensor | Slack: ...
+        def float_power(self, exponent: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power.html"""
+
         @overload
         def float_power_(self, exponent: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power_.html"""
 
         @overload
         def float_power_(self, exponent: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power_.html"""
+            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power_.html"""
 
         def floor(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor.html"""
@@ -2441,14 +2539,16 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def fmod(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def fmod(self, other: _Number | complex) -> Tensor | Slack: ...
+        def fmod(self, other: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod.html"""
+
         @overload
         def fmod_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod_.html"""
 
         @overload
         def fmod_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod_.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod_.html"""
 
         def frac(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.frac.html"""
@@ -2680,7 +2780,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def istft(self, n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, window: Tensor | None=None, center: builtins.bool=True, normalized: builtins.bool=False, onesided: builtins.bool | None=None, length: builtins.int | None=None, *, return_complex: builtins.bool) -> Tensor | Slack: ...
         @overload
-        def istft(self: TensorOf[AbsGives[R]], n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, *, center: builtins.bool=True, normalized: builtins.bool=False, onesided: builtins.bool | None=None, length: builtins.int | None=None) -> Tensor[R] | Slack: ...
+        def istft(self: TensorOf[AbsGives[R]], n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, *, center: builtins.bool=True, normalized: builtins.bool=False, onesided: builtins.bool | None=None, length: builtins.int | None=None) -> Tensor[R] | Slack:
+            """The result's dtype, by `self`: Bool, Int, Float -> error; Complex -> Float, unless `window` or `return_complex` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.istft.html"""
+
         def kthvalue(self, k: builtins.int | SymInt, dim: builtins.int=-1, keepdim: builtins.bool=False) -> _kthvalue[DType_co, Int64] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.kthvalue.html"""
 
@@ -2712,7 +2814,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def lerp(self, end: Tensor, weight: _Number | complex) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp.html"""
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp.html"""
 
         @overload
         def lerp_(self, end: Tensor, weight: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
@@ -2720,7 +2822,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def lerp_(self, end: Tensor, weight: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html"""
+            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html"""
 
         @overload
         def less(self, other: Tensor) -> Tensor[Bool] | Slack:
@@ -2794,7 +2896,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def log_softmax(self, dim: builtins.int, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def log_softmax(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def log_softmax(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
+            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         def logcumsumexp(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logcumsumexp.html"""
 
@@ -2936,7 +3040,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def max(self: TensorOf[MaxGives[R]], axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _max[R, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> (same, Int64); Complex -> (varies, varies). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.max.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.max.html"""
 
         @overload
         def mean(self, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
@@ -2961,14 +3065,16 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def mean(self, axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, dtype: _dtype | None, keepdims: builtins.bool=...) -> Tensor | Slack: ...
         @overload
-        def mean(self: TensorOf[MeanGives[R]], axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack: ...
+        def mean(self: TensorOf[MeanGives[R]], axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
+            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mean.html"""
+
         @overload
         def median(self) -> Tensor[DType_co] | Slack:
             """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.median.html"""
 
         @overload
         def median(self, dim: builtins.int, keepdim: builtins.bool=False) -> _median[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.median.html"""
+            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.median.html"""
 
         @overload
         def min(self) -> Tensor[DType_co] | Slack:
@@ -3010,7 +3116,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def min(self: TensorOf[MaxGives[R]], axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _min[R, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> (same, Int64); Complex -> (varies, varies). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.min.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.min.html"""
 
         def mm(self, mat2: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mm.html"""
@@ -3092,7 +3198,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def multiply(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def multiply(self, other: _Number | complex) -> Tensor | Slack: ...
+        def multiply(self, other: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply.html"""
+
         @overload
         def multiply_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply_.html"""
@@ -3123,14 +3231,16 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def nanmean(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def nanmean(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False) -> Tensor[DType_co] | Slack: ...
+        def nanmean(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False) -> Tensor[DType_co] | Slack:
+            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmean.html"""
+
         @overload
         def nanmedian(self) -> Tensor[DType_co] | Slack:
             """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmedian.html"""
 
         @overload
         def nanmedian(self, dim: builtins.int, keepdim: builtins.bool=False) -> _nanmedian[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmedian.html"""
+            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmedian.html"""
 
         @overload
         def nanquantile(self: TensorOf[DistIntGives[R]], q: Tensor, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, interpolation: str='linear') -> Tensor[R] | Slack:
@@ -3147,7 +3257,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def nansum(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def nansum(self: TensorOf[SumGives[R]], dim: builtins.int | _size | None=None, keepdim: builtins.bool=False) -> Tensor[R] | Slack: ...
+        def nansum(self: TensorOf[SumGives[R]], dim: builtins.int | _size | None=None, keepdim: builtins.bool=False) -> Tensor[R] | Slack:
+            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nansum.html"""
+
         @overload
         def narrow(self, dim: builtins.int, start: Tensor, length: builtins.int | SymInt) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.narrow.html"""
@@ -3218,7 +3330,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def new_empty(self, *size: builtins.int | SymInt, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
         @overload
-        def new_empty(self, *size: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack: ...
+        def new_empty(self, *size: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack:
+            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty.html"""
+
         @overload
         def new_empty_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], *, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
             """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty_strided.html"""
@@ -3226,7 +3340,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def new_empty_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], *, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
         @overload
-        def new_empty_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack: ...
+        def new_empty_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack:
+            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty_strided.html"""
+
         @overload
         def new_full(self, size: Sequence[builtins.int | SymInt], fill_value: _Number | complex, *, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
             """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_full.html"""
@@ -3234,7 +3350,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def new_full(self, size: Sequence[builtins.int | SymInt], fill_value: _Number | complex, *, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
         @overload
-        def new_full(self, size: Sequence[builtins.int | SymInt], fill_value: _Number | complex, *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack: ...
+        def new_full(self, size: Sequence[builtins.int | SymInt], fill_value: _Number | complex, *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack:
+            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_full.html"""
+
         @overload
         def new_ones(self, size: _size, dtype: _dtype | None, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html"""
@@ -3256,7 +3374,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def new_ones(self, *size: builtins.int | SymInt, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
         @overload
-        def new_ones(self, *size: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack: ...
+        def new_ones(self, *size: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack:
+            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html"""
+
         @overload
         def new_tensor(self, data: Any, dtype: _dtype[D], device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor[D] | Slack:
             """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_tensor.html"""
@@ -3264,7 +3384,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def new_tensor(self, data: Any, dtype: _dtype | None, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor | Slack: ...
         @overload
-        def new_tensor(self, data: Any, *, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor[DType_co] | Slack: ...
+        def new_tensor(self, data: Any, *, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor[DType_co] | Slack:
+            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_tensor.html"""
+
         @overload
         def new_zeros(self, size: Sequence[builtins.int | SymInt], *, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
             """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html"""
@@ -3280,7 +3402,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def new_zeros(self, *size: builtins.int | SymInt, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
         @overload
-        def new_zeros(self, *size: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack: ...
+        def new_zeros(self, *size: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack:
+            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html"""
+
         def nextafter_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nextafter_.html"""
 
@@ -3292,7 +3416,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def nonzero(self) -> Tensor[Int64] | Slack: ...
         @overload
         def nonzero(self, *, as_tuple: Literal[True]) -> tuple[Tensor | Slack, ...]:
-            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nonzero.html"""
+            """The result is Int64, unless `as_tuple` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nonzero.html"""
 
         def nonzero_static(self, *, size: builtins.int | SymInt, fill_value: builtins.int=-1) -> Tensor[Int64] | Slack:
             """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nonzero_static.html"""
@@ -3394,7 +3518,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def pow(self: TensorOf[AddPyComplexGives[R], Shape], exponent: complex) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def pow(self, exponent: _Number | complex) -> Tensor | Slack: ...
+        def pow(self, exponent: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow.html"""
+
         @overload
         def pow_(self, exponent: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow_.html"""
@@ -3429,7 +3555,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def prod(self, axis: builtins.int, keepdim: builtins.bool=False, *, dtype: _dtype | None, keepdims: builtins.bool=...) -> Tensor | Slack: ...
         @overload
-        def prod(self: TensorOf[SumGives[R]], axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack: ...
+        def prod(self: TensorOf[SumGives[R]], axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
+            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.prod.html"""
+
         def put(self, index: Tensor, source: Tensor, accumulate: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.put.html"""
 
@@ -3519,14 +3647,16 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def remainder(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def remainder(self, other: _Number | complex) -> Tensor | Slack: ...
+        def remainder(self, other: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder.html"""
+
         @overload
         def remainder_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder_.html"""
 
         @overload
         def remainder_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder_.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder_.html"""
 
         def renorm(self, p: _Number | complex, dim: builtins.int, maxnorm: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.renorm.html"""
@@ -3596,7 +3726,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def round(self, *, decimals: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round.html"""
+            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round.html"""
 
         @overload
         def round_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
@@ -3604,7 +3734,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def round_(self, *, decimals: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round_.html"""
+            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round_.html"""
 
         def rsqrt(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rsqrt.html"""
@@ -3731,7 +3861,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def softmax(self, dim: builtins.int, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def softmax(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def softmax(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
+            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.softmax.html"""
+
         @overload
         def sort(self, *, stable: builtins.bool | None, dim: builtins.int=-1, descending: builtins.bool=False) -> _sort[DType_co, Int64] | Slack:
             """The result's dtype, by `self`: Bool, Int, Float -> (same, Int64); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sort.html"""
@@ -3868,7 +4000,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def subtract(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def subtract(self, other: _Number | complex) -> Tensor | Slack: ...
+        def subtract(self, other: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract.html"""
+
         @overload
         def subtract_(self, other: Tensor, *, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html"""
@@ -3878,7 +4012,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
             """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same, unless `alpha` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html"""
 
         @overload
-        def subtract_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def subtract_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
+            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html"""
+
         @overload
         def sum(self, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
             """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum.html"""
@@ -3902,7 +4038,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def sum(self, axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, dtype: _dtype | None, keepdims: builtins.bool=...) -> Tensor | Slack: ...
         @overload
-        def sum(self: TensorOf[SumGives[R]], axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack: ...
+        def sum(self: TensorOf[SumGives[R]], axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
+            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum.html"""
+
         @overload
         def sum_to_size(self: TensorOf[SumToSizeGives[R]], size: Sequence[builtins.int | SymInt]) -> Tensor[R] | Slack:
             """The result's dtype, by `self`: Bool -> varies; Int -> Int; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum_to_size.html"""
@@ -3988,7 +4126,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def to(self, device: DeviceLikeType | None=None, *, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
         def to(self, other: Tensor[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack:
-            """The result has the dtype of `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
+            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
 
         @overload
         def to_dense(self, dtype: _dtype[D], *, masked_grad: builtins.bool | None=None) -> Tensor[D] | Slack:
@@ -3997,7 +4135,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def to_dense(self, dtype: _dtype | None, *, masked_grad: builtins.bool | None=None) -> Tensor | Slack: ...
         @overload
-        def to_dense(self, *, masked_grad: builtins.bool | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def to_dense(self, *, masked_grad: builtins.bool | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
+            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_dense.html"""
+
         @overload
         def to_mkldnn(self, dtype: _dtype[D]) -> Tensor[D] | Slack:
             """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_mkldnn.html"""
@@ -4005,7 +4145,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def to_mkldnn(self, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def to_mkldnn(self) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def to_mkldnn(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
+            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_mkldnn.html"""
+
         def to_padded_tensor(self, padding: builtins.float, output_size: Sequence[builtins.int | SymInt] | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_padded_tensor.html"""
 
@@ -4074,7 +4216,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
             """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type.html"""
 
         @overload
-        def type(self, dtype: str | _dtype | builtins.type[Tensor], non_blocking: builtins.bool=False) -> Tensor | Slack: ...
+        def type(self, dtype: str | _dtype | builtins.type[Tensor], non_blocking: builtins.bool=False) -> Tensor | Slack:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type.html"""
+
         def type_as(self, other: Tensor[D]) -> Tensor[D] | Slack:
             """The result has the dtype of `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type_as.html"""
 
@@ -4137,7 +4281,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def view(self, *size: builtins.int | SymInt) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
+            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
 
         def view_as(self, other: Tensor) -> Tensor[DType_co] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view_as.html"""
@@ -4203,7 +4347,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def where(self: TensorOf[AddPyComplexGives[R]], condition: Tensor, other: complex) -> Tensor[R] | Slack: ...
         @overload
-        def where(self, condition: Tensor, other: _Number | complex) -> Tensor | Slack: ...
+        def where(self, condition: Tensor, other: _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.where.html"""
+
         @overload
         def xlogy(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy.html"""
@@ -4228,7 +4374,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def xlogy(self, other: Tensor) -> Tensor | Slack: ...
         @overload
         def xlogy(self: TensorOf[SinGives[R], Shape], other: _Number | complex) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy.html"""
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy.html"""
 
         @overload
         def xlogy_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
@@ -4236,7 +4382,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         @overload
         def xlogy_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy_.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy_.html"""
 
         def xpu(self, device: _device | builtins.int | str | None=None, non_blocking: builtins.bool=False, memory_format: memory_format=...) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xpu.html"""
@@ -4251,7 +4397,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def norm(self, p: builtins.float | str | None='fro', dim=None, keepdim=False, *, dtype) -> Tensor | Slack: ...
         @overload
-        def norm(self: TensorOf[AbsGives[R]], p: builtins.float | str | None='fro', dim=None, keepdim=False) -> Tensor[R] | Slack: ...
+        def norm(self: TensorOf[AbsGives[R]], p: builtins.float | str | None='fro', dim=None, keepdim=False) -> Tensor[R] | Slack:
+            """The result's dtype, by `self`: Bool, Int -> error; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.norm.html"""
+
         @overload
         def stft(self, n_fft: builtins.int, hop_length: builtins.int | None, win_length: builtins.int | None, window: Tensor | None, center: builtins.bool=True, pad_mode: str='reflect', normalized: builtins.bool=False, onesided: builtins.bool | None=None, return_complex: builtins.bool | None=None, align_to_window: builtins.bool | None=None) -> Tensor | Slack:
             """The result's dtype, by `self`: Bool, Int -> error; Float -> Complex; Complex -> same, unless `window` or `return_complex` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.stft.html"""
@@ -4263,7 +4411,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def stft(self, n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, window: Tensor | None=None, center: builtins.bool=True, pad_mode: str='reflect', normalized: builtins.bool=False, onesided: builtins.bool | None=None, *, return_complex: builtins.bool | None, align_to_window: builtins.bool | None=None) -> Tensor | Slack: ...
         @overload
-        def stft(self: TensorOf[AddPyComplexGives[R]], n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, *, center: builtins.bool=True, pad_mode: str='reflect', normalized: builtins.bool=False, onesided: builtins.bool | None=None, align_to_window: builtins.bool | None=None) -> Tensor[R] | Slack: ...
+        def stft(self: TensorOf[AddPyComplexGives[R]], n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, *, center: builtins.bool=True, pad_mode: str='reflect', normalized: builtins.bool=False, onesided: builtins.bool | None=None, align_to_window: builtins.bool | None=None) -> Tensor[R] | Slack:
+            """The result's dtype, by `self`: Bool, Int -> error; Float -> Complex; Complex -> same, unless `window` or `return_complex` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.stft.html"""
+
         def resize(self, *sizes) -> Tensor[DType_co] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
@@ -4284,7 +4434,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def unique(self, sorted: Any=True, *, dim: Any=None) -> Tensor[DType_co] | Slack: ...
         @overload
         def unique(self, sorted: Any=True, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any:
-            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unique.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unique.html"""
 
         @overload
         def unique_consecutive(self, return_inverse: Literal[False], return_counts: Literal[False]=False, dim: Any=None) -> Tensor | Slack:
@@ -4298,7 +4448,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def unique_consecutive(self, *, dim: Any=None) -> Tensor[DType_co] | Slack: ...
         @overload
         def unique_consecutive(self, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any:
-            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unique_consecutive.html"""
+            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unique_consecutive.html"""
 
         @overload
         def __itruediv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
@@ -4317,7 +4467,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __itruediv__(self, other: Tensor[Complex]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __itruediv__(self, other: Tensor | _Number | complex) -> Tensor | Slack: ...
+        def __itruediv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __ipow__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -4339,7 +4491,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __ipow__(self, other: Tensor[Complex]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __ipow__(self, other: Tensor | complex) -> Tensor | Slack: ...
+        def __ipow__(self, other: Tensor | complex) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rmod__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -4373,7 +4527,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rmod__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def __rmod__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor | Slack: ...
+        def __rmod__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rlshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -4397,7 +4553,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rlshift__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def __rlshift__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor | Slack: ...
+        def __rlshift__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         @overload
         def __rrshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -4421,7 +4579,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def __rrshift__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def __rrshift__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor | Slack: ...
+        def __rrshift__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+
         def __rmatmul__(self, other: Tensor) -> Tensor[DType_co] | Slack:
             """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
@@ -5538,7 +5698,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def add(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
         @overload
-        def add(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor | Slack: ...
+        def add(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add.html"""
+
         @overload
         def arctan2(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan2.html"""
@@ -5560,7 +5722,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def arctan2(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def arctan2(self, other: Tensor) -> Tensor | Slack: ...
+        def arctan2(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan2.html"""
+
         @overload
         def atan2(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan2.html"""
@@ -5582,7 +5746,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def atan2(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def atan2(self, other: Tensor) -> Tensor | Slack: ...
+        def atan2(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan2.html"""
+
         @overload
         def dist(self, other: Tensor[NoDType], p: _Number | complex=2) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dist.html"""
@@ -5608,7 +5774,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def dist(self: TensorOf[DistComplexGives[R]], other: Tensor[Complex], p: _Number | complex=2) -> Tensor[R] | Slack: ...
         @overload
-        def dist(self, other: Tensor, p: _Number | complex=2) -> Tensor | Slack: ...
+        def dist(self, other: Tensor, p: _Number | complex=2) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dist.html"""
+
         @overload
         def div(self, other: Tensor | _Number, *, rounding_mode: str | None) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`, unless `rounding_mode` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div.html"""
@@ -5642,7 +5810,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def div(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def div(self, other: Tensor | _Number) -> Tensor | Slack: ...
+        def div(self, other: Tensor | _Number) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`, unless `rounding_mode` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div.html"""
+
         @overload
         def floor_divide(self, other: Tensor[NoDType] | SomeNumber, *, out: Tensor | None=None) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide.html"""
@@ -5676,7 +5846,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def floor_divide(self: TensorOf[AddIntGives[R]], other: Tensor[Int], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
         @overload
-        def floor_divide(self, other: Tensor | _Number | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor | Slack: ...
+        def floor_divide(self, other: Tensor | _Number | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide.html"""
+
         @overload
         def fmax(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmax.html"""
@@ -5706,7 +5878,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def fmax(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def fmax(self, other: Tensor) -> Tensor | Slack: ...
+        def fmax(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmax.html"""
+
         @overload
         def fmin(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmin.html"""
@@ -5736,7 +5910,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def fmin(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def fmin(self, other: Tensor) -> Tensor | Slack: ...
+        def fmin(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmin.html"""
+
         @overload
         def gcd(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gcd.html"""
@@ -5756,7 +5932,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def gcd(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def gcd(self, other: Tensor) -> Tensor | Slack: ...
+        def gcd(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gcd.html"""
+
         @overload
         def ger(self, vec2: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ger.html"""
@@ -5792,7 +5970,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def ger(self: TensorOf[AddComplexGives[R]], vec2: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def ger(self, vec2: Tensor) -> Tensor | Slack: ...
+        def ger(self, vec2: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ger.html"""
+
         @overload
         def hypot(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hypot.html"""
@@ -5814,7 +5994,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def hypot(self: TensorOf[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def hypot(self, other: Tensor) -> Tensor | Slack: ...
+        def hypot(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hypot.html"""
+
         @overload
         def igamma(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igamma.html"""
@@ -5836,7 +6018,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def igamma(self: TensorOf[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def igamma(self, other: Tensor) -> Tensor | Slack: ...
+        def igamma(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igamma.html"""
+
         @overload
         def igammac(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igammac.html"""
@@ -5858,7 +6042,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def igammac(self: TensorOf[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def igammac(self, other: Tensor) -> Tensor | Slack: ...
+        def igammac(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igammac.html"""
+
         @overload
         def inner(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.inner.html"""
@@ -5894,7 +6080,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def inner(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def inner(self, other: Tensor) -> Tensor | Slack: ...
+        def inner(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.inner.html"""
+
         @overload
         def kron(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.kron.html"""
@@ -5930,7 +6118,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def kron(self: TensorOf[KronComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def kron(self, other: Tensor) -> Tensor | Slack: ...
+        def kron(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.kron.html"""
+
         @overload
         def lcm(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lcm.html"""
@@ -5950,7 +6140,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def lcm(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def lcm(self, other: Tensor) -> Tensor | Slack: ...
+        def lcm(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lcm.html"""
+
         @overload
         def ldexp(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ldexp.html"""
@@ -5978,7 +6170,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def ldexp(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def ldexp(self, other: Tensor) -> Tensor | Slack: ...
+        def ldexp(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ldexp.html"""
+
         @overload
         def logaddexp(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logaddexp.html"""
@@ -6006,7 +6200,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def logaddexp(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def logaddexp(self, other: Tensor) -> Tensor | Slack: ...
+        def logaddexp(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logaddexp.html"""
+
         @overload
         def logaddexp2(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logaddexp2.html"""
@@ -6028,7 +6224,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def logaddexp2(self: TensorOf[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def logaddexp2(self, other: Tensor) -> Tensor | Slack: ...
+        def logaddexp2(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logaddexp2.html"""
+
         @overload
         def maximum(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.maximum.html"""
@@ -6058,7 +6256,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def maximum(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def maximum(self, other: Tensor) -> Tensor | Slack: ...
+        def maximum(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.maximum.html"""
+
         @overload
         def minimum(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.minimum.html"""
@@ -6088,7 +6288,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def minimum(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def minimum(self, other: Tensor) -> Tensor | Slack: ...
+        def minimum(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.minimum.html"""
+
         @overload
         def mul(self, other: Tensor[NoDType] | SomeNumber, *, out: Tensor | None=None) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul.html"""
@@ -6132,7 +6334,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def mul(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
         @overload
-        def mul(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor | Slack: ...
+        def mul(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul.html"""
+
         @overload
         def nextafter(self, other: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nextafter.html"""
@@ -6154,7 +6358,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def nextafter(self: TensorOf[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
         @overload
-        def nextafter(self, other: Tensor) -> Tensor | Slack: ...
+        def nextafter(self, other: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nextafter.html"""
+
         @overload
         def outer(self, vec2: Tensor[NoDType]) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.outer.html"""
@@ -6190,7 +6396,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def outer(self: TensorOf[AddComplexGives[R]], vec2: Tensor[Complex]) -> Tensor[R] | Slack: ...
         @overload
-        def outer(self, vec2: Tensor) -> Tensor | Slack: ...
+        def outer(self, vec2: Tensor) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.outer.html"""
+
         @overload
         def sub(self, other: Tensor[NoDType] | SomeNumber, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub.html"""
@@ -6230,7 +6438,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def sub(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
         @overload
-        def sub(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor | Slack: ...
+        def sub(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub.html"""
+
         @overload
         def true_divide(self, other: Tensor[NoDType] | SomeNumber, *, out: Tensor | None=None) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide.html"""
@@ -6262,12 +6472,14 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def true_divide(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
         @overload
-        def true_divide(self, other: Tensor | _Number | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor | Slack: ...
+        def true_divide(self, other: Tensor | _Number | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor | Slack:
+            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide.html"""
+
         def __iter__(self) -> Iterator[Tensor[DType_co] | Slack]:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
 
         @overload
-        def item(self: TensorOf[NoDType]) -> SomeNumber | Any: ...
+        def item(self: TensorOf[NoDType]) -> Union[SomeNumber, Any]: ...
         @overload
         def item(self: TensorOf[ItemGives[Item]]) -> Item: ...
         def __new__(cls, *args, **kwargs): ...

@@ -4,6 +4,7 @@ from typing import Any, Final, Protocol, TypeAlias
 from typing_extensions import TypeVar
 TORCH_VERSION: Final = '2.13.0'
 TYPEDTORCH_PLUGIN: Final = False
+from collections.abc import Iterator
 from typing import Generic
 from typing_extensions import Never, ParamSpec, Self
 if not TYPEDTORCH_PLUGIN:
@@ -2754,7 +2755,7 @@ Result_co = TypeVar('Result_co', covariant=True)
 class TensorOf(Generic[Result_co, Shape_co]): ...
 if not TYPEDTORCH_PLUGIN:
     if not MYPY:
-        Slack: TypeAlias = Never
+        Slack: TypeAlias = 'Never'
 
         class SomeNumber(float): ...
         D = TypeVar('D', bound=DType, default=Any)
@@ -2776,6 +2777,11 @@ if not TYPEDTORCH_PLUGIN:
 
         @property
         def _just(self) -> list[Item]: ...
+
+    class ListOf(Protocol[Result_co]):
+
+        def __iter__(self) -> Iterator[Result_co]: ...
+        def count(self, value: Any, /) -> int: ...
 
     class HasForward(Protocol[Parameters, Result_co]):
 

@@ -95,7 +95,9 @@ if not TYPEDTORCH_PLUGIN:
     @_overload
     def stft(input: Tensor, n_fft: int, hop_length: int | None=None, win_length: int | None=None, window: Tensor | None=None, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, *, return_complex: bool | None, align_to_window: bool | None=None) -> Tensor | Slack: ...
     @_overload
-    def stft(input: TensorOf[AddPyComplexGives[R]], n_fft: int, hop_length: int | None=None, win_length: int | None=None, *, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, align_to_window: bool | None=None) -> Tensor[R] | Slack: ...
+    def stft(input: TensorOf[AddPyComplexGives[R]], n_fft: int, hop_length: int | None=None, win_length: int | None=None, *, center: bool=True, pad_mode: str='reflect', normalized: bool=False, onesided: bool | None=None, align_to_window: bool | None=None) -> Tensor[R] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float -> Complex; Complex -> same, unless `window` or `return_complex` is given. See https://docs.pytorch.org/docs/stable/generated/torch.stft.html"""
+
     @_overload
     def unique(input: Tensor, sorted: Any, return_inverse: Literal[False], return_counts: Literal[False]=False, dim: Any=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.unique.html"""
@@ -110,7 +112,7 @@ if not TYPEDTORCH_PLUGIN:
     def unique(input: Tensor[D], sorted: Any=True, *, dim: Any=None) -> Tensor[D] | Slack: ...
     @_overload
     def unique(input: Tensor, sorted: Any=True, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.unique.html"""
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.unique.html"""
 
     @_overload
     def unique_consecutive(input: Tensor, return_inverse: Literal[False], return_counts: Literal[False]=False, dim: Any=None) -> Tensor | Slack:
@@ -124,7 +126,7 @@ if not TYPEDTORCH_PLUGIN:
     def unique_consecutive(input: Tensor[D], *, dim: Any=None) -> Tensor[D] | Slack: ...
     @_overload
     def unique_consecutive(input: Tensor, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.unique_consecutive.html"""
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.unique_consecutive.html"""
 
     @_overload
     def tensordot(a: Tensor[D], b, dims=2) -> Tensor[D] | Slack:
@@ -135,7 +137,9 @@ if not TYPEDTORCH_PLUGIN:
     @_overload
     def tensordot(a, b, dims, out: Tensor | None) -> Tensor | Slack: ...
     @_overload
-    def tensordot(a, b, dims=2, *, out: Tensor | None) -> Tensor | Slack: ...
+    def tensordot(a, b, dims=2, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `a`. See https://docs.pytorch.org/docs/stable/generated/torch.tensordot.html"""
+
     def cdist(x1: TensorOf[DistIntGives[R]], x2: Tensor, p: float=2.0, compute_mode: str='use_mm_for_euclid_dist_if_necessary') -> Tensor[R] | Slack:
         """The result's dtype, by `x1`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cdist.html"""
 
@@ -152,7 +156,9 @@ if not TYPEDTORCH_PLUGIN:
     @_overload
     def norm(input, p: float | str | None, dim, keepdim, out, dtype=None) -> Tensor | Slack: ...
     @_overload
-    def norm(input, p: float | str | None='fro', dim=None, keepdim=False, *, out, dtype=None) -> Tensor | Slack: ...
+    def norm(input, p: float | str | None='fro', dim=None, keepdim=False, *, out, dtype=None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.norm.html"""
+
     def unravel_index(indices: Tensor, shape: int | Sequence[int] | Size) -> tuple[Tensor[Int64] | Slack, ...]:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.unravel_index.html"""
 elif False:

@@ -13,7 +13,7 @@ from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN, TensorOf
 if not TYPEDTORCH_PLUGIN:
     import numpy
     from numpy.typing import NDArray
-    from torch._typedtorch import AbsGives, AddBFloat16Gives, AddComplex64Gives, AddComplexGives, AddFloat16Gives, AddFloat32Gives, AddFloat64Gives, AddFloatGives, AddInt32Gives, AddInt64Gives, AddIntGives, AddPyComplexGives, AddPyIntGives, AddUInt8Gives, AllGives, AngleGives, ArangePyFloatGives, ArangePyIntGives, BFloat16, BFloat16IfKnown, BatchNormUpdateStatsGives, Bool, BoolIfKnown, Complex, Complex128, Complex64, Complex64IfKnown, D, DistBFloat16Gives, DistComplex64Gives, DistComplexGives, DistFloat16Gives, DistFloat32Gives, DistFloat64Gives, DistFloatGives, DistIntGives, Float, Float16, Float16IfKnown, Float32, Float32IfKnown, Float64, Float64IfKnown, GradientPyComplexGives, Int, Int32, Int32IfKnown, Int64, Int64IfKnown, IntReprGives, Just, KronBFloat16Gives, KronComplex64Gives, KronComplexGives, KronFloat16Gives, KronFloat32Gives, KronFloat64Gives, KronFloatGives, KronInt32Gives, KronIntGives, KronUInt8Gives, LinspaceBoolGives, LinspaceComplexGives, MaxGives, MeanGives, NoDType, PoissonNllLossBFloat16Gives, PoissonNllLossFloat16Gives, PoissonNllLossFloat64Gives, R, Shape, SinGives, Slack, SomeComplex, SomeFloat, SomeInt, SomeNumber, SquareGives, StdGives, SumGives, UInt64, UInt8, UInt8IfKnown, UnknownArray, UnknownItem
+    from torch._typedtorch import AbsGives, AddBFloat16Gives, AddComplex64Gives, AddComplexGives, AddFloat16Gives, AddFloat32Gives, AddFloat64Gives, AddFloatGives, AddInt32Gives, AddInt64Gives, AddIntGives, AddPyComplexGives, AddPyIntGives, AddUInt8Gives, AllGives, AngleGives, ArangePyFloatGives, ArangePyIntGives, BFloat16, BFloat16IfKnown, BatchNormUpdateStatsGives, Bool, BoolIfKnown, Complex, Complex128, Complex64, Complex64IfKnown, D, DistBFloat16Gives, DistComplex64Gives, DistComplexGives, DistFloat16Gives, DistFloat32Gives, DistFloat64Gives, DistFloatGives, DistIntGives, Float, Float16, Float16IfKnown, Float32, Float32IfKnown, Float64, Float64IfKnown, GradientPyComplexGives, Int, Int32, Int32IfKnown, Int64, Int64IfKnown, IntReprGives, Just, KronBFloat16Gives, KronComplex64Gives, KronComplexGives, KronFloat16Gives, KronFloat32Gives, KronFloat64Gives, KronFloatGives, KronInt32Gives, KronIntGives, KronUInt8Gives, LinspaceBoolGives, LinspaceComplexGives, ListOf, MaxGives, MeanGives, NoDType, PoissonNllLossBFloat16Gives, PoissonNllLossFloat16Gives, PoissonNllLossFloat64Gives, R, Shape, SinGives, Slack, SomeComplex, SomeFloat, SomeInt, SomeNumber, SquareGives, StdGives, SumGives, UInt64, UInt8, UInt8IfKnown, UnknownArray, UnknownItem
 __all__ = ['__and__', '__lshift__', '__or__', '__rshift__', '__xor__', '_adaptive_avg_pool2d', '_adaptive_avg_pool3d', '_add_batch_dim', '_add_relu', '_add_relu_', '_addmm_activation', '_aminmax', '_amp_foreach_non_finite_check_and_unscale_', '_amp_update_scale_', '_assert_async', '_assert_scalar', '_assert_tensor_metadata', '_batch_norm_impl_index', '_cast_Byte', '_cast_Char', '_cast_Double', '_cast_Float', '_cast_Half', '_cast_Int', '_cast_Long', '_cast_Short', '_choose_qparams_per_tensor', '_chunk_cat', '_coalesce', '_compute_linear_combination', '_conj', '_conj_copy', '_conj_physical', '_convert_indices_from_coo_to_csr', '_convert_indices_from_csr_to_coo', '_convert_weight_to_int4pack', '_convert_weight_to_int4pack_for_cpu', '_convolution', '_convolution_mode', '_copy_from', '_copy_from_and_resize', '_cslt_compress', '_cslt_sparse_mm', '_cslt_sparse_mm_search', '_ctc_loss', '_cudnn_ctc_loss', '_cudnn_init_dropout_state', '_cudnn_rnn', '_cudnn_rnn_flatten_weight', '_cufft_clear_plan_cache', '_cufft_get_plan_cache_max_size', '_cufft_get_plan_cache_size', '_cufft_set_plan_cache_max_size', '_cummax_helper', '_cummin_helper', '_debug_has_internal_overlap', '_dim_arange', '_dirichlet_grad', '_disable_functionalization', '_dyn_quant_matmul_4bit', '_dyn_quant_pack_4bit_weight', '_efficientzerotensor', '_embedding_bag', '_embedding_bag_forward_only', '_empty_affine_quantized', '_empty_per_channel_affine_quantized', '_enable_functionalization', '_euclidean_dist', '_fake_quantize_learnable_per_channel_affine', '_fake_quantize_learnable_per_tensor_affine', '_fake_quantize_per_tensor_affine_cachemask_tensor_qparams', '_fft_c2c', '_fft_c2r', '_fft_r2c', '_fill_mem_eff_dropout_mask_', '_flash_attention_forward_no_dropout_inplace', '_foobar', '_foreach_abs', '_foreach_abs_', '_foreach_acos', '_foreach_acos_', '_foreach_add', '_foreach_add_', '_foreach_addcdiv', '_foreach_addcdiv_', '_foreach_addcmul', '_foreach_addcmul_', '_foreach_asin', '_foreach_asin_', '_foreach_atan', '_foreach_atan_', '_foreach_ceil', '_foreach_ceil_', '_foreach_clamp_max', '_foreach_clamp_max_', '_foreach_clamp_min', '_foreach_clamp_min_', '_foreach_clone', '_foreach_copy_', '_foreach_cos', '_foreach_cos_', '_foreach_cosh', '_foreach_cosh_', '_foreach_div', '_foreach_div_', '_foreach_erf', '_foreach_erf_', '_foreach_erfc', '_foreach_erfc_', '_foreach_exp', '_foreach_exp_', '_foreach_expm1', '_foreach_expm1_', '_foreach_floor', '_foreach_floor_', '_foreach_frac', '_foreach_frac_', '_foreach_lerp', '_foreach_lerp_', '_foreach_lgamma', '_foreach_lgamma_', '_foreach_log', '_foreach_log10', '_foreach_log10_', '_foreach_log1p', '_foreach_log1p_', '_foreach_log2', '_foreach_log2_', '_foreach_log_', '_foreach_max', '_foreach_maximum', '_foreach_maximum_', '_foreach_minimum', '_foreach_minimum_', '_foreach_mm', '_foreach_mul', '_foreach_mul_', '_foreach_neg', '_foreach_neg_', '_foreach_norm', '_foreach_pow', '_foreach_pow_', '_foreach_powsum', '_foreach_reciprocal', '_foreach_reciprocal_', '_foreach_round', '_foreach_round_', '_foreach_rsqrt', '_foreach_rsqrt_', '_foreach_sigmoid', '_foreach_sigmoid_', '_foreach_sign', '_foreach_sign_', '_foreach_sin', '_foreach_sin_', '_foreach_sinh', '_foreach_sinh_', '_foreach_sqrt', '_foreach_sqrt_', '_foreach_sub', '_foreach_sub_', '_foreach_tan', '_foreach_tan_', '_foreach_tanh', '_foreach_tanh_', '_foreach_trunc', '_foreach_trunc_', '_foreach_zero_', '_from_functional_tensor', '_functional_assert_async', '_functional_assert_scalar', '_functional_sym_constrain_range', '_functional_sym_constrain_range_for_size', '_functionalize_apply_view_metas', '_functionalize_are_all_mutations_hidden_from_autograd', '_functionalize_are_all_mutations_under_no_grad_or_inference_mode', '_functionalize_commit_update', '_functionalize_has_metadata_mutation', '_functionalize_inductor_storage_resized_counter', '_functionalize_is_symbolic', '_functionalize_mark_mutation_hidden_from_autograd', '_functionalize_mark_storage_changed', '_functionalize_mutation_counter', '_functionalize_replace', '_functionalize_storage_changed_counter', '_functionalize_sync', '_functionalize_unsafe_set', '_functionalize_was_inductor_storage_resized', '_functionalize_was_storage_changed', '_fused_adagrad_', '_fused_adam_', '_fused_adamw_', '_fused_dropout', '_fused_moving_avg_obs_fq_helper', '_fused_rms_norm', '_fused_sdp_choice', '_fused_sgd_', '_fw_primal_copy', '_grid_sampler_2d_cpu_fallback', '_grouped_mm', '_has_compatible_shallow_copy_type', '_histogramdd_bin_edges', '_histogramdd_from_bin_cts', '_histogramdd_from_bin_tensors', '_index_put_impl_', '_indices_copy', '_int_mm', '_is_all_true', '_is_any_true', '_is_functional_tensor', '_is_functional_tensor_base', '_is_zerotensor', '_lazy_clone', '_linalg_check_errors', '_linalg_det', '_linalg_eigh', '_linalg_slogdet', '_linalg_solve_ex', '_linalg_svd', '_log_softmax', '_log_softmax_backward_data', '_logcumsumexp', '_lstm_mps', '_lu_with_info', '_make_dep_token', '_make_dual', '_make_dual_copy', '_make_per_channel_quantized_tensor', '_make_per_tensor_quantized_tensor', '_masked_scale', '_masked_softmax', '_mixed_dtypes_linear', '_mkldnn_reshape', '_mkldnn_transpose', '_mkldnn_transpose_', '_mps_convolution', '_mps_convolution_transpose', '_native_batch_norm_legit', '_native_batch_norm_legit_no_training', '_native_multi_head_attention', '_neg_view', '_neg_view_copy', '_nested_compute_contiguous_strides_offsets', '_nested_from_padded', '_nested_from_padded_and_nested_example', '_nested_from_padded_tensor', '_nested_get_jagged_dummy', '_nested_get_lengths', '_nested_get_max_seqlen', '_nested_get_min_seqlen', '_nested_get_offsets', '_nested_get_ragged_idx', '_nested_get_values', '_nested_get_values_copy', '_nested_tensor_from_mask', '_nested_tensor_from_mask_left_aligned', '_nested_tensor_from_tensor_list', '_nested_tensor_softmax_with_shape', '_nested_view_from_buffer', '_nested_view_from_buffer_copy', '_nested_view_from_jagged', '_nested_view_from_jagged_copy', '_nnpack_available', '_nnpack_spatial_convolution', '_pack_padded_sequence', '_pad_packed_sequence', '_philox_key_fold_in', '_philox_key_split', '_philox_normal_', '_philox_uniform_', '_pin_memory', '_prelu_kernel', '_print', '_propagate_xla_data', '_remove_batch_dim', '_reshape_alias_copy', '_reshape_from_tensor', '_resize_output_', '_rowwise_prune', '_safe_softmax', '_sample_dirichlet', '_saturate_weight_to_fp16', '_scaled_dot_product_attention_math', '_scaled_dot_product_attention_math_for_mps', '_scaled_dot_product_cudnn_attention', '_scaled_dot_product_efficient_attention', '_scaled_dot_product_flash_attention', '_scaled_dot_product_flash_attention_for_cpu', '_scaled_grouped_mm', '_scaled_grouped_mm_v2', '_scaled_mm', '_scaled_mm_v2', '_shape_as_tensor', '_sobol_engine_draw', '_sobol_engine_ff_', '_sobol_engine_initialize_state_', '_sobol_engine_scramble_', '_softmax', '_softmax_backward_data', '_sparse_broadcast_to', '_sparse_broadcast_to_copy', '_sparse_csr_prod', '_sparse_csr_sum', '_sparse_log_softmax_backward_data', '_sparse_semi_structured_addmm', '_sparse_semi_structured_apply', '_sparse_semi_structured_apply_dense', '_sparse_semi_structured_linear', '_sparse_semi_structured_mm', '_sparse_semi_structured_tile', '_sparse_softmax_backward_data', '_sparse_sparse_matmul', '_sparse_sum', '_stack', '_standard_gamma', '_standard_gamma_grad', '_sync', '_test_autograd_multiple_dispatch', '_test_autograd_multiple_dispatch_view', '_test_autograd_multiple_dispatch_view_copy', '_test_check_tensor', '_test_functorch_fallback', '_test_parallel_materialize', '_test_serialization_subcmul', '_to_cpu', '_to_functional_tensor', '_to_sparse_semi_structured', '_transform_bias_rescale_qkv', '_transformer_encoder_layer_fwd', '_trilinear', '_triton_multi_head_attention', '_triton_scaled_dot_attention', '_unique', '_unique2', '_unpack_dual', '_unsafe_index', '_unsafe_index_put', '_unsafe_masked_index', '_unsafe_masked_index_put_accumulate', '_use_cudnn_ctc_loss', '_use_cudnn_rnn_flatten_weight', '_use_miopen_ctc_loss', '_validate_compressed_sparse_indices', '_validate_sparse_bsc_tensor_args', '_validate_sparse_bsr_tensor_args', '_validate_sparse_compressed_tensor_args', '_validate_sparse_coo_tensor_args', '_validate_sparse_csc_tensor_args', '_validate_sparse_csr_tensor_args', '_values_copy', '_weight_int4pack_mm', '_weight_int4pack_mm_for_cpu', '_weight_int4pack_mm_with_scales_and_zeros', '_weight_int8pack_mm', '_weight_norm', '_weight_norm_interface', '_wrapped_linear_prepack', '_wrapped_quantized_linear_prepacked', 'abs', 'abs_', 'absolute', 'acos', 'acos_', 'acosh', 'acosh_', 'adaptive_avg_pool1d', 'adaptive_max_pool1d', 'add', 'addbmm', 'addcdiv', 'addcmul', 'addmm', 'addmv', 'addmv_', 'addr', 'adjoint', 'affine_grid_generator', 'alias_copy', 'all', 'allclose', 'alpha_dropout', 'alpha_dropout_', 'amax', 'amin', 'aminmax', 'angle', 'any', 'arange', 'arccos', 'arccos_', 'arccosh', 'arccosh_', 'arcsin', 'arcsin_', 'arcsinh', 'arcsinh_', 'arctan', 'arctan2', 'arctan_', 'arctanh', 'arctanh_', 'argmax', 'argmin', 'argsort', 'argwhere', 'as_strided', 'as_strided_', 'as_strided_copy', 'as_strided_scatter', 'as_tensor', 'asarray', 'asin', 'asin_', 'asinh', 'asinh_', 'atan', 'atan2', 'atan_', 'atanh', 'atanh_', 'avg_pool1d', 'baddbmm', 'bartlett_window', 'batch_norm', 'batch_norm_backward_elemt', 'batch_norm_backward_reduce', 'batch_norm_elemt', 'batch_norm_gather_stats', 'batch_norm_gather_stats_with_counts', 'batch_norm_stats', 'batch_norm_update_stats', 'bernoulli', 'bilinear', 'binary_cross_entropy_with_logits', 'bincount', 'binomial', 'bitwise_and', 'bitwise_left_shift', 'bitwise_not', 'bitwise_or', 'bitwise_right_shift', 'bitwise_xor', 'blackman_window', 'bmm', 'broadcast_to', 'bucketize', 'can_cast', 'cat', 'ccol_indices_copy', 'ceil', 'ceil_', 'celu', 'celu_', 'channel_shuffle', 'cholesky', 'cholesky_inverse', 'cholesky_solve', 'choose_qparams_optimized', 'chunk', 'clamp', 'clamp_', 'clamp_max', 'clamp_max_', 'clamp_min', 'clamp_min_', 'clip', 'clip_', 'clone', 'col_indices_copy', 'column_stack', 'combinations', 'complex', 'concat', 'concatenate', 'conj', 'conj_physical', 'conj_physical_', 'constant_pad_nd', 'conv1d', 'conv2d', 'conv3d', 'conv_tbc', 'conv_transpose1d', 'conv_transpose2d', 'conv_transpose3d', 'convolution', 'copysign', 'corrcoef', 'cos', 'cos_', 'cosh', 'cosh_', 'cosine_embedding_loss', 'cosine_similarity', 'count_nonzero', 'cov', 'cross', 'crow_indices_copy', 'ctc_loss', 'cudnn_affine_grid_generator', 'cudnn_batch_norm', 'cudnn_convolution', 'cudnn_convolution_add_relu', 'cudnn_convolution_relu', 'cudnn_convolution_transpose', 'cudnn_grid_sampler', 'cudnn_is_acceptable', 'cummax', 'cummin', 'cumprod', 'cumsum', 'cumulative_trapezoid', 'deg2rad', 'deg2rad_', 'dequantize', 'det', 'detach', 'detach_', 'detach_copy', 'diag', 'diag_embed', 'diagflat', 'diagonal', 'diagonal_copy', 'diagonal_scatter', 'diff', 'digamma', 'dist', 'div', 'divide', 'dot', 'dropout', 'dropout_', 'dsmm', 'dsplit', 'dstack', 'embedding', 'embedding_bag', 'embedding_renorm_', 'empty', 'empty_like', 'empty_permuted', 'empty_quantized', 'empty_strided', 'eq', 'equal', 'erf', 'erf_', 'erfc', 'erfc_', 'erfinv', 'exp', 'exp2', 'exp2_', 'exp_', 'expand_copy', 'expm1', 'expm1_', 'eye', 'fake_quantize_per_channel_affine', 'fake_quantize_per_tensor_affine', 'fbgemm_linear_fp16_weight', 'fbgemm_linear_fp16_weight_fp32_activation', 'fbgemm_linear_int8_weight', 'fbgemm_linear_int8_weight_fp32_activation', 'fbgemm_linear_quantize_weight', 'fbgemm_pack_gemm_matrix_fp16', 'fbgemm_pack_quantized_matrix', 'feature_alpha_dropout', 'feature_alpha_dropout_', 'feature_dropout', 'feature_dropout_', 'fill', 'fill_', 'fix', 'fix_', 'flatten', 'flip', 'fliplr', 'flipud', 'float_power', 'floor', 'floor_', 'floor_divide', 'fmax', 'fmin', 'fmod', 'frac', 'frac_', 'frexp', 'frobenius_norm', 'from_file', 'from_numpy', 'frombuffer', 'full', 'full_like', 'fused_moving_avg_obs_fake_quant', 'gather', 'gcd', 'gcd_', 'ge', 'geqrf', 'ger', 'get_default_dtype', 'get_num_interop_threads', 'get_num_threads', 'gradient', 'greater', 'greater_equal', 'grid_sampler', 'grid_sampler_2d', 'grid_sampler_3d', 'group_norm', 'gru', 'gru_cell', 'gt', 'hamming_window', 'hann_window', 'hardshrink', 'hash_tensor', 'heaviside', 'hinge_embedding_loss', 'histc', 'histogram', 'histogramdd', 'hsmm', 'hsplit', 'hspmm', 'hstack', 'hypot', 'i0', 'i0_', 'igamma', 'igammac', 'imag', 'index_add', 'index_copy', 'index_fill', 'index_put', 'index_put_', 'index_reduce', 'index_select', 'indices_copy', 'init_num_threads', 'inner', 'instance_norm', 'int_repr', 'inverse', 'is_complex', 'is_conj', 'is_distributed', 'is_floating_point', 'is_grad_enabled', 'is_inference', 'is_inference_mode_enabled', 'is_neg', 'is_nonzero', 'is_same_size', 'is_signed', 'is_vulkan_available', 'isclose', 'isfinite', 'isin', 'isinf', 'isnan', 'isneginf', 'isposinf', 'isreal', 'istft', 'kaiser_window', 'kl_div', 'kron', 'kthvalue', 'layer_norm', 'lcm', 'lcm_', 'ldexp', 'ldexp_', 'le', 'lerp', 'less', 'less_equal', 'lgamma', 'linspace', 'log', 'log10', 'log10_', 'log1p', 'log1p_', 'log2', 'log2_', 'log_', 'log_softmax', 'logaddexp', 'logaddexp2', 'logcumsumexp', 'logdet', 'logical_and', 'logical_not', 'logical_or', 'logical_xor', 'logit', 'logit_', 'logspace', 'logsumexp', 'lstm', 'lstm_cell', 'lt', 'lu_solve', 'lu_unpack', 'margin_ranking_loss', 'masked_fill', 'masked_scatter', 'masked_select', 'matmul', 'matrix_exp', 'matrix_power', 'max', 'max_pool1d', 'max_pool1d_with_indices', 'max_pool2d', 'max_pool3d', 'maximum', 'mean', 'median', 'min', 'minimum', 'miopen_batch_norm', 'miopen_convolution', 'miopen_convolution_add_relu', 'miopen_convolution_relu', 'miopen_convolution_transpose', 'miopen_ctc_loss', 'miopen_depthwise_convolution', 'miopen_rnn', 'mkldnn_adaptive_avg_pool2d', 'mkldnn_convolution', 'mkldnn_linear_backward_weights', 'mkldnn_max_pool2d', 'mkldnn_max_pool3d', 'mkldnn_rnn_layer', 'mm', 'mode', 'moveaxis', 'movedim', 'msort', 'mul', 'multinomial', 'multiply', 'mv', 'mvlgamma', 'nan_to_num', 'nan_to_num_', 'nanmean', 'nanmedian', 'nanquantile', 'nansum', 'narrow', 'narrow_copy', 'native_batch_norm', 'native_channel_shuffle', 'native_dropout', 'native_group_norm', 'native_layer_norm', 'native_norm', 'ne', 'neg', 'neg_', 'negative', 'negative_', 'nextafter', 'nonzero', 'nonzero_static', 'norm_except_dim', 'normal', 'not_equal', 'nuclear_norm', 'numel', 'ones', 'ones_like', 'orgqr', 'ormqr', 'outer', 'pairwise_distance', 'pdist', 'permute', 'permute_copy', 'pinverse', 'pixel_shuffle', 'pixel_unshuffle', 'poisson', 'poisson_nll_loss', 'polar', 'polygamma', 'positive', 'pow', 'prelu', 'prod', 'promote_types', 'put', 'q_per_channel_axis', 'q_per_channel_scales', 'q_per_channel_zero_points', 'q_scale', 'q_zero_point', 'qr', 'quantile', 'quantize_per_channel', 'quantize_per_tensor', 'quantize_per_tensor_dynamic', 'quantized_batch_norm', 'quantized_gru_cell', 'quantized_lstm_cell', 'quantized_max_pool1d', 'quantized_max_pool2d', 'quantized_max_pool3d', 'quantized_rnn_relu_cell', 'quantized_rnn_tanh_cell', 'rad2deg', 'rad2deg_', 'rand', 'rand_like', 'randint', 'randint_like', 'randn', 'randn_like', 'randperm', 'range', 'ravel', 'real', 'reciprocal', 'reciprocal_', 'relu', 'relu_', 'remainder', 'renorm', 'repeat_interleave', 'reshape', 'resize_as_', 'resize_as_sparse_', 'resolve_conj', 'resolve_neg', 'result_type', 'rms_norm', 'rnn_relu', 'rnn_relu_cell', 'rnn_tanh', 'rnn_tanh_cell', 'roll', 'rot90', 'round', 'round_', 'row_indices_copy', 'row_stack', 'rrelu', 'rrelu_', 'rsqrt', 'rsqrt_', 'rsub', 'saddmm', 'scalar_tensor', 'scatter', 'scatter_add', 'scatter_reduce', 'searchsorted', 'segment_reduce', 'select', 'select_copy', 'select_scatter', 'selu', 'selu_', 'set_flush_denormal', 'set_num_interop_threads', 'set_num_threads', 'sgn', 'sigmoid', 'sigmoid_', 'sign', 'signbit', 'sin', 'sin_', 'sinc', 'sinc_', 'sinh', 'sinh_', 'slice_copy', 'slice_inverse', 'slice_scatter', 'slogdet', 'smm', 'softmax', 'sort', 'sparse_bsc_tensor', 'sparse_bsr_tensor', 'sparse_compressed_tensor', 'sparse_coo_tensor', 'sparse_csc_tensor', 'sparse_csr_tensor', 'split_copy', 'split_with_sizes', 'split_with_sizes_copy', 'spmm', 'sqrt', 'sqrt_', 'square', 'square_', 'squeeze', 'squeeze_copy', 'sspaddmm', 'stack', 'std', 'std_mean', 'sub', 'subtract', 'sum', 'svd', 'swapaxes', 'swapdims', 'sym_constrain_range', 'sym_constrain_range_for_size', 't', 't_copy', 'take', 'take_along_dim', 'tan', 'tan_', 'tanh', 'tanh_', 'tensor', 'tensor_split', 'threshold', 'threshold_', 'tile', 'topk', 'trace', 'transpose', 'transpose_copy', 'trapezoid', 'trapz', 'triangular_solve', 'tril', 'tril_indices', 'triplet_margin_loss', 'triu', 'triu_indices', 'true_divide', 'trunc', 'trunc_', 'unbind', 'unbind_copy', 'unflatten', 'unfold_copy', 'unique_dim', 'unsafe_chunk', 'unsafe_split', 'unsafe_split_with_sizes', 'unsqueeze', 'unsqueeze_copy', 'values_copy', 'vander', 'var', 'var_mean', 'vdot', 'view_as_complex', 'view_as_complex_copy', 'view_as_real', 'view_as_real_copy', 'view_copy', 'vsplit', 'vstack', 'where', 'xlogy', 'xlogy_', 'zero_', 'zeros', 'zeros_like']
 
 @overload
@@ -770,7 +770,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.abs.html"""
 
     @overload
-    def abs(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def abs(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.abs.html"""
+
     def abs_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -779,13 +781,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.absolute.html"""
 
     @overload
-    def absolute(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def absolute(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.absolute.html"""
+
     @overload
     def acos(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.acos.html"""
 
     @overload
-    def acos(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def acos(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.acos.html"""
+
     def acos_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -794,7 +800,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.acosh.html"""
 
     @overload
-    def acosh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def acosh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.acosh.html"""
+
     def acosh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -856,7 +864,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def add(self: Tensor, alpha: Number | builtins.complex, other: Tensor, *, out: Tensor) -> Tensor | Slack:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.add.html"""
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.add.html"""
 
     @overload
     def addbmm(beta: Number | builtins.complex, self: Tensor, alpha: Number | builtins.complex, batch1: Tensor, batch2: Tensor) -> Tensor | Slack:
@@ -878,7 +886,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def addbmm(beta: Number | builtins.complex, self: Tensor, batch1: Tensor, batch2: Tensor, *, out: Tensor[D]) -> Tensor[D] | Slack:
-        """The result has the dtype of `out`. See https://docs.pytorch.org/docs/stable/generated/torch.addbmm.html"""
+        """See https://docs.pytorch.org/docs/stable/generated/torch.addbmm.html"""
 
     @overload
     def addmm(beta: Number | builtins.complex, self: Tensor, alpha: Number | builtins.complex, mat1: Tensor, mat2: Tensor) -> Tensor | Slack:
@@ -906,7 +914,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def addmm(beta: Number | builtins.complex, self: Tensor, mat1: Tensor, mat2: Tensor, *, out: Tensor[D]) -> Tensor[D] | Slack:
-        """The result has the dtype of `out`. See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html"""
+        """See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html"""
 
     @overload
     def addmv(beta: Number | builtins.complex, self: Tensor, alpha: Number | builtins.complex, mat: Tensor, vec: Tensor) -> Tensor | Slack:
@@ -953,7 +961,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.alias_copy.html"""
 
     @overload
-    def alias_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def alias_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.alias_copy.html"""
+
     @overload
     def all(input: TensorOf[AllGives[R]]) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.all.html"""
@@ -977,7 +987,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.all.html"""
 
     @overload
-    def all(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def all(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.all.html"""
+
     def alpha_dropout(input: Tensor[D, Shape], p: float, train: bool) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -989,25 +1001,33 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.amax.html"""
 
     @overload
-    def amax(input: Tensor, dim: int | _size=(), keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | _size=...) -> Tensor | Slack: ...
+    def amax(input: Tensor, dim: int | _size=(), keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | _size=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.amax.html"""
+
     @overload
     def amin(input: TensorOf[MaxGives[R]], dim: int | _size=(), keepdim: bool=False, *, keepdims: bool=..., axis: int | _size=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.amin.html"""
 
     @overload
-    def amin(input: Tensor, dim: int | _size=(), keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | _size=...) -> Tensor | Slack: ...
+    def amin(input: Tensor, dim: int | _size=(), keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | _size=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.amin.html"""
+
     @overload
     def aminmax(input: Tensor[D], *, dim: int | None=None, keepdim: bool=False) -> _aminmax_[D, D] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, same); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.aminmax.html"""
 
     @overload
-    def aminmax(input: Tensor, *, dim: int | None=None, keepdim: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _aminmax_[Any, Any] | Slack: ...
+    def aminmax(input: Tensor, *, dim: int | None=None, keepdim: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _aminmax_[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> (same, same); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.aminmax.html"""
+
     @overload
     def angle(input: TensorOf[AngleGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.angle.html"""
 
     @overload
-    def angle(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def angle(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.angle.html"""
+
     @overload
     def any(input: TensorOf[AllGives[R]]) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.any.html"""
@@ -1031,7 +1051,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.any.html"""
 
     @overload
-    def any(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def any(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.any.html"""
+
     @overload
     def arange(start: Number, end: Number, step: Number, *, dtype: dtype[AbsGives[R]], device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[R] | Slack:
         """The result's dtype is promoted from `start` and `end` and `step`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.arange.html"""
@@ -1225,13 +1247,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def arange(start: Number | builtins.complex | Tensor, end: Number | builtins.complex | Tensor, step: Number | builtins.complex | Tensor, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def arange(start: Number | builtins.complex | Tensor, end: Number | builtins.complex | Tensor, step: Number | builtins.complex | Tensor=1, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def arange(start: Number | builtins.complex | Tensor, end: Number | builtins.complex | Tensor, step: Number | builtins.complex | Tensor=1, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result's dtype is promoted from `start` and `end` and `step`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.arange.html"""
+
     @overload
     def arccos(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arccos.html"""
 
     @overload
-    def arccos(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def arccos(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arccos.html"""
+
     def arccos_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1240,7 +1266,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arccosh.html"""
 
     @overload
-    def arccosh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def arccosh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arccosh.html"""
+
     def arccosh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1249,7 +1277,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arcsin.html"""
 
     @overload
-    def arcsin(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def arcsin(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arcsin.html"""
+
     def arcsin_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1258,7 +1288,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arcsinh.html"""
 
     @overload
-    def arcsinh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def arcsinh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arcsinh.html"""
+
     def arcsinh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1267,7 +1299,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arctan.html"""
 
     @overload
-    def arctan(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def arctan(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arctan.html"""
+
     def arctan_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1276,7 +1310,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arctanh.html"""
 
     @overload
-    def arctanh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def arctanh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arctanh.html"""
+
     def arctanh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1285,13 +1321,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argmax.html"""
 
     @overload
-    def argmax(input: Tensor, dim: int | None=None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | None=...) -> Tensor | Slack: ...
+    def argmax(input: Tensor, dim: int | None=None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | None=...) -> Tensor | Slack:
+        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argmax.html"""
+
     @overload
     def argmin(input: Tensor, dim: int | None=None, keepdim: bool=False, *, keepdims: bool=..., axis: int | None=...) -> Tensor[Int64] | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argmin.html"""
 
     @overload
-    def argmin(input: Tensor, dim: int | None=None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | None=...) -> Tensor | Slack: ...
+    def argmin(input: Tensor, dim: int | None=None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | None=...) -> Tensor | Slack:
+        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argmin.html"""
+
     @overload
     def argsort(input: Tensor, *, stable: bool, dim: int=-1, descending: bool=False) -> Tensor[Int64] | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argsort.html"""
@@ -1316,7 +1356,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.as_strided_copy.html"""
 
     @overload
-    def as_strided_copy(input: Tensor, size: Sequence[int | SymInt], stride: Sequence[int | SymInt], storage_offset: int | SymInt | None=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def as_strided_copy(input: Tensor, size: Sequence[int | SymInt], stride: Sequence[int | SymInt], storage_offset: int | SymInt | None=None, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.as_strided_copy.html"""
+
     def as_strided_scatter(input: Tensor[D, Shape], src: Tensor, size: Sequence[int | SymInt], stride: Sequence[int | SymInt], storage_offset: int | SymInt | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.as_strided_scatter.html"""
 
@@ -1367,7 +1409,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def as_tensor(data: Tensor[D, Shape], *, device: DeviceLikeType | None=None) -> Tensor[D, Shape | Slack] | Slack: ...
     @overload
-    def as_tensor(data: Any, *, device: DeviceLikeType | None=None) -> Tensor | Slack: ...
+    def as_tensor(data: Any, *, device: DeviceLikeType | None=None) -> Tensor | Slack:
+        """The result has the dtype of `data`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.as_tensor.html"""
+
     @overload
     def asarray(obj: Any, *, dtype: dtype[D], device: DeviceLikeType | None=None, copy: bool | None=None, requires_grad: bool | None=None) -> Tensor[D] | Slack:
         """The result has the dtype of `obj`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.asarray.html"""
@@ -1415,13 +1459,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def asarray(obj: Tensor[D, Shape], *, device: DeviceLikeType | None=None, copy: bool | None=None, requires_grad: bool | None=None) -> Tensor[D, Shape | Slack] | Slack: ...
     @overload
-    def asarray(obj: Any, *, device: DeviceLikeType | None=None, copy: bool | None=None, requires_grad: bool | None=None) -> Tensor | Slack: ...
+    def asarray(obj: Any, *, device: DeviceLikeType | None=None, copy: bool | None=None, requires_grad: bool | None=None) -> Tensor | Slack:
+        """The result has the dtype of `obj`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.asarray.html"""
+
     @overload
     def asin(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.asin.html"""
 
     @overload
-    def asin(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def asin(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.asin.html"""
+
     def asin_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1430,7 +1478,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.asinh.html"""
 
     @overload
-    def asinh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def asinh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.asinh.html"""
+
     def asinh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1439,7 +1489,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.atan.html"""
 
     @overload
-    def atan(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def atan(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.atan.html"""
+
     def atan_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1448,7 +1500,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.atanh.html"""
 
     @overload
-    def atanh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def atanh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.atanh.html"""
+
     def atanh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1481,7 +1535,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def baddbmm(beta: Number | builtins.complex, self: Tensor, batch1: Tensor, batch2: Tensor, *, out: Tensor[D]) -> Tensor[D] | Slack:
-        """The result has the dtype of `out`. See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html"""
+        """See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html"""
 
     @overload
     def bartlett_window(window_length: int, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
@@ -1498,7 +1552,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bartlett_window(window_length: int, periodic: bool, *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def bartlett_window(window_length: int, periodic: bool, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
+    def bartlett_window(window_length: int, periodic: bool, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.bartlett_window.html"""
+
     def batch_norm(input: Tensor[D, Shape], weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, training: bool, momentum: float, eps: float, cudnn_enabled: bool) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1513,7 +1569,7 @@ if not TYPEDTORCH_PLUGIN:
     def bernoulli(input: Tensor, *, generator: Generator | None=None, out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def bernoulli(input: Tensor[D, Shape], p: float, *, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bernoulli.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.bernoulli.html"""
 
     def bilinear(input1: Tensor[D], input2: Tensor, weight: Tensor, bias: Tensor | None=None) -> Tensor[D] | Slack:
         """The result's dtype, by `input1`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.bilinear.html"""
@@ -1526,7 +1582,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64, unless `weights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.bincount.html"""
 
     @overload
-    def bincount(input: Tensor, *, minlength: int | SymInt=0) -> Tensor[Int64] | Slack: ...
+    def bincount(input: Tensor, *, minlength: int | SymInt=0) -> Tensor[Int64] | Slack:
+        """The result is Int64, unless `weights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.bincount.html"""
+
     def binomial(count: TensorOf[DistIntGives[R]], prob: Tensor, generator: Generator | None=None) -> Tensor[R] | Slack:
         """The result's dtype, by `count`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1577,7 +1635,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_and(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
     @overload
-    def bitwise_and(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_and(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_and.html"""
+
     @overload
     def bitwise_left_shift(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html"""
@@ -1609,13 +1669,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> Int64; Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html"""
 
     @overload
-    def bitwise_left_shift(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_left_shift(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html"""
+
     @overload
     def bitwise_not(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_not.html"""
 
     @overload
-    def bitwise_not(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_not(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_not.html"""
+
     @overload
     def bitwise_or(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html"""
@@ -1663,7 +1727,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_or(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
     @overload
-    def bitwise_or(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_or(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html"""
+
     @overload
     def bitwise_right_shift(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html"""
@@ -1695,7 +1761,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> Int64; Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html"""
 
     @overload
-    def bitwise_right_shift(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_right_shift(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html"""
+
     @overload
     def bitwise_xor(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html"""
@@ -1743,7 +1811,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_xor(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
     @overload
-    def bitwise_xor(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_xor(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html"""
+
     @overload
     def blackman_window(window_length: int, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.blackman_window.html"""
@@ -1759,7 +1829,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def blackman_window(window_length: int, periodic: bool, *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def blackman_window(window_length: int, periodic: bool, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
+    def blackman_window(window_length: int, periodic: bool, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.blackman_window.html"""
+
     @overload
     def bmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html"""
@@ -1771,7 +1843,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `out_dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html"""
 
     @overload
-    def bmm(input: Tensor, mat2: Tensor, out_dtype: dtype, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bmm(input: Tensor, mat2: Tensor, out_dtype: dtype, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html"""
+
     def broadcast_to(input: Tensor[D], size: Sequence[int | SymInt]) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.broadcast_to.html"""
 
@@ -1788,37 +1862,43 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64, unless `out_int32` is given. See https://docs.pytorch.org/docs/stable/generated/torch.bucketize.html"""
 
     @overload
-    def bucketize(self: Number | builtins.complex, boundaries: Tensor, *, right: bool=False) -> Tensor[Int64] | Slack: ...
+    def bucketize(self: Number | builtins.complex, boundaries: Tensor, *, right: bool=False) -> Tensor[Int64] | Slack:
+        """The result is Int64, unless `out_int32` is given. See https://docs.pytorch.org/docs/stable/generated/torch.bucketize.html"""
+
     @overload
-    def cat(tensors: Sequence[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float32IfKnown] | Slack:
+    def cat(tensors: ListOf[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float32IfKnown] | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.cat.html"""
 
     @overload
-    def cat(tensors: Sequence[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int64IfKnown] | Slack: ...
+    def cat(tensors: ListOf[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int64IfKnown] | Slack: ...
     @overload
-    def cat(tensors: Sequence[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BoolIfKnown] | Slack: ...
+    def cat(tensors: ListOf[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BoolIfKnown] | Slack: ...
     @overload
-    def cat(tensors: Sequence[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float64IfKnown] | Slack: ...
+    def cat(tensors: ListOf[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float64IfKnown] | Slack: ...
     @overload
-    def cat(tensors: Sequence[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float16IfKnown] | Slack: ...
+    def cat(tensors: ListOf[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float16IfKnown] | Slack: ...
     @overload
-    def cat(tensors: Sequence[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BFloat16IfKnown] | Slack: ...
+    def cat(tensors: ListOf[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BFloat16IfKnown] | Slack: ...
     @overload
-    def cat(tensors: Sequence[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int32IfKnown] | Slack: ...
+    def cat(tensors: ListOf[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int32IfKnown] | Slack: ...
     @overload
-    def cat(tensors: Sequence[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[UInt8IfKnown] | Slack: ...
+    def cat(tensors: ListOf[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[UInt8IfKnown] | Slack: ...
     @overload
-    def cat(tensors: Sequence[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Complex64IfKnown] | Slack: ...
+    def cat(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
     def cat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, axis: int=...) -> Tensor | Slack: ...
     @overload
-    def cat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None, axis: int=...) -> Tensor | Slack: ...
+    def cat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None, axis: int=...) -> Tensor | Slack:
+        """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.cat.html"""
+
     @overload
     def ceil(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.ceil.html"""
 
     @overload
-    def ceil(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def ceil(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.ceil.html"""
+
     def ceil_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -1836,19 +1916,25 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky.html"""
 
     @overload
-    def cholesky(input: Tensor, upper: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def cholesky(input: Tensor, upper: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky.html"""
+
     @overload
     def cholesky_inverse(input: Tensor[D, Shape], upper: bool=False) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky_inverse.html"""
 
     @overload
-    def cholesky_inverse(input: Tensor, upper: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def cholesky_inverse(input: Tensor, upper: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky_inverse.html"""
+
     @overload
     def cholesky_solve(input: Tensor[D], input2: Tensor, upper: bool=False) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky_solve.html"""
 
     @overload
-    def cholesky_solve(input: Tensor, input2: Tensor, upper: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def cholesky_solve(input: Tensor, input2: Tensor, upper: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky_solve.html"""
+
     def chunk(input: Tensor[D, Shape], chunks: int, dim: int=0) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.chunk.html"""
 
@@ -1891,7 +1977,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def clamp(input: Tensor, min: Number | builtins.complex | None | Tensor=None, *, max: Number | builtins.complex | None | Tensor, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
-    def clamp(input: Tensor, min: Number | builtins.complex | None | Tensor=None, max: Number | builtins.complex | None | Tensor=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def clamp(input: Tensor, min: Number | builtins.complex | None | Tensor=None, max: Number | builtins.complex | None | Tensor=None, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.clamp.html"""
+
     @overload
     def clamp_(input: Tensor[D, Shape], min: Tensor | None=None, max: Tensor | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -1949,7 +2037,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def clamp_max(input: Tensor, max: Number | builtins.complex) -> Tensor | Slack: ...
     @overload
-    def clamp_max(input: Tensor, max: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def clamp_max(input: Tensor, max: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `max`. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def clamp_max_(input: Tensor[D, Shape], max: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -2003,7 +2093,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def clamp_min(input: Tensor, min: Number | builtins.complex) -> Tensor | Slack: ...
     @overload
-    def clamp_min(input: Tensor, min: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def clamp_min(input: Tensor, min: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `min`. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def clamp_min_(input: Tensor[D, Shape], min: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -2051,7 +2143,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def clip(input: Tensor, min: Number | builtins.complex | None | Tensor=None, *, max: Number | builtins.complex | None | Tensor, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
-    def clip(input: Tensor, min: Number | builtins.complex | None | Tensor=None, max: Number | builtins.complex | None | Tensor=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def clip(input: Tensor, min: Number | builtins.complex | None | Tensor=None, max: Number | builtins.complex | None | Tensor=None, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.clip.html"""
+
     @overload
     def clip_(input: Tensor[D, Shape], min: Tensor | None=None, max: Tensor | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -2068,29 +2162,31 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.clone.html"""
 
     @overload
-    def column_stack(tensors: Sequence[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]]) -> Tensor[Float32IfKnown] | Slack:
+    def column_stack(tensors: ListOf[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]]) -> Tensor[Float32IfKnown] | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.column_stack.html"""
 
     @overload
-    def column_stack(tensors: Sequence[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]]) -> Tensor[Int64IfKnown] | Slack: ...
+    def column_stack(tensors: ListOf[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]]) -> Tensor[Int64IfKnown] | Slack: ...
     @overload
-    def column_stack(tensors: Sequence[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]]) -> Tensor[BoolIfKnown] | Slack: ...
+    def column_stack(tensors: ListOf[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]]) -> Tensor[BoolIfKnown] | Slack: ...
     @overload
-    def column_stack(tensors: Sequence[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]]) -> Tensor[Float64IfKnown] | Slack: ...
+    def column_stack(tensors: ListOf[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]]) -> Tensor[Float64IfKnown] | Slack: ...
     @overload
-    def column_stack(tensors: Sequence[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]]) -> Tensor[Float16IfKnown] | Slack: ...
+    def column_stack(tensors: ListOf[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]]) -> Tensor[Float16IfKnown] | Slack: ...
     @overload
-    def column_stack(tensors: Sequence[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]]) -> Tensor[BFloat16IfKnown] | Slack: ...
+    def column_stack(tensors: ListOf[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]]) -> Tensor[BFloat16IfKnown] | Slack: ...
     @overload
-    def column_stack(tensors: Sequence[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]]) -> Tensor[Int32IfKnown] | Slack: ...
+    def column_stack(tensors: ListOf[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]]) -> Tensor[Int32IfKnown] | Slack: ...
     @overload
-    def column_stack(tensors: Sequence[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]]) -> Tensor[UInt8IfKnown] | Slack: ...
+    def column_stack(tensors: ListOf[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]]) -> Tensor[UInt8IfKnown] | Slack: ...
     @overload
-    def column_stack(tensors: Sequence[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
+    def column_stack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
     def column_stack(tensors: tuple[Tensor, ...] | list[Tensor]) -> Tensor | Slack: ...
     @overload
-    def column_stack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack: ...
+    def column_stack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.column_stack.html"""
+
     def combinations(input: Tensor[D], r: int=2, with_replacement: bool=False) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.combinations.html"""
 
@@ -2099,55 +2195,61 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `real`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.complex.html"""
 
     @overload
-    def complex(real: Tensor, imag: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def complex(real: Tensor, imag: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `real`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.complex.html"""
+
     @overload
-    def concat(tensors: Sequence[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float32IfKnown] | Slack:
+    def concat(tensors: ListOf[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float32IfKnown] | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.concat.html"""
 
     @overload
-    def concat(tensors: Sequence[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int64IfKnown] | Slack: ...
+    def concat(tensors: ListOf[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int64IfKnown] | Slack: ...
     @overload
-    def concat(tensors: Sequence[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BoolIfKnown] | Slack: ...
+    def concat(tensors: ListOf[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BoolIfKnown] | Slack: ...
     @overload
-    def concat(tensors: Sequence[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float64IfKnown] | Slack: ...
+    def concat(tensors: ListOf[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float64IfKnown] | Slack: ...
     @overload
-    def concat(tensors: Sequence[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float16IfKnown] | Slack: ...
+    def concat(tensors: ListOf[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float16IfKnown] | Slack: ...
     @overload
-    def concat(tensors: Sequence[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BFloat16IfKnown] | Slack: ...
+    def concat(tensors: ListOf[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BFloat16IfKnown] | Slack: ...
     @overload
-    def concat(tensors: Sequence[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int32IfKnown] | Slack: ...
+    def concat(tensors: ListOf[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int32IfKnown] | Slack: ...
     @overload
-    def concat(tensors: Sequence[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[UInt8IfKnown] | Slack: ...
+    def concat(tensors: ListOf[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[UInt8IfKnown] | Slack: ...
     @overload
-    def concat(tensors: Sequence[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Complex64IfKnown] | Slack: ...
+    def concat(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
     def concat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, axis: int=...) -> Tensor | Slack: ...
     @overload
-    def concat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None, axis: int=...) -> Tensor | Slack: ...
+    def concat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None, axis: int=...) -> Tensor | Slack:
+        """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.concat.html"""
+
     @overload
-    def concatenate(tensors: Sequence[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]], dim: int=0) -> Tensor[Float32IfKnown] | Slack:
+    def concatenate(tensors: ListOf[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]], dim: int=0) -> Tensor[Float32IfKnown] | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.concatenate.html"""
 
     @overload
-    def concatenate(tensors: Sequence[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]], dim: int=0) -> Tensor[Int64IfKnown] | Slack: ...
+    def concatenate(tensors: ListOf[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]], dim: int=0) -> Tensor[Int64IfKnown] | Slack: ...
     @overload
-    def concatenate(tensors: Sequence[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]], dim: int=0) -> Tensor[BoolIfKnown] | Slack: ...
+    def concatenate(tensors: ListOf[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]], dim: int=0) -> Tensor[BoolIfKnown] | Slack: ...
     @overload
-    def concatenate(tensors: Sequence[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]], dim: int=0) -> Tensor[Float64IfKnown] | Slack: ...
+    def concatenate(tensors: ListOf[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]], dim: int=0) -> Tensor[Float64IfKnown] | Slack: ...
     @overload
-    def concatenate(tensors: Sequence[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]], dim: int=0) -> Tensor[Float16IfKnown] | Slack: ...
+    def concatenate(tensors: ListOf[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]], dim: int=0) -> Tensor[Float16IfKnown] | Slack: ...
     @overload
-    def concatenate(tensors: Sequence[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]], dim: int=0) -> Tensor[BFloat16IfKnown] | Slack: ...
+    def concatenate(tensors: ListOf[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]], dim: int=0) -> Tensor[BFloat16IfKnown] | Slack: ...
     @overload
-    def concatenate(tensors: Sequence[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]], dim: int=0) -> Tensor[Int32IfKnown] | Slack: ...
+    def concatenate(tensors: ListOf[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]], dim: int=0) -> Tensor[Int32IfKnown] | Slack: ...
     @overload
-    def concatenate(tensors: Sequence[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]], dim: int=0) -> Tensor[UInt8IfKnown] | Slack: ...
+    def concatenate(tensors: ListOf[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]], dim: int=0) -> Tensor[UInt8IfKnown] | Slack: ...
     @overload
-    def concatenate(tensors: Sequence[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0) -> Tensor[Complex64IfKnown] | Slack: ...
+    def concatenate(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
     def concatenate(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0) -> Tensor | Slack: ...
     @overload
-    def concatenate(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None) -> Tensor | Slack: ...
+    def concatenate(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.concatenate.html"""
+
     def conj(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.conj.html"""
 
@@ -2156,7 +2258,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.conj_physical.html"""
 
     @overload
-    def conj_physical(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def conj_physical(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.conj_physical.html"""
+
     def conj_physical_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2231,7 +2335,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.copysign.html"""
 
     @overload
-    def copysign(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def copysign(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.copysign.html"""
+
     def corrcoef(input: TensorOf[SinGives[R]]) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.corrcoef.html"""
 
@@ -2240,7 +2346,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cos.html"""
 
     @overload
-    def cos(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def cos(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cos.html"""
+
     def cos_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2249,7 +2357,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cosh.html"""
 
     @overload
-    def cosh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def cosh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cosh.html"""
+
     def cosh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2266,13 +2376,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same, unless `aweights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.cov.html"""
 
     @overload
-    def cov(input: TensorOf[SinGives[R]], *, correction: int=1, fweights: Tensor | None=None) -> Tensor[R] | Slack: ...
+    def cov(input: TensorOf[SinGives[R]], *, correction: int=1, fweights: Tensor | None=None) -> Tensor[R] | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same, unless `aweights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.cov.html"""
+
     @overload
     def cross(input: Tensor[D], other: Tensor, dim: int | None=None) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cross.html"""
 
     @overload
-    def cross(input: Tensor, other: Tensor, dim: int | None=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def cross(input: Tensor, other: Tensor, dim: int | None=None, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cross.html"""
+
     @overload
     def ctc_loss(log_probs: Tensor[D], targets: Tensor, input_lengths: _size | Sequence[int], target_lengths: _size | Sequence[int], blank: int=0, reduction: int=1, zero_infinity: bool=False) -> Tensor[D] | Slack:
         """The result's dtype, by `log_probs`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -2286,13 +2400,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.cummax.html"""
 
     @overload
-    def cummax(input: Tensor, dim: int, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _cummax[Any, Any] | Slack: ...
+    def cummax(input: Tensor, dim: int, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _cummax[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.cummax.html"""
+
     @overload
     def cummin(input: Tensor[D, Shape], dim: int) -> _cummin[D, Int64] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.cummin.html"""
 
     @overload
-    def cummin(input: Tensor, dim: int, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _cummin[Any, Any] | Slack: ...
+    def cummin(input: Tensor, dim: int, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _cummin[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.cummin.html"""
+
     @overload
     def cumprod(input: Tensor, dim: int, *, dtype: dtype[D]) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.cumprod.html"""
@@ -2302,7 +2420,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def cumprod(input: TensorOf[SumGives[R], Shape], dim: int) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def cumprod(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def cumprod(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.cumprod.html"""
+
     @overload
     def cumsum(input: Tensor, dim: int, *, dtype: dtype[D]) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.cumsum.html"""
@@ -2312,7 +2432,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def cumsum(input: TensorOf[SumGives[R], Shape], dim: int) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def cumsum(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def cumsum(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.cumsum.html"""
+
     @overload
     def cumulative_trapezoid(y: Tensor, x: Tensor[NoDType], *, dim: int=-1) -> Tensor | Slack:
         """The result's dtype is promoted from `y` and `x`. See https://docs.pytorch.org/docs/stable/generated/torch.cumulative_trapezoid.html"""
@@ -2350,13 +2472,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def cumulative_trapezoid(y: TensorOf[AddPyComplexGives[R], Shape], *, dx: builtins.complex=1, dim: int=-1) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def cumulative_trapezoid(y: Tensor, *, dx: Number | builtins.complex=1, dim: int=-1) -> Tensor | Slack: ...
+    def cumulative_trapezoid(y: Tensor, *, dx: Number | builtins.complex=1, dim: int=-1) -> Tensor | Slack:
+        """The result's dtype is promoted from `y` and `x`. See https://docs.pytorch.org/docs/stable/generated/torch.cumulative_trapezoid.html"""
+
     @overload
     def deg2rad(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.deg2rad.html"""
 
     @overload
-    def deg2rad(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def deg2rad(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.deg2rad.html"""
+
     def deg2rad_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2382,13 +2508,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.detach_copy.html"""
 
     @overload
-    def detach_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def detach_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.detach_copy.html"""
+
     @overload
     def diag(input: Tensor[D], diagonal: int=0) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.diag.html"""
 
     @overload
-    def diag(input: Tensor, diagonal: int=0, *, out: Tensor | None) -> Tensor | Slack: ...
+    def diag(input: Tensor, diagonal: int=0, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.diag.html"""
+
     def diag_embed(input: Tensor[D], offset: int=0, dim1: int=-2, dim2: int=-1) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.diag_embed.html"""
 
@@ -2403,7 +2533,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal_copy.html"""
 
     @overload
-    def diagonal_copy(input: Tensor, offset: int=0, dim1: int=0, dim2: int=1, *, out: Tensor | None) -> Tensor | Slack: ...
+    def diagonal_copy(input: Tensor, offset: int=0, dim1: int=0, dim2: int=1, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal_copy.html"""
+
     def diagonal_scatter(input: Tensor[D, Shape], src: Tensor, offset: int=0, dim1: int=0, dim2: int=1) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal_scatter.html"""
 
@@ -2420,13 +2552,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def diff(input: Tensor[D, Shape], n: int=1, dim: int=-1) -> Tensor[D, Shape | Slack] | Slack: ...
     @overload
-    def diff(input: Tensor, n: int=1, dim: int=-1, prepend: Tensor | None=None, append: Tensor | None=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def diff(input: Tensor, n: int=1, dim: int=-1, prepend: Tensor | None=None, append: Tensor | None=None, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`, unless `prepend` or `append` is given. See https://docs.pytorch.org/docs/stable/generated/torch.diff.html"""
+
     @overload
     def digamma(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.digamma.html"""
 
     @overload
-    def digamma(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def digamma(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.digamma.html"""
+
     @overload
     def divide(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.divide.html"""
@@ -2510,13 +2646,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def divide(input: TensorOf[AddPyComplexGives[R], Shape], other: builtins.complex) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def divide(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
+    def divide(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.divide.html"""
+
     @overload
     def dot(input: Tensor[D], tensor: Tensor) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.dot.html"""
 
     @overload
-    def dot(input: Tensor, tensor: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def dot(input: Tensor, tensor: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.dot.html"""
+
     def dropout(input: Tensor[D, Shape], p: float, train: bool) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2535,29 +2675,31 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.dsplit.html"""
 
     @overload
-    def dstack(tensors: Sequence[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]]) -> Tensor[Float32IfKnown] | Slack:
+    def dstack(tensors: ListOf[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]]) -> Tensor[Float32IfKnown] | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.dstack.html"""
 
     @overload
-    def dstack(tensors: Sequence[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]]) -> Tensor[Int64IfKnown] | Slack: ...
+    def dstack(tensors: ListOf[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]]) -> Tensor[Int64IfKnown] | Slack: ...
     @overload
-    def dstack(tensors: Sequence[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]]) -> Tensor[BoolIfKnown] | Slack: ...
+    def dstack(tensors: ListOf[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]]) -> Tensor[BoolIfKnown] | Slack: ...
     @overload
-    def dstack(tensors: Sequence[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]]) -> Tensor[Float64IfKnown] | Slack: ...
+    def dstack(tensors: ListOf[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]]) -> Tensor[Float64IfKnown] | Slack: ...
     @overload
-    def dstack(tensors: Sequence[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]]) -> Tensor[Float16IfKnown] | Slack: ...
+    def dstack(tensors: ListOf[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]]) -> Tensor[Float16IfKnown] | Slack: ...
     @overload
-    def dstack(tensors: Sequence[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]]) -> Tensor[BFloat16IfKnown] | Slack: ...
+    def dstack(tensors: ListOf[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]]) -> Tensor[BFloat16IfKnown] | Slack: ...
     @overload
-    def dstack(tensors: Sequence[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]]) -> Tensor[Int32IfKnown] | Slack: ...
+    def dstack(tensors: ListOf[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]]) -> Tensor[Int32IfKnown] | Slack: ...
     @overload
-    def dstack(tensors: Sequence[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]]) -> Tensor[UInt8IfKnown] | Slack: ...
+    def dstack(tensors: ListOf[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]]) -> Tensor[UInt8IfKnown] | Slack: ...
     @overload
-    def dstack(tensors: Sequence[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
+    def dstack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
     def dstack(tensors: tuple[Tensor, ...] | list[Tensor]) -> Tensor | Slack: ...
     @overload
-    def dstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack: ...
+    def dstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.dstack.html"""
+
     def embedding(weight: Tensor[D], indices: Tensor, padding_idx: int | SymInt=-1, scale_grad_by_freq: bool=False, sparse: bool=False) -> Tensor[D] | Slack:
         """The result has the dtype of `weight`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2591,7 +2733,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def empty(*size: int | SymInt, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def empty(*size: int | SymInt, memory_format: memory_format | None=None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def empty(*size: int | SymInt, memory_format: memory_format | None=None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.empty.html"""
+
     @overload
     def empty_like(input: Tensor, *, memory_format: memory_format | None=None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result has the dtype of `input`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.empty_like.html"""
@@ -2599,7 +2743,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def empty_like(input: Tensor, *, memory_format: memory_format | None=None, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def empty_like(input: Tensor[D, Shape], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack: ...
+    def empty_like(input: Tensor[D, Shape], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack:
+        """The result has the dtype of `input`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.empty_like.html"""
+
     @overload
     def empty_permuted(size: Sequence[int | SymInt], physical_layout: _size, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.empty_permuted.html"""
@@ -2607,7 +2753,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def empty_permuted(size: Sequence[int | SymInt], physical_layout: _size, *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def empty_permuted(size: Sequence[int | SymInt], physical_layout: _size, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
+    def empty_permuted(size: Sequence[int | SymInt], physical_layout: _size, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.empty_permuted.html"""
+
     @overload
     def empty_quantized(size: _size, qtensor: Tensor, *, memory_format: memory_format | None=None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result has the dtype of `qtensor`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -2615,7 +2763,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def empty_quantized(size: _size, qtensor: Tensor, *, memory_format: memory_format | None=None, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def empty_quantized(size: _size, qtensor: Tensor[D], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack: ...
+    def empty_quantized(size: _size, qtensor: Tensor[D], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
+        """The result has the dtype of `qtensor`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def empty_strided(size: Sequence[int | SymInt], stride: Sequence[int | SymInt], *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.empty_strided.html"""
@@ -2623,7 +2773,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def empty_strided(size: Sequence[int | SymInt], stride: Sequence[int | SymInt], *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def empty_strided(size: Sequence[int | SymInt], stride: Sequence[int | SymInt], *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
+    def empty_strided(size: Sequence[int | SymInt], stride: Sequence[int | SymInt], *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.empty_strided.html"""
+
     @overload
     def eq(input: Tensor, other: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.eq.html"""
@@ -2635,13 +2787,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.eq.html"""
 
     @overload
-    def eq(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def eq(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.eq.html"""
+
     @overload
     def erf(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erf.html"""
 
     @overload
-    def erf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def erf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erf.html"""
+
     def erf_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2650,7 +2806,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erfc.html"""
 
     @overload
-    def erfc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def erfc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erfc.html"""
+
     def erfc_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2659,19 +2817,25 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erfinv.html"""
 
     @overload
-    def erfinv(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def erfinv(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erfinv.html"""
+
     @overload
     def exp(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.exp.html"""
 
     @overload
-    def exp(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def exp(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.exp.html"""
+
     @overload
     def exp2(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.exp2.html"""
 
     @overload
-    def exp2(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def exp2(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.exp2.html"""
+
     def exp2_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2683,13 +2847,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.expand_copy.html"""
 
     @overload
-    def expand_copy(input: Tensor, size: Sequence[int | SymInt], *, implicit: bool=False, out: Tensor | None) -> Tensor | Slack: ...
+    def expand_copy(input: Tensor, size: Sequence[int | SymInt], *, implicit: bool=False, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.expand_copy.html"""
+
     @overload
     def expm1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.expm1.html"""
 
     @overload
-    def expm1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def expm1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.expm1.html"""
+
     def expm1_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2712,7 +2880,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def eye(n: int | SymInt, m: int | SymInt, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def eye(n: int | SymInt, m: int | SymInt, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def eye(n: int | SymInt, m: int | SymInt, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.eye.html"""
+
     def fake_quantize_per_channel_affine(input: Tensor[D, Shape], scale: Tensor, zero_point: Tensor, axis: int, quant_min: int, quant_max: int) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fake_quantize_per_channel_affine.html"""
 
@@ -2757,7 +2927,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fix.html"""
 
     @overload
-    def fix(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def fix(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fix.html"""
+
     def fix_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2816,13 +2988,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def float_power(input: Tensor, exponent: Number | builtins.complex) -> Tensor | Slack: ...
     @overload
-    def float_power(input: Tensor, exponent: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def float_power(input: Tensor, exponent: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.float_power.html"""
+
     @overload
     def floor(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.floor.html"""
 
     @overload
-    def floor(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def floor(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.floor.html"""
+
     def floor_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2869,13 +3045,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def fmod(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
     @overload
-    def fmod(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def fmod(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.fmod.html"""
+
     @overload
     def frac(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.frac.html"""
 
     @overload
-    def frac(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def frac(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.frac.html"""
+
     def frac_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2884,13 +3064,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.frexp.html"""
 
     @overload
-    def frexp(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _frexp[Any, Any] | Slack: ...
+    def frexp(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _frexp[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.frexp.html"""
+
     @overload
     def frobenius_norm(input: TensorOf[AbsGives[R]], dim: int | _size, keepdim: bool=False) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def frobenius_norm(input: Tensor, dim: int | _size, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def frobenius_norm(input: Tensor, dim: int | _size, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def from_file(filename: str, shared: bool | None=None, size: int | None=0, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.from_file.html"""
@@ -2898,7 +3082,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def from_file(filename: str, shared: bool | None=None, size: int | None=0, *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def from_file(filename: str, shared: bool | None=None, size: int | None=0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
+    def from_file(filename: str, shared: bool | None=None, size: int | None=0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.from_file.html"""
+
     @overload
     def from_numpy(ndarray: UnknownArray) -> Tensor | Slack:
         """The result has the dtype of `ndarray`. See https://docs.pytorch.org/docs/stable/generated/torch.from_numpy.html"""
@@ -2922,7 +3108,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def from_numpy(ndarray: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack: ...
     @overload
-    def from_numpy(ndarray) -> Tensor | Slack: ...
+    def from_numpy(ndarray) -> Tensor | Slack:
+        """The result has the dtype of `ndarray`. See https://docs.pytorch.org/docs/stable/generated/torch.from_numpy.html"""
+
     def frombuffer(buffer: Any, *, dtype: dtype[D], count: int=-1, offset: int=0, requires_grad: bool=False) -> Tensor[D] | Slack:
         """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.frombuffer.html"""
 
@@ -2969,7 +3157,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def full(size: Sequence[int | SymInt], fill_value: Number | builtins.complex, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def full(size: Sequence[int | SymInt], fill_value: Number | builtins.complex, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def full(size: Sequence[int | SymInt], fill_value: Number | builtins.complex, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result's dtype is promoted from `fill_value`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.full.html"""
+
     @overload
     def full_like(input: Tensor, fill_value: Number | builtins.complex, *, memory_format: memory_format | None=None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result has the dtype of `input`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.full_like.html"""
@@ -2977,7 +3167,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def full_like(input: Tensor, fill_value: Number | builtins.complex, *, memory_format: memory_format | None=None, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def full_like(input: Tensor[D, Shape], fill_value: Number | builtins.complex, *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack: ...
+    def full_like(input: Tensor[D, Shape], fill_value: Number | builtins.complex, *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack:
+        """The result has the dtype of `input`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.full_like.html"""
+
     def fused_moving_avg_obs_fake_quant(input: Tensor[D, Shape], observer_on: Tensor, fake_quant_on: Tensor, running_min: Tensor, running_max: Tensor, scale: Tensor, zero_point: Tensor, averaging_const: float, quant_min: int, quant_max: int, ch_axis: int, per_row_fake_quant: bool=False, symmetric_quant: bool=False) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -2986,7 +3178,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.gather.html"""
 
     @overload
-    def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool=False, out: Tensor | None) -> Tensor | Slack: ...
+    def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool=False, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.gather.html"""
+
     def gcd_(input: Tensor[D, Shape], other: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3001,13 +3195,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.ge.html"""
 
     @overload
-    def ge(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def ge(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.ge.html"""
+
     @overload
     def geqrf(input: Tensor[D, Shape]) -> _geqrf[D, D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.geqrf.html"""
 
     @overload
-    def geqrf(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _geqrf[Any, Any] | Slack: ...
+    def geqrf(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _geqrf[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.geqrf.html"""
+
     @overload
     def gradient(input: Tensor, *, spacing: Number | builtins.complex | None, dim: int | None=None, edge_order: int=1) -> tuple[Tensor | Slack, ...]:
         """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same, unless `spacing` is given. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html"""
@@ -3044,7 +3242,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def gradient(input: TensorOf[SinGives[R], Shape], *, dim: _size, edge_order: int=1) -> tuple[Tensor[R, Shape | Slack] | Slack, ...]:
-        """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html"""
+        """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same, unless `spacing` is given. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html"""
 
     @overload
     def greater(input: Tensor, other: Tensor) -> Tensor[Bool] | Slack:
@@ -3057,7 +3255,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater.html"""
 
     @overload
-    def greater(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def greater(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater.html"""
+
     @overload
     def greater_equal(input: Tensor, other: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater_equal.html"""
@@ -3069,7 +3269,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater_equal.html"""
 
     @overload
-    def greater_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def greater_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater_equal.html"""
+
     def grid_sampler(input: Tensor[D, Shape], grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3088,7 +3290,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def gru(input: Tensor[D], hx: Tensor, params: tuple[Tensor, ...] | list[Tensor], has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, batch_first: bool) -> tuple[Tensor[D] | Slack, Tensor[D] | Slack]:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/torch.html"""
+        """The result's dtype, by `data`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/torch.html"""
 
     def gru_cell(input: TensorOf[SinGives[R], Shape], hx: Tensor, w_ih: Tensor, w_hh: Tensor, b_ih: Tensor | None=None, b_hh: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -3104,7 +3306,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.gt.html"""
 
     @overload
-    def gt(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def gt(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.gt.html"""
+
     @overload
     def hamming_window(window_length: int, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.hamming_window.html"""
@@ -3136,7 +3340,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def hamming_window(window_length: int, periodic: bool, alpha: float, beta: float, *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def hamming_window(window_length: int, periodic: bool, alpha: float, beta: float, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
+    def hamming_window(window_length: int, periodic: bool, alpha: float, beta: float, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.hamming_window.html"""
+
     @overload
     def hann_window(window_length: int, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.hann_window.html"""
@@ -3152,25 +3358,33 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def hann_window(window_length: int, periodic: bool, *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def hann_window(window_length: int, periodic: bool, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
+    def hann_window(window_length: int, periodic: bool, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.hann_window.html"""
+
     @overload
     def hardshrink(input: Tensor[D, Shape], lambd: Number | builtins.complex=0.5) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.hardshrink.html"""
 
     @overload
-    def hardshrink(input: Tensor, lambd: Number | builtins.complex=0.5, *, out: Tensor | None) -> Tensor | Slack: ...
+    def hardshrink(input: Tensor, lambd: Number | builtins.complex=0.5, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.hardshrink.html"""
+
     @overload
     def hash_tensor(input: Tensor, dim: int | _size=(), *, keepdim: bool=False, mode: int=0) -> Tensor[UInt64] | Slack:
         """The result is UInt64. See https://docs.pytorch.org/docs/stable/generated/torch.hash_tensor.html"""
 
     @overload
-    def hash_tensor(input: Tensor, dim: int | _size=(), *, keepdim: bool=False, mode: int=0, out: Tensor | None) -> Tensor | Slack: ...
+    def hash_tensor(input: Tensor, dim: int | _size=(), *, keepdim: bool=False, mode: int=0, out: Tensor | None) -> Tensor | Slack:
+        """The result is UInt64. See https://docs.pytorch.org/docs/stable/generated/torch.hash_tensor.html"""
+
     @overload
     def heaviside(input: Tensor[D], values: Tensor) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.heaviside.html"""
 
     @overload
-    def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.heaviside.html"""
+
     def hinge_embedding_loss(input: TensorOf[AddInt64Gives[R]], target: Tensor, margin: float=1.0, reduction: int=1) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Int; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3179,7 +3393,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.histc.html"""
 
     @overload
-    def histc(input: Tensor, bins: int=100, min: Number | builtins.complex=0, max: Number | builtins.complex=0, *, out: Tensor | None) -> Tensor | Slack: ...
+    def histc(input: Tensor, bins: int=100, min: Number | builtins.complex=0, max: Number | builtins.complex=0, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.histc.html"""
+
     @overload
     def histogram(input: TensorOf[DistIntGives[R]], bins: Tensor, *, weight: Tensor | None=None, density: bool=False) -> _histogram[R, R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.histogram.html"""
@@ -3191,7 +3407,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.histogram.html"""
 
     @overload
-    def histogram(input: Tensor, bins: int=100, *, range: Sequence[float] | None=None, weight: Tensor | None=None, density: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _histogram[Any, Any] | Slack: ...
+    def histogram(input: Tensor, bins: int=100, *, range: Sequence[float] | None=None, weight: Tensor | None=None, density: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _histogram[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.histogram.html"""
+
     def hsmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3208,37 +3426,43 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `mat1`. See https://docs.pytorch.org/docs/stable/generated/torch.hspmm.html"""
 
     @overload
-    def hspmm(mat1: Tensor, mat2: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def hspmm(mat1: Tensor, mat2: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `mat1`. See https://docs.pytorch.org/docs/stable/generated/torch.hspmm.html"""
+
     @overload
-    def hstack(tensors: Sequence[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]]) -> Tensor[Float32IfKnown] | Slack:
+    def hstack(tensors: ListOf[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]]) -> Tensor[Float32IfKnown] | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.hstack.html"""
 
     @overload
-    def hstack(tensors: Sequence[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]]) -> Tensor[Int64IfKnown] | Slack: ...
+    def hstack(tensors: ListOf[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]]) -> Tensor[Int64IfKnown] | Slack: ...
     @overload
-    def hstack(tensors: Sequence[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]]) -> Tensor[BoolIfKnown] | Slack: ...
+    def hstack(tensors: ListOf[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]]) -> Tensor[BoolIfKnown] | Slack: ...
     @overload
-    def hstack(tensors: Sequence[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]]) -> Tensor[Float64IfKnown] | Slack: ...
+    def hstack(tensors: ListOf[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]]) -> Tensor[Float64IfKnown] | Slack: ...
     @overload
-    def hstack(tensors: Sequence[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]]) -> Tensor[Float16IfKnown] | Slack: ...
+    def hstack(tensors: ListOf[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]]) -> Tensor[Float16IfKnown] | Slack: ...
     @overload
-    def hstack(tensors: Sequence[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]]) -> Tensor[BFloat16IfKnown] | Slack: ...
+    def hstack(tensors: ListOf[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]]) -> Tensor[BFloat16IfKnown] | Slack: ...
     @overload
-    def hstack(tensors: Sequence[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]]) -> Tensor[Int32IfKnown] | Slack: ...
+    def hstack(tensors: ListOf[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]]) -> Tensor[Int32IfKnown] | Slack: ...
     @overload
-    def hstack(tensors: Sequence[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]]) -> Tensor[UInt8IfKnown] | Slack: ...
+    def hstack(tensors: ListOf[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]]) -> Tensor[UInt8IfKnown] | Slack: ...
     @overload
-    def hstack(tensors: Sequence[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
+    def hstack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
     def hstack(tensors: tuple[Tensor, ...] | list[Tensor]) -> Tensor | Slack: ...
     @overload
-    def hstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack: ...
+    def hstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.hstack.html"""
+
     @overload
     def i0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.i0.html"""
 
     @overload
-    def i0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def i0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.i0.html"""
+
     def i0_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3250,13 +3474,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_add.html"""
 
     @overload
-    def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack: ...
+    def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_add.html"""
+
     @overload
     def index_copy(input: Tensor[D, Shape], dim: int, index: Tensor, source: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_copy.html"""
 
     @overload
-    def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_copy.html"""
+
     @overload
     def index_fill(input: Tensor[D, Shape], dim: int, index: Tensor, value: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -3276,13 +3504,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_reduce.html"""
 
     @overload
-    def index_reduce(input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool=True, out: Tensor | None) -> Tensor | Slack: ...
+    def index_reduce(input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool=True, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_reduce.html"""
+
     @overload
     def index_select(input: Tensor[D, Shape], dim: int, index: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_select.html"""
 
     @overload
-    def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_select.html"""
+
     def instance_norm(input: Tensor[D, Shape], weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, use_input_stats: bool, momentum: float, eps: float, cudnn_enabled: bool) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3294,7 +3526,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.inverse.html"""
 
     @overload
-    def inverse(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def inverse(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.inverse.html"""
+
     def isclose(input: Tensor, other: Tensor, rtol: float=1e-05, atol: float=1e-08, equal_nan: bool=False) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isclose.html"""
 
@@ -3318,7 +3552,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isin.html"""
 
     @overload
-    def isin(elements: Tensor, test_element: Number | builtins.complex, *, assume_unique: bool=False, invert: bool=False, out: Tensor | None) -> Tensor | Slack: ...
+    def isin(elements: Tensor, test_element: Number | builtins.complex, *, assume_unique: bool=False, invert: bool=False, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isin.html"""
+
     def isinf(input: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isinf.html"""
 
@@ -3330,13 +3566,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isneginf.html"""
 
     @overload
-    def isneginf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def isneginf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isneginf.html"""
+
     @overload
     def isposinf(input: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isposinf.html"""
 
     @overload
-    def isposinf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def isposinf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isposinf.html"""
+
     def isreal(input: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isreal.html"""
 
@@ -3351,7 +3591,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def istft(input: Tensor, n_fft: int, hop_length: int | None=None, win_length: int | None=None, window: Tensor | None=None, center: bool=True, normalized: bool=False, onesided: bool | None=None, length: int | None=None, *, return_complex: bool) -> Tensor | Slack: ...
     @overload
-    def istft(input: TensorOf[AbsGives[R]], n_fft: int, hop_length: int | None=None, win_length: int | None=None, *, center: bool=True, normalized: bool=False, onesided: bool | None=None, length: int | None=None) -> Tensor[R] | Slack: ...
+    def istft(input: TensorOf[AbsGives[R]], n_fft: int, hop_length: int | None=None, win_length: int | None=None, *, center: bool=True, normalized: bool=False, onesided: bool | None=None, length: int | None=None) -> Tensor[R] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> error; Complex -> Float, unless `window` or `return_complex` is given. See https://docs.pytorch.org/docs/stable/generated/torch.istft.html"""
+
     @overload
     def kaiser_window(window_length: int, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.kaiser_window.html"""
@@ -3375,13 +3617,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def kaiser_window(window_length: int, periodic: bool, beta: float, *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def kaiser_window(window_length: int, periodic: bool, beta: float, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
+    def kaiser_window(window_length: int, periodic: bool, beta: float, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.kaiser_window.html"""
+
     @overload
     def kthvalue(input: Tensor[D], k: int | SymInt, dim: int=-1, keepdim: bool=False) -> _kthvalue[D, Int64] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.kthvalue.html"""
 
     @overload
-    def kthvalue(input: Tensor, k: int | SymInt, dim: int=-1, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _kthvalue[Any, Any] | Slack: ...
+    def kthvalue(input: Tensor, k: int | SymInt, dim: int=-1, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _kthvalue[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.kthvalue.html"""
+
     def layer_norm(input: Tensor[D, Shape], normalized_shape: Sequence[int | SymInt], weight: Tensor | None=None, bias: Tensor | None=None, eps: float=1e-05, cudnn_enable: bool=True) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3402,7 +3648,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.le.html"""
 
     @overload
-    def le(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def le(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.le.html"""
+
     @overload
     def lerp(input: Tensor, end: Tensor, weight: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """See https://docs.pytorch.org/docs/stable/generated/torch.lerp.html"""
@@ -3412,7 +3660,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.lerp.html"""
 
     @overload
-    def lerp(input: Tensor, end: Tensor, weight: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def lerp(input: Tensor, end: Tensor, weight: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.lerp.html"""
+
     @overload
     def less(input: Tensor, other: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less.html"""
@@ -3424,7 +3674,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less.html"""
 
     @overload
-    def less(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def less(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less.html"""
+
     @overload
     def less_equal(input: Tensor, other: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less_equal.html"""
@@ -3436,13 +3688,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less_equal.html"""
 
     @overload
-    def less_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def less_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less_equal.html"""
+
     @overload
     def lgamma(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.lgamma.html"""
 
     @overload
-    def lgamma(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def lgamma(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.lgamma.html"""
+
     @overload
     def linspace(start: Number, end: Number, steps: int | None=None, *, dtype: dtype[D], device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html"""
@@ -3522,19 +3778,25 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def linspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def linspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def linspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html"""
+
     @overload
     def log(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log.html"""
 
     @overload
-    def log(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def log(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log.html"""
+
     @overload
     def log10(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log10.html"""
 
     @overload
-    def log10(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def log10(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log10.html"""
+
     def log10_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3543,7 +3805,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log1p.html"""
 
     @overload
-    def log1p(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def log1p(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log1p.html"""
+
     def log1p_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3552,7 +3816,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log2.html"""
 
     @overload
-    def log2(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def log2(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log2.html"""
+
     def log2_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3568,13 +3834,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def log_softmax(input: Tensor[D, Shape], dim: int) -> Tensor[D, Shape | Slack] | Slack: ...
     @overload
-    def log_softmax(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def log_softmax(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def logcumsumexp(input: Tensor[D, Shape], dim: int) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.logcumsumexp.html"""
 
     @overload
-    def logcumsumexp(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def logcumsumexp(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.logcumsumexp.html"""
+
     def logdet(input: Tensor[D]) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.logdet.html"""
 
@@ -3583,31 +3853,41 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_and.html"""
 
     @overload
-    def logical_and(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def logical_and(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_and.html"""
+
     @overload
     def logical_not(input: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_not.html"""
 
     @overload
-    def logical_not(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def logical_not(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_not.html"""
+
     @overload
     def logical_or(input: Tensor, other: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_or.html"""
 
     @overload
-    def logical_or(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def logical_or(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_or.html"""
+
     @overload
     def logical_xor(input: Tensor, other: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_xor.html"""
 
     @overload
-    def logical_xor(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def logical_xor(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_xor.html"""
+
     @overload
     def logit(input: TensorOf[SinGives[R], Shape], eps: float | None=None) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.logit.html"""
 
     @overload
-    def logit(input: Tensor, eps: float | None=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def logit(input: Tensor, eps: float | None=None, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.logit.html"""
+
     def logit_(input: Tensor[D, Shape], eps: float | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3690,13 +3970,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def logspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, base: float=10.0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def logspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, base: float=10.0, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def logspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, base: float=10.0, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.logspace.html"""
+
     @overload
     def logsumexp(input: TensorOf[SinGives[R]], dim: int | _size, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.logsumexp.html"""
 
     @overload
-    def logsumexp(input: Tensor, dim: int | _size, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def logsumexp(input: Tensor, dim: int | _size, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.logsumexp.html"""
+
     @overload
     def lstm(data: Tensor, batch_sizes: Tensor[NoDType], hx: tuple[Tensor, ...] | list[Tensor], params: tuple[Tensor, ...] | list[Tensor], has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool) -> tuple[Tensor | Slack, Tensor | Slack, Tensor | Slack]:
         """The result's dtype is promoted from `data` and `batch_sizes`. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -3727,7 +4011,7 @@ if not TYPEDTORCH_PLUGIN:
     def lstm(data: Tensor, batch_sizes: Tensor, hx: tuple[Tensor, ...] | list[Tensor], params: tuple[Tensor, ...] | list[Tensor], has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool) -> tuple[Tensor | Slack, Tensor | Slack, Tensor | Slack]: ...
     @overload
     def lstm(input: Tensor, hx: tuple[Tensor, ...] | list[Tensor], params: tuple[Tensor, ...] | list[Tensor], has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, batch_first: bool) -> tuple[Tensor | Slack, Tensor | Slack, Tensor | Slack]:
-        """See https://docs.pytorch.org/docs/stable/torch.html"""
+        """The result's dtype is promoted from `data` and `batch_sizes`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
     def lt(input: Tensor, other: Tensor) -> Tensor[Bool] | Slack:
@@ -3740,19 +4024,25 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.lt.html"""
 
     @overload
-    def lt(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def lt(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.lt.html"""
+
     @overload
     def lu_solve(input: Tensor[D], LU_data: Tensor, LU_pivots: Tensor) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.lu_solve.html"""
 
     @overload
-    def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.lu_solve.html"""
+
     @overload
     def lu_unpack(LU_data: Tensor[D], LU_pivots: Tensor, unpack_data: bool=True, unpack_pivots: bool=True) -> _lu_unpack[D, D, D] | Slack:
         """The result's dtype, by `LU_data`: Bool, Int, Float, Complex -> (same, same, same). See https://docs.pytorch.org/docs/stable/generated/torch.lu_unpack.html"""
 
     @overload
-    def lu_unpack(LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool=True, unpack_pivots: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _lu_unpack[Any, Any, Any] | Slack: ...
+    def lu_unpack(LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool=True, unpack_pivots: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _lu_unpack[Any, Any, Any] | Slack:
+        """The result's dtype, by `LU_data`: Bool, Int, Float, Complex -> (same, same, same). See https://docs.pytorch.org/docs/stable/generated/torch.lu_unpack.html"""
+
     @overload
     def masked_fill(input: Tensor[D], mask: Tensor, value: Tensor) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -3769,13 +4059,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.masked_select.html"""
 
     @overload
-    def masked_select(input: Tensor, mask: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def masked_select(input: Tensor, mask: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.masked_select.html"""
+
     @overload
     def matmul(input: Tensor[D], other: Tensor) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.matmul.html"""
 
     @overload
-    def matmul(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def matmul(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.matmul.html"""
+
     def matrix_exp(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.matrix_exp.html"""
 
@@ -3784,7 +4078,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.matrix_power.html"""
 
     @overload
-    def matrix_power(input: Tensor, n: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def matrix_power(input: Tensor, n: int, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.matrix_power.html"""
+
     @overload
     def max(input: Tensor[D]) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.max.html"""
@@ -3834,7 +4130,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> (varies, varies). See https://docs.pytorch.org/docs/stable/generated/torch.max.html"""
 
     @overload
-    def max(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None, keepdims: bool=...) -> _max[Any, Any] | Slack: ...
+    def max(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None, keepdims: bool=...) -> _max[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.max.html"""
+
     def max_pool1d(input: Tensor[D, Shape], kernel_size: int | _size, stride: int | _size=(), padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -3876,7 +4174,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def mean(input: TensorOf[MeanGives[R]], axis: int | _size | None, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
-    def mean(input: Tensor, axis: int | _size | None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def mean(input: Tensor, axis: int | _size | None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.mean.html"""
+
     @overload
     def median(input: Tensor[D]) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.median.html"""
@@ -3886,7 +4186,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.median.html"""
 
     @overload
-    def median(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _median[Any, Any] | Slack: ...
+    def median(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _median[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.median.html"""
+
     @overload
     def min(input: Tensor[D]) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.min.html"""
@@ -3936,7 +4238,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> (varies, varies). See https://docs.pytorch.org/docs/stable/generated/torch.min.html"""
 
     @overload
-    def min(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None, keepdims: bool=...) -> _min[Any, Any] | Slack: ...
+    def min(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None, keepdims: bool=...) -> _min[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.min.html"""
+
     @overload
     def mm(input: Tensor[D, Shape], mat2: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mm.html"""
@@ -3948,13 +4252,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `out_dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.mm.html"""
 
     @overload
-    def mm(input: Tensor, mat2: Tensor, out_dtype: dtype, *, out: Tensor | None) -> Tensor | Slack: ...
+    def mm(input: Tensor, mat2: Tensor, out_dtype: dtype, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mm.html"""
+
     @overload
     def mode(input: Tensor[D], dim: int=-1, keepdim: bool=False) -> _mode[D, Int64] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.mode.html"""
 
     @overload
-    def mode(input: Tensor, dim: int=-1, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _mode[Any, Any] | Slack: ...
+    def mode(input: Tensor, dim: int=-1, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _mode[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.mode.html"""
+
     @overload
     def moveaxis(input: Tensor[D, Shape], source: int, destination: int) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.moveaxis.html"""
@@ -3976,13 +4284,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.msort.html"""
 
     @overload
-    def msort(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def msort(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.msort.html"""
+
     @overload
     def multinomial(input: Tensor[Float], num_samples: int | SymInt, replacement: bool=False, *, generator: Generator | None=None) -> Tensor[Int64] | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.multinomial.html"""
 
     @overload
-    def multinomial(input: Tensor[Float], num_samples: int | SymInt, replacement: bool=False, *, generator: Generator | None=None, out: Tensor | None) -> Tensor | Slack: ...
+    def multinomial(input: Tensor[Float], num_samples: int | SymInt, replacement: bool=False, *, generator: Generator | None=None, out: Tensor | None) -> Tensor | Slack:
+        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.multinomial.html"""
+
     @overload
     def multiply(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.multiply.html"""
@@ -4034,25 +4346,33 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def multiply(input: TensorOf[AddPyComplexGives[R], Shape], other: builtins.complex) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def multiply(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
+    def multiply(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.multiply.html"""
+
     @overload
     def mv(input: Tensor[D], vec: Tensor) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mv.html"""
 
     @overload
-    def mv(input: Tensor, vec: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def mv(input: Tensor, vec: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mv.html"""
+
     @overload
     def mvlgamma(input: TensorOf[SinGives[R], Shape], p: int) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mvlgamma.html"""
 
     @overload
-    def mvlgamma(input: Tensor, p: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def mvlgamma(input: Tensor, p: int, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mvlgamma.html"""
+
     @overload
     def nan_to_num(input: Tensor[D, Shape], nan: float | None=None, posinf: float | None=None, neginf: float | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nan_to_num.html"""
 
     @overload
-    def nan_to_num(input: Tensor, nan: float | None=None, posinf: float | None=None, neginf: float | None=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def nan_to_num(input: Tensor, nan: float | None=None, posinf: float | None=None, neginf: float | None=None, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nan_to_num.html"""
+
     def nan_to_num_(input: Tensor[D, Shape], nan: float | None=None, posinf: float | None=None, neginf: float | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -4065,7 +4385,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def nanmean(input: Tensor[D], dim: int | _size | None=None, keepdim: bool=False) -> Tensor[D] | Slack: ...
     @overload
-    def nanmean(input: Tensor, dim: int | _size | None=None, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def nanmean(input: Tensor, dim: int | _size | None=None, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nanmean.html"""
+
     @overload
     def nanmedian(input: Tensor[D]) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nanmedian.html"""
@@ -4075,7 +4397,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nanmedian.html"""
 
     @overload
-    def nanmedian(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _nanmedian[Any, Any] | Slack: ...
+    def nanmedian(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _nanmedian[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nanmedian.html"""
+
     @overload
     def nanquantile(input: TensorOf[DistIntGives[R]], q: Tensor, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear') -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html"""
@@ -4087,7 +4411,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html"""
 
     @overload
-    def nanquantile(input: Tensor, q: float, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None) -> Tensor | Slack: ...
+    def nanquantile(input: Tensor, q: float, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html"""
+
     @overload
     def nansum(input: Tensor, dim: int | _size | None=None, keepdim: bool=False, *, dtype: dtype[D]) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nansum.html"""
@@ -4097,7 +4423,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def nansum(input: TensorOf[SumGives[R]], dim: int | _size | None=None, keepdim: bool=False) -> Tensor[R] | Slack: ...
     @overload
-    def nansum(input: Tensor, dim: int | _size | None=None, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def nansum(input: Tensor, dim: int | _size | None=None, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nansum.html"""
+
     @overload
     def narrow(input: Tensor[D, Shape], dim: int, start: Tensor, length: int | SymInt) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.narrow.html"""
@@ -4111,13 +4439,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.narrow_copy.html"""
 
     @overload
-    def narrow_copy(input: Tensor, dim: int, start: int | SymInt, length: int | SymInt, *, out: Tensor | None) -> Tensor | Slack: ...
+    def narrow_copy(input: Tensor, dim: int, start: int | SymInt, length: int | SymInt, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.narrow_copy.html"""
+
     @overload
     def native_batch_norm(input: Tensor[D, Shape], weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, training: bool, momentum: float, eps: float) -> tuple[Tensor[D, Shape | Slack] | Slack, Tensor | Slack, Tensor | Slack]:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Float, Float). See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def native_batch_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, training: bool, momentum: float, eps: float, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, Tensor | Slack, Tensor | Slack]: ...
+    def native_batch_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, training: bool, momentum: float, eps: float, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, Tensor | Slack, Tensor | Slack]:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Float, Float). See https://docs.pytorch.org/docs/stable/torch.html"""
+
     def native_channel_shuffle(input: Tensor[D, Shape], groups: int | SymInt) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.native_channel_shuffle.html"""
 
@@ -4149,13 +4481,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.ne.html"""
 
     @overload
-    def ne(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def ne(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.ne.html"""
+
     @overload
     def neg(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.neg.html"""
 
     @overload
-    def neg(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def neg(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.neg.html"""
+
     def neg_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -4164,7 +4500,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.negative.html"""
 
     @overload
-    def negative(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def negative(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.negative.html"""
+
     def negative_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -4178,14 +4516,16 @@ if not TYPEDTORCH_PLUGIN:
     def nonzero(input: Tensor, *, as_tuple: Literal[False]=False, out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def nonzero(input: Tensor, *, as_tuple: Literal[True]) -> tuple[Tensor | Slack, ...]:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.nonzero.html"""
+        """The result is Int64, unless `as_tuple` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nonzero.html"""
 
     @overload
     def nonzero_static(input: Tensor, *, size: int | SymInt, fill_value: int=-1) -> Tensor[Int64] | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.nonzero_static.html"""
 
     @overload
-    def nonzero_static(input: Tensor, *, size: int | SymInt, fill_value: int=-1, out: Tensor | None) -> Tensor | Slack: ...
+    def nonzero_static(input: Tensor, *, size: int | SymInt, fill_value: int=-1, out: Tensor | None) -> Tensor | Slack:
+        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.nonzero_static.html"""
+
     def norm_except_dim(v: TensorOf[AbsGives[R]], pow: int=2, dim: int=0) -> Tensor[R] | Slack:
         """The result's dtype, by `v`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -4216,7 +4556,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def normal(mean: float, std: float, size: Sequence[int | SymInt], *, generator: Generator | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def normal(mean: float, std: float, size: Sequence[int | SymInt], *, generator: Generator | None=None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def normal(mean: float, std: float, size: Sequence[int | SymInt], *, generator: Generator | None=None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result's dtype, by `mean`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.normal.html"""
+
     @overload
     def not_equal(input: Tensor, other: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.not_equal.html"""
@@ -4228,7 +4570,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.not_equal.html"""
 
     @overload
-    def not_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def not_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.not_equal.html"""
+
     @overload
     def nuclear_norm(input: TensorOf[AbsGives[R]], dim: int | _size, keepdim: bool=False) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -4240,7 +4584,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def nuclear_norm(input: Tensor, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def nuclear_norm(input: Tensor, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def ones(size: Sequence[int | SymInt], *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.ones.html"""
@@ -4260,7 +4606,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def ones(*size: int | SymInt, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def ones(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def ones(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.ones.html"""
+
     @overload
     def ones_like(input: Tensor, *, memory_format: memory_format | None=None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result has the dtype of `input`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.ones_like.html"""
@@ -4268,19 +4616,25 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def ones_like(input: Tensor, *, memory_format: memory_format | None=None, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def ones_like(input: Tensor[D, Shape], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack: ...
+    def ones_like(input: Tensor[D, Shape], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack:
+        """The result has the dtype of `input`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.ones_like.html"""
+
     @overload
     def orgqr(input: Tensor[D], input2: Tensor) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.orgqr.html"""
 
     @overload
-    def orgqr(input: Tensor, input2: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def orgqr(input: Tensor, input2: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.orgqr.html"""
+
     @overload
     def ormqr(input: Tensor[D], input2: Tensor, input3: Tensor, left: bool=True, transpose: bool=False) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.ormqr.html"""
 
     @overload
-    def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: bool=True, transpose: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: bool=True, transpose: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.ormqr.html"""
+
     def pdist(input: Tensor[D], p: float=2) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.pdist.html"""
 
@@ -4292,7 +4646,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.permute_copy.html"""
 
     @overload
-    def permute_copy(input: Tensor, dims: _size, *, out: Tensor | None) -> Tensor | Slack: ...
+    def permute_copy(input: Tensor, dims: _size, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.permute_copy.html"""
+
     def pinverse(input: Tensor[D, Shape], rcond: float=1e-15) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.pinverse.html"""
 
@@ -4310,13 +4666,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `abs`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.polar.html"""
 
     @overload
-    def polar(abs: Tensor, angle: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def polar(abs: Tensor, angle: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `abs`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.polar.html"""
+
     @overload
     def polygamma(n: int, input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.polygamma.html"""
 
     @overload
-    def polygamma(n: int, input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def polygamma(n: int, input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.polygamma.html"""
+
     def positive(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.positive.html"""
 
@@ -4389,7 +4749,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def pow(input: Tensor, exponent: Number | builtins.complex) -> Tensor | Slack: ...
     @overload
-    def pow(input: Tensor, exponent: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def pow(input: Tensor, exponent: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.pow.html"""
+
     def prelu(input: TensorOf[DistIntGives[R], Shape], weight: Tensor) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.prelu.html"""
 
@@ -4420,7 +4782,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def prod(input: TensorOf[SumGives[R]], axis: int, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
-    def prod(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def prod(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.prod.html"""
+
     def put(input: Tensor[D, Shape], index: Tensor, source: Tensor, accumulate: bool=False) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -4429,7 +4793,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.qr.html"""
 
     @overload
-    def qr(input: Tensor, some: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _qr[Any, Any] | Slack: ...
+    def qr(input: Tensor, some: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _qr[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.qr.html"""
+
     @overload
     def quantile(input: TensorOf[DistIntGives[R]], q: Tensor, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear') -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.quantile.html"""
@@ -4441,7 +4807,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.quantile.html"""
 
     @overload
-    def quantile(input: Tensor, q: float, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None) -> Tensor | Slack: ...
+    def quantile(input: Tensor, q: float, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.quantile.html"""
+
     def quantize_per_channel(input: Tensor, scales: Tensor, zero_points: Tensor, axis: int, dtype: dtype[D]) -> Tensor[D] | Slack:
         """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.quantize_per_channel.html"""
 
@@ -4477,7 +4845,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.rad2deg.html"""
 
     @overload
-    def rad2deg(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def rad2deg(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.rad2deg.html"""
+
     def rad2deg_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -4520,7 +4890,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def rand(*size: int | SymInt, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def rand(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def rand(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.rand.html"""
+
     @overload
     def rand_like(input: Tensor, *, generator: Generator | None, memory_format: memory_format | None=None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.rand_like.html"""
@@ -4536,7 +4908,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def rand_like(input: Tensor, *, memory_format: memory_format | None=None, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def rand_like(input: Tensor[D, Shape], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack: ...
+    def rand_like(input: Tensor[D, Shape], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.rand_like.html"""
+
     @overload
     def randint(low: int, high: int, size: _size, *, generator: Generator | None=None, dtype: dtype[D], device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[D] | Slack:
         """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randint.html"""
@@ -4592,7 +4966,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack: ...
     @overload
-    def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randint.html"""
+
     @overload
     def randint_like(input: Tensor, low: int | SymInt, high: int | SymInt, *, generator: Generator | None, memory_format: memory_format | None=None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html"""
@@ -4640,7 +5016,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randint_like(input: Tensor, high: int | SymInt, *, memory_format: memory_format | None=None, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def randint_like(input: Tensor[D, Shape], high: int | SymInt, *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack: ...
+    def randint_like(input: Tensor[D, Shape], high: int | SymInt, *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randint_like.html"""
+
     @overload
     def randn(size: Sequence[int | SymInt], *, generator: Generator | None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randn.html"""
@@ -4680,7 +5058,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randn(*size: int | SymInt, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def randn(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def randn(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randn.html"""
+
     @overload
     def randn_like(input: Tensor, *, generator: Generator | None, memory_format: memory_format | None=None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randn_like.html"""
@@ -4696,7 +5076,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randn_like(input: Tensor, *, memory_format: memory_format | None=None, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def randn_like(input: Tensor[D, Shape], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack: ...
+    def randn_like(input: Tensor[D, Shape], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randn_like.html"""
+
     @overload
     def randperm(n: int | SymInt, *, generator: Generator | None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randperm.html"""
@@ -4716,7 +5098,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randperm(n: int | SymInt, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack: ...
     @overload
-    def randperm(n: int | SymInt, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def randperm(n: int | SymInt, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randperm.html"""
+
     @overload
     def range(start: Number, end: Number, step: Number=1, *, dtype: dtype[D], device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.range.html"""
@@ -4726,7 +5110,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def range(start: Number, end: Number, step: Number=1, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def range(start: Number, end: Number, step: Number=1, *, out: Tensor | None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
+    def range(start: Number, end: Number, step: Number=1, *, out: Tensor | None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.range.html"""
+
     def ravel(input: Tensor[D]) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.ravel.html"""
 
@@ -4738,7 +5124,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.reciprocal.html"""
 
     @overload
-    def reciprocal(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def reciprocal(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.reciprocal.html"""
+
     def reciprocal_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -4801,13 +5189,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def remainder(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
     @overload
-    def remainder(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def remainder(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.remainder.html"""
+
     @overload
     def renorm(input: Tensor[D, Shape], p: Number | builtins.complex, dim: int, maxnorm: Number | builtins.complex) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.renorm.html"""
 
     @overload
-    def renorm(input: Tensor, p: Number | builtins.complex, dim: int, maxnorm: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def renorm(input: Tensor, p: Number | builtins.complex, dim: int, maxnorm: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.renorm.html"""
+
     @overload
     def repeat_interleave(input: Tensor[D], repeats: Tensor, dim: int | None=None, *, output_size: int | SymInt | None=None) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.repeat_interleave.html"""
@@ -4844,7 +5236,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def rnn_relu(input: Tensor[D], hx: Tensor, params: tuple[Tensor, ...] | list[Tensor], has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, batch_first: bool) -> tuple[Tensor[D] | Slack, Tensor[D] | Slack]:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, same). See https://docs.pytorch.org/docs/stable/torch.html"""
+        """The result's dtype, by `data`: Bool, Complex -> error; Int, Float -> (same, same). See https://docs.pytorch.org/docs/stable/torch.html"""
 
     def rnn_relu_cell(input: Tensor[D, Shape], hx: Tensor, w_ih: Tensor, w_hh: Tensor, b_ih: Tensor | None=None, b_hh: Tensor | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -4855,7 +5247,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def rnn_tanh(input: Tensor[D], hx: Tensor, params: tuple[Tensor, ...] | list[Tensor], has_biases: bool, num_layers: int, dropout: float, train: bool, bidirectional: bool, batch_first: bool) -> tuple[Tensor[D] | Slack, Tensor[D] | Slack]:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/torch.html"""
+        """The result's dtype, by `data`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/torch.html"""
 
     def rnn_tanh_cell(input: TensorOf[SinGives[R], Shape], hx: Tensor, w_ih: Tensor, w_hh: Tensor, b_ih: Tensor | None=None, b_hh: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -4877,39 +5269,43 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.round.html"""
 
     @overload
-    def round(input: Tensor, *, decimals: int, out: Tensor | None) -> Tensor | Slack: ...
+    def round(input: Tensor, *, decimals: int, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.round.html"""
+
     @overload
     def round_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
     def round_(input: Tensor[D, Shape], *, decimals: int) -> Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def row_stack(tensors: Sequence[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]]) -> Tensor[Float32IfKnown] | Slack:
+    def row_stack(tensors: ListOf[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]]) -> Tensor[Float32IfKnown] | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.row_stack.html"""
 
     @overload
-    def row_stack(tensors: Sequence[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]]) -> Tensor[Int64IfKnown] | Slack: ...
+    def row_stack(tensors: ListOf[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]]) -> Tensor[Int64IfKnown] | Slack: ...
     @overload
-    def row_stack(tensors: Sequence[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]]) -> Tensor[BoolIfKnown] | Slack: ...
+    def row_stack(tensors: ListOf[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]]) -> Tensor[BoolIfKnown] | Slack: ...
     @overload
-    def row_stack(tensors: Sequence[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]]) -> Tensor[Float64IfKnown] | Slack: ...
+    def row_stack(tensors: ListOf[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]]) -> Tensor[Float64IfKnown] | Slack: ...
     @overload
-    def row_stack(tensors: Sequence[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]]) -> Tensor[Float16IfKnown] | Slack: ...
+    def row_stack(tensors: ListOf[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]]) -> Tensor[Float16IfKnown] | Slack: ...
     @overload
-    def row_stack(tensors: Sequence[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]]) -> Tensor[BFloat16IfKnown] | Slack: ...
+    def row_stack(tensors: ListOf[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]]) -> Tensor[BFloat16IfKnown] | Slack: ...
     @overload
-    def row_stack(tensors: Sequence[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]]) -> Tensor[Int32IfKnown] | Slack: ...
+    def row_stack(tensors: ListOf[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]]) -> Tensor[Int32IfKnown] | Slack: ...
     @overload
-    def row_stack(tensors: Sequence[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]]) -> Tensor[UInt8IfKnown] | Slack: ...
+    def row_stack(tensors: ListOf[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]]) -> Tensor[UInt8IfKnown] | Slack: ...
     @overload
-    def row_stack(tensors: Sequence[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
+    def row_stack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
     def row_stack(tensors: tuple[Tensor, ...] | list[Tensor]) -> Tensor | Slack: ...
     @overload
-    def row_stack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack: ...
+    def row_stack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.row_stack.html"""
+
     def rrelu(input: Tensor[D, Shape], lower: Number | builtins.complex=0.125, upper: Number | builtins.complex=0.3333333333333333, training: bool=False, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -4921,7 +5317,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.rsqrt.html"""
 
     @overload
-    def rsqrt(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def rsqrt(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.rsqrt.html"""
+
     def rsqrt_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -4972,13 +5370,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def rsub(input: TensorOf[AddPyComplexGives[R], Shape], other: builtins.complex) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def rsub(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
+    def rsub(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def saddmm(input: Tensor[D], mat1: Tensor, mat2: Tensor, *, beta: Number=1, alpha: Number=1) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def saddmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number=1, alpha: Number=1, out: Tensor | None) -> Tensor | Slack: ...
+    def saddmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number=1, alpha: Number=1, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def scalar_tensor(s: Number | builtins.complex, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -4986,7 +5388,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def scalar_tensor(s: Number | builtins.complex, *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def scalar_tensor(s: Number | builtins.complex, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
+    def scalar_tensor(s: Number | builtins.complex, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def scatter(input: Tensor[D, Shape], dim: int, index: Tensor, src: Tensor, *, reduce: str) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html"""
@@ -5010,19 +5414,25 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html"""
 
     @overload
-    def scatter(input: Tensor, dim: int, index: Tensor, value: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def scatter(input: Tensor, dim: int, index: Tensor, value: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html"""
+
     @overload
     def scatter_add(input: Tensor[D, Shape], dim: int, index: Tensor, src: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter_add.html"""
 
     @overload
-    def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter_add.html"""
+
     @overload
     def scatter_reduce(input: Tensor[D, Shape], dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool=True) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter_reduce.html"""
 
     @overload
-    def scatter_reduce(input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool=True, out: Tensor | None) -> Tensor | Slack: ...
+    def scatter_reduce(input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool=True, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter_reduce.html"""
+
     @overload
     def searchsorted(sorted_sequence: Tensor, input: Tensor, *, out_int32: bool, right: bool=False, side: str | None=None, sorter: Tensor | None=None, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Int64, unless `out_int32` is given. See https://docs.pytorch.org/docs/stable/generated/torch.searchsorted.html"""
@@ -5038,7 +5448,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def searchsorted(sorted_sequence: Tensor, self: Number | builtins.complex, *, right: bool=False, side: str | None=None, sorter: Tensor | None=None) -> Tensor[Int64] | Slack: ...
     @overload
-    def searchsorted(sorted_sequence: Tensor, self: Number | builtins.complex, *, out_int32: bool=False, right: bool=False, side: str | None=None, sorter: Tensor | None=None, out: Tensor | None) -> Tensor | Slack: ...
+    def searchsorted(sorted_sequence: Tensor, self: Number | builtins.complex, *, out_int32: bool=False, right: bool=False, side: str | None=None, sorter: Tensor | None=None, out: Tensor | None) -> Tensor | Slack:
+        """The result is Int64, unless `out_int32` is given. See https://docs.pytorch.org/docs/stable/generated/torch.searchsorted.html"""
+
     def segment_reduce(data: Tensor[D, Shape], reduce: str, *, lengths: Tensor | None=None, indices: Tensor | None=None, offsets: Tensor | None=None, axis: int=0, unsafe: bool=False, initial: Number | builtins.complex | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `data`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.segment_reduce.html"""
 
@@ -5050,7 +5462,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.select_copy.html"""
 
     @overload
-    def select_copy(input: Tensor, dim: int, index: int | SymInt, *, out: Tensor | None) -> Tensor | Slack: ...
+    def select_copy(input: Tensor, dim: int, index: int | SymInt, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.select_copy.html"""
+
     def select_scatter(input: Tensor[D, Shape], src: Tensor, dim: int, index: int | SymInt) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.select_scatter.html"""
 
@@ -5065,13 +5479,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.sgn.html"""
 
     @overload
-    def sgn(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def sgn(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.sgn.html"""
+
     @overload
     def sigmoid(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sigmoid.html"""
 
     @overload
-    def sigmoid(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def sigmoid(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sigmoid.html"""
+
     def sigmoid_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5080,19 +5498,25 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.sign.html"""
 
     @overload
-    def sign(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def sign(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.sign.html"""
+
     @overload
     def signbit(input: Tensor) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.signbit.html"""
 
     @overload
-    def signbit(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def signbit(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.signbit.html"""
+
     @overload
     def sin(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sin.html"""
 
     @overload
-    def sin(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def sin(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sin.html"""
+
     def sin_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5101,7 +5525,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sinc.html"""
 
     @overload
-    def sinc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def sinc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sinc.html"""
+
     def sinc_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5110,7 +5536,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sinh.html"""
 
     @overload
-    def sinh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def sinh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sinh.html"""
+
     def sinh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5119,7 +5547,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.slice_copy.html"""
 
     @overload
-    def slice_copy(input: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1, *, out: Tensor | None) -> Tensor | Slack: ...
+    def slice_copy(input: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.slice_copy.html"""
+
     def slice_inverse(input: Tensor[D], src: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5128,13 +5558,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.slice_scatter.html"""
 
     @overload
-    def slice_scatter(input: Tensor, src: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1, *, out: Tensor | None) -> Tensor | Slack: ...
+    def slice_scatter(input: Tensor, src: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.slice_scatter.html"""
+
     @overload
     def slogdet(input: Tensor[D]) -> _slogdet[D, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.slogdet.html"""
 
     @overload
-    def slogdet(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _slogdet[Any, Any] | Slack: ...
+    def slogdet(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _slogdet[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.slogdet.html"""
+
     def smm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.smm.html"""
 
@@ -5147,7 +5581,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def softmax(input: Tensor[D, Shape], dim: int) -> Tensor[D, Shape | Slack] | Slack: ...
     @overload
-    def softmax(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def softmax(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.softmax.html"""
+
     @overload
     def sort(input: Tensor[D, Shape], *, stable: bool | None, dim: int=-1, descending: bool=False) -> _sort[D, Int64] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.sort.html"""
@@ -5159,7 +5595,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.sort.html"""
 
     @overload
-    def sort(input: Tensor, dim: int=-1, descending: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _sort[Any, Any] | Slack: ...
+    def sort(input: Tensor, dim: int=-1, descending: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _sort[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.sort.html"""
+
     @overload
     def sparse_bsc_tensor(ccol_indices: Tensor | list, row_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, dtype: dtype[D], device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor[D] | Slack:
         """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsc_tensor.html"""
@@ -5169,7 +5607,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def sparse_bsc_tensor(ccol_indices: Tensor | list, row_indices: Tensor | list, values: Tensor[D], size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor[D] | Slack: ...
     @overload
-    def sparse_bsc_tensor(ccol_indices: Tensor | list, row_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor | Slack: ...
+    def sparse_bsc_tensor(ccol_indices: Tensor | list, row_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor | Slack:
+        """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsc_tensor.html"""
+
     @overload
     def sparse_bsr_tensor(crow_indices: Tensor | list, col_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, dtype: dtype[D], device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor[D] | Slack:
         """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsr_tensor.html"""
@@ -5179,7 +5619,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def sparse_bsr_tensor(crow_indices: Tensor | list, col_indices: Tensor | list, values: Tensor[D], size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor[D] | Slack: ...
     @overload
-    def sparse_bsr_tensor(crow_indices: Tensor | list, col_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor | Slack: ...
+    def sparse_bsr_tensor(crow_indices: Tensor | list, col_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor | Slack:
+        """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_bsr_tensor.html"""
+
     @overload
     def sparse_compressed_tensor(compressed_indices: Tensor | list, plain_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor[D] | Slack:
         """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_compressed_tensor.html"""
@@ -5189,7 +5631,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def sparse_compressed_tensor(compressed_indices: Tensor | list, plain_indices: Tensor | list, values: Tensor[D], size: _size | None=None, *, layout: layout | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor[D] | Slack: ...
     @overload
-    def sparse_compressed_tensor(compressed_indices: Tensor | list, plain_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, layout: layout | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor | Slack: ...
+    def sparse_compressed_tensor(compressed_indices: Tensor | list, plain_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, layout: layout | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor | Slack:
+        """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_compressed_tensor.html"""
+
     @overload
     def sparse_coo_tensor(indices: Tensor, values: Tensor | list, size: _size | None=None, *, dtype: dtype[D], device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None, is_coalesced: bool | None=None) -> Tensor[D] | Slack:
         """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_coo_tensor.html"""
@@ -5199,7 +5643,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def sparse_coo_tensor(indices: Tensor, values: Tensor[D], size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None, is_coalesced: bool | None=None) -> Tensor[D] | Slack: ...
     @overload
-    def sparse_coo_tensor(indices: Tensor, values: Tensor | list, size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None, is_coalesced: bool | None=None) -> Tensor | Slack: ...
+    def sparse_coo_tensor(indices: Tensor, values: Tensor | list, size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None, is_coalesced: bool | None=None) -> Tensor | Slack:
+        """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_coo_tensor.html"""
+
     @overload
     def sparse_csc_tensor(ccol_indices: Tensor | list, row_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, dtype: dtype[D], device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor[D] | Slack:
         """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csc_tensor.html"""
@@ -5209,7 +5655,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def sparse_csc_tensor(ccol_indices: Tensor | list, row_indices: Tensor | list, values: Tensor[D], size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor[D] | Slack: ...
     @overload
-    def sparse_csc_tensor(ccol_indices: Tensor | list, row_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor | Slack: ...
+    def sparse_csc_tensor(ccol_indices: Tensor | list, row_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor | Slack:
+        """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csc_tensor.html"""
+
     @overload
     def sparse_csr_tensor(crow_indices: Tensor | list, col_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, dtype: dtype[D], device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor[D] | Slack:
         """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csr_tensor.html"""
@@ -5219,13 +5667,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def sparse_csr_tensor(crow_indices: Tensor | list, col_indices: Tensor | list, values: Tensor[D], size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor[D] | Slack: ...
     @overload
-    def sparse_csr_tensor(crow_indices: Tensor | list, col_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor | Slack: ...
+    def sparse_csr_tensor(crow_indices: Tensor | list, col_indices: Tensor | list, values: Tensor | list, size: _size | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, check_invariants: bool | None=None) -> Tensor | Slack:
+        """The result has the dtype of `values`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sparse_csr_tensor.html"""
+
     @overload
     def split_copy(input: Tensor[D, Shape], split_size: int | SymInt, dim: int=0) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.split_copy.html"""
 
     @overload
-    def split_copy(input: Tensor, split_size: int | SymInt, dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, ...]: ...
+    def split_copy(input: Tensor, split_size: int | SymInt, dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, ...]:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.split_copy.html"""
+
     def split_with_sizes(input: Tensor[D, Shape], split_sizes: Sequence[int | SymInt], dim: int=0) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5234,7 +5686,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.split_with_sizes_copy.html"""
 
     @overload
-    def split_with_sizes_copy(input: Tensor, split_sizes: Sequence[int | SymInt], dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, ...]: ...
+    def split_with_sizes_copy(input: Tensor, split_sizes: Sequence[int | SymInt], dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, ...]:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.split_with_sizes_copy.html"""
+
     def spmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5243,7 +5697,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sqrt.html"""
 
     @overload
-    def sqrt(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def sqrt(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sqrt.html"""
+
     def sqrt_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5252,7 +5708,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> Int64; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.square.html"""
 
     @overload
-    def square(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def square(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> Int64; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.square.html"""
+
     def square_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5285,7 +5743,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html"""
 
     @overload
-    def squeeze_copy(input: Tensor, dim: _size, *, out: Tensor | None) -> Tensor | Slack: ...
+    def squeeze_copy(input: Tensor, dim: _size, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html"""
+
     @overload
     def sspaddmm(beta: Number | builtins.complex, self: Tensor, alpha: Number | builtins.complex, mat1: Tensor, mat2: Tensor) -> Tensor | Slack:
         """See https://docs.pytorch.org/docs/stable/generated/torch.sspaddmm.html"""
@@ -5301,29 +5761,31 @@ if not TYPEDTORCH_PLUGIN:
         """See https://docs.pytorch.org/docs/stable/generated/torch.sspaddmm.html"""
 
     @overload
-    def stack(tensors: Sequence[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float32IfKnown] | Slack:
+    def stack(tensors: ListOf[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float32IfKnown] | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.stack.html"""
 
     @overload
-    def stack(tensors: Sequence[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int64IfKnown] | Slack: ...
+    def stack(tensors: ListOf[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int64IfKnown] | Slack: ...
     @overload
-    def stack(tensors: Sequence[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BoolIfKnown] | Slack: ...
+    def stack(tensors: ListOf[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BoolIfKnown] | Slack: ...
     @overload
-    def stack(tensors: Sequence[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float64IfKnown] | Slack: ...
+    def stack(tensors: ListOf[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float64IfKnown] | Slack: ...
     @overload
-    def stack(tensors: Sequence[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float16IfKnown] | Slack: ...
+    def stack(tensors: ListOf[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Float16IfKnown] | Slack: ...
     @overload
-    def stack(tensors: Sequence[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BFloat16IfKnown] | Slack: ...
+    def stack(tensors: ListOf[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[BFloat16IfKnown] | Slack: ...
     @overload
-    def stack(tensors: Sequence[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int32IfKnown] | Slack: ...
+    def stack(tensors: ListOf[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Int32IfKnown] | Slack: ...
     @overload
-    def stack(tensors: Sequence[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[UInt8IfKnown] | Slack: ...
+    def stack(tensors: ListOf[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[UInt8IfKnown] | Slack: ...
     @overload
-    def stack(tensors: Sequence[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Complex64IfKnown] | Slack: ...
+    def stack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
     def stack(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, axis: int=...) -> Tensor | Slack: ...
     @overload
-    def stack(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None, axis: int=...) -> Tensor | Slack: ...
+    def stack(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None, axis: int=...) -> Tensor | Slack:
+        """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.stack.html"""
+
     @overload
     def std(input: TensorOf[StdGives[R]], dim: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.std.html"""
@@ -5345,7 +5807,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.std.html"""
 
     @overload
-    def std(input: Tensor, axis: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def std(input: Tensor, axis: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.std.html"""
+
     @overload
     def std_mean(input: TensorOf[AbsGives[R]], dim: int | _size | None, unbiased: bool=True, keepdim: bool=False) -> tuple[Tensor[R] | Slack, Tensor | Slack]:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.std_mean.html"""
@@ -5406,7 +5870,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def sub(self: Tensor, alpha: Number | builtins.complex, other: Tensor, *, out: Tensor) -> Tensor | Slack:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.sub.html"""
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.sub.html"""
 
     @overload
     def subtract(input: Tensor, other: Tensor[NoDType], *, alpha: Number | builtins.complex=1) -> Tensor | Slack:
@@ -5457,7 +5921,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def subtract(input: TensorOf[AddPyComplexGives[R], Shape], other: builtins.complex) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def subtract(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
+    def subtract(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.subtract.html"""
+
     @overload
     def sum(input: Tensor, *, dtype: dtype[D]) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sum.html"""
@@ -5485,13 +5951,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def sum(input: TensorOf[SumGives[R]], axis: int | _size | None, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
-    def sum(input: Tensor, axis: int | _size | None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def sum(input: Tensor, axis: int | _size | None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sum.html"""
+
     @overload
     def svd(input: Tensor[D, Shape], some: bool=True, compute_uv: bool=True) -> _svd[D, Any, D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same, same); Complex -> (same, Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.svd.html"""
 
     @overload
-    def svd(input: Tensor, some: bool=True, compute_uv: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _svd[Any, Any, Any] | Slack: ...
+    def svd(input: Tensor, some: bool=True, compute_uv: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _svd[Any, Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same, same); Complex -> (same, Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.svd.html"""
+
     def swapaxes(input: Tensor[D, Shape], axis0: int, axis1: int) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.swapaxes.html"""
 
@@ -5506,25 +5976,33 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.t_copy.html"""
 
     @overload
-    def t_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def t_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.t_copy.html"""
+
     @overload
     def take(input: Tensor[D], index: Tensor) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.take.html"""
 
     @overload
-    def take(input: Tensor, index: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def take(input: Tensor, index: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.take.html"""
+
     @overload
     def take_along_dim(input: Tensor[D], indices: Tensor, dim: int | None=None) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.take_along_dim.html"""
 
     @overload
-    def take_along_dim(input: Tensor, indices: Tensor, dim: int | None=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def take_along_dim(input: Tensor, indices: Tensor, dim: int | None=None, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.take_along_dim.html"""
+
     @overload
     def tan(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.tan.html"""
 
     @overload
-    def tan(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def tan(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.tan.html"""
+
     def tan_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5533,7 +6011,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.tanh.html"""
 
     @overload
-    def tanh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def tanh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.tanh.html"""
+
     def tanh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5584,7 +6064,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def tensor(data: Tensor[D, Shape], *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[D, Shape | Slack] | Slack: ...
     @overload
-    def tensor(data: Any, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
+    def tensor(data: Any, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack:
+        """The result has the dtype of `data`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.tensor.html"""
+
     @overload
     def tensor_split(input: Tensor[D, Shape], tensor_indices_or_sections: Tensor, dim: int=0) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.tensor_split.html"""
@@ -5602,7 +6084,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def threshold(input: Tensor, threshold: Number | builtins.complex, value: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def threshold(input: Tensor, threshold: Number | builtins.complex, value: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     def threshold_(input: Tensor[D, Shape], threshold: Number | builtins.complex, value: Number | builtins.complex) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.threshold_.html"""
 
@@ -5614,7 +6098,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.topk.html"""
 
     @overload
-    def topk(input: Tensor, k: int | SymInt, dim: int=-1, largest: bool=True, sorted: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _topk[Any, Any] | Slack: ...
+    def topk(input: Tensor, k: int | SymInt, dim: int=-1, largest: bool=True, sorted: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _topk[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.topk.html"""
+
     def trace(input: TensorOf[SumGives[R]]) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.trace.html"""
 
@@ -5626,7 +6112,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.transpose_copy.html"""
 
     @overload
-    def transpose_copy(input: Tensor, dim0: int, dim1: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def transpose_copy(input: Tensor, dim0: int, dim1: int, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.transpose_copy.html"""
+
     @overload
     def trapezoid(y: Tensor, x: Tensor[NoDType], *, dim: int=-1) -> Tensor | Slack:
         """The result's dtype is promoted from `y` and `x`. See https://docs.pytorch.org/docs/stable/generated/torch.trapezoid.html"""
@@ -5664,7 +6152,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def trapezoid(y: TensorOf[AddPyComplexGives[R]], *, dx: builtins.complex=1, dim: int=-1) -> Tensor[R] | Slack: ...
     @overload
-    def trapezoid(y: Tensor, *, dx: Number | builtins.complex=1, dim: int=-1) -> Tensor | Slack: ...
+    def trapezoid(y: Tensor, *, dx: Number | builtins.complex=1, dim: int=-1) -> Tensor | Slack:
+        """The result's dtype is promoted from `y` and `x`. See https://docs.pytorch.org/docs/stable/generated/torch.trapezoid.html"""
+
     @overload
     def trapz(y: TensorOf[SinGives[R]], *, dx: float=1, dim: int=-1) -> Tensor[R] | Slack:
         """The result's dtype, by `y`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.trapz.html"""
@@ -5694,19 +6184,25 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def trapz(y: TensorOf[AddComplexGives[R]], x: Tensor[Complex], *, dim: int=-1) -> Tensor[R] | Slack: ...
     @overload
-    def trapz(y: Tensor, x: Tensor, *, dim: int=-1) -> Tensor | Slack: ...
+    def trapz(y: Tensor, x: Tensor, *, dim: int=-1) -> Tensor | Slack:
+        """The result's dtype, by `y`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.trapz.html"""
+
     @overload
     def triangular_solve(input: Tensor[D], A: Tensor, upper: bool=True, transpose: bool=False, unitriangular: bool=False) -> _triangular_solve[D, D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.triangular_solve.html"""
 
     @overload
-    def triangular_solve(input: Tensor, A: Tensor, upper: bool=True, transpose: bool=False, unitriangular: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _triangular_solve[Any, Any] | Slack: ...
+    def triangular_solve(input: Tensor, A: Tensor, upper: bool=True, transpose: bool=False, unitriangular: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _triangular_solve[Any, Any] | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.triangular_solve.html"""
+
     @overload
     def tril(input: Tensor[D, Shape], diagonal: int | SymInt=0) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.tril.html"""
 
     @overload
-    def tril(input: Tensor, diagonal: int | SymInt=0, *, out: Tensor | None) -> Tensor | Slack: ...
+    def tril(input: Tensor, diagonal: int | SymInt=0, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.tril.html"""
+
     @overload
     def tril_indices(row: int, col: int, offset: int=0, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.tril_indices.html"""
@@ -5714,13 +6210,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def tril_indices(row: int, col: int, offset: int=0, *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def tril_indices(row: int, col: int, offset: int=0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack: ...
+    def tril_indices(row: int, col: int, offset: int=0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack:
+        """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.tril_indices.html"""
+
     @overload
     def triu(input: Tensor[D, Shape], diagonal: int | SymInt=0) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.triu.html"""
 
     @overload
-    def triu(input: Tensor, diagonal: int | SymInt=0, *, out: Tensor | None) -> Tensor | Slack: ...
+    def triu(input: Tensor, diagonal: int | SymInt=0, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.triu.html"""
+
     @overload
     def triu_indices(row: int, col: int, offset: int=0, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.triu_indices.html"""
@@ -5728,13 +6228,17 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def triu_indices(row: int, col: int, offset: int=0, *, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def triu_indices(row: int, col: int, offset: int=0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack: ...
+    def triu_indices(row: int, col: int, offset: int=0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack:
+        """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.triu_indices.html"""
+
     @overload
     def trunc(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.trunc.html"""
 
     @overload
-    def trunc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def trunc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.trunc.html"""
+
     def trunc_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
@@ -5746,7 +6250,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unbind_copy.html"""
 
     @overload
-    def unbind_copy(input: Tensor, dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, ...]: ...
+    def unbind_copy(input: Tensor, dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, ...]:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unbind_copy.html"""
+
     def unflatten(input: Tensor[D], dim: int, sizes: Sequence[int | SymInt]) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unflatten.html"""
 
@@ -5755,7 +6261,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unfold_copy.html"""
 
     @overload
-    def unfold_copy(input: Tensor, dimension: int, size: int, step: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def unfold_copy(input: Tensor, dimension: int, size: int, step: int, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unfold_copy.html"""
+
     def unsafe_chunk(input: Tensor[D, Shape], chunks: int, dim: int=0) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unsafe_chunk.html"""
 
@@ -5773,13 +6281,17 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unsqueeze_copy.html"""
 
     @overload
-    def unsqueeze_copy(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def unsqueeze_copy(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unsqueeze_copy.html"""
+
     @overload
     def values_copy(input: Tensor[D]) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.values_copy.html"""
 
     @overload
-    def values_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def values_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.values_copy.html"""
+
     def vander(x: TensorOf[SumGives[R]], N: int | None=None, increasing: bool=False) -> Tensor[R] | Slack:
         """The result's dtype, by `x`: Bool, Int -> Int64; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.vander.html"""
 
@@ -5804,7 +6316,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.var.html"""
 
     @overload
-    def var(input: Tensor, axis: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def var(input: Tensor, axis: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.var.html"""
+
     @overload
     def var_mean(input: TensorOf[AbsGives[R]], dim: int | _size | None, unbiased: bool=True, keepdim: bool=False) -> tuple[Tensor[R] | Slack, Tensor | Slack]:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.var_mean.html"""
@@ -5822,7 +6336,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.vdot.html"""
 
     @overload
-    def vdot(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def vdot(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.vdot.html"""
+
     def view_as_complex(input: TensorOf[AddPyComplexGives[R]]) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_complex.html"""
 
@@ -5831,7 +6347,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_complex_copy.html"""
 
     @overload
-    def view_as_complex_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def view_as_complex_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_complex_copy.html"""
+
     def view_as_real(input: TensorOf[AbsGives[R]]) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> error; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_real.html"""
 
@@ -5840,7 +6358,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> error; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_real_copy.html"""
 
     @overload
-    def view_as_real_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def view_as_real_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Float -> error; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_real_copy.html"""
+
     @overload
     def view_copy(input: Tensor, dtype: dtype[D]) -> Tensor[D] | Slack:
         """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.view_copy.html"""
@@ -5852,7 +6372,9 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.view_copy.html"""
 
     @overload
-    def view_copy(input: Tensor, size: Sequence[int | SymInt], *, out: Tensor | None) -> Tensor | Slack: ...
+    def view_copy(input: Tensor, size: Sequence[int | SymInt], *, out: Tensor | None) -> Tensor | Slack:
+        """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.view_copy.html"""
+
     @overload
     def vsplit(input: Tensor[D, Shape], sections: int) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.vsplit.html"""
@@ -5862,29 +6384,31 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.vsplit.html"""
 
     @overload
-    def vstack(tensors: Sequence[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]]) -> Tensor[Float32IfKnown] | Slack:
+    def vstack(tensors: ListOf[TensorOf[Just[Float32]] | Tensor[NoDType[Float32IfKnown]]]) -> Tensor[Float32IfKnown] | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.vstack.html"""
 
     @overload
-    def vstack(tensors: Sequence[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]]) -> Tensor[Int64IfKnown] | Slack: ...
+    def vstack(tensors: ListOf[TensorOf[Just[Int64]] | Tensor[NoDType[Int64IfKnown]]]) -> Tensor[Int64IfKnown] | Slack: ...
     @overload
-    def vstack(tensors: Sequence[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]]) -> Tensor[BoolIfKnown] | Slack: ...
+    def vstack(tensors: ListOf[TensorOf[Just[Bool]] | Tensor[NoDType[BoolIfKnown]]]) -> Tensor[BoolIfKnown] | Slack: ...
     @overload
-    def vstack(tensors: Sequence[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]]) -> Tensor[Float64IfKnown] | Slack: ...
+    def vstack(tensors: ListOf[TensorOf[Just[Float64]] | Tensor[NoDType[Float64IfKnown]]]) -> Tensor[Float64IfKnown] | Slack: ...
     @overload
-    def vstack(tensors: Sequence[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]]) -> Tensor[Float16IfKnown] | Slack: ...
+    def vstack(tensors: ListOf[TensorOf[Just[Float16]] | Tensor[NoDType[Float16IfKnown]]]) -> Tensor[Float16IfKnown] | Slack: ...
     @overload
-    def vstack(tensors: Sequence[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]]) -> Tensor[BFloat16IfKnown] | Slack: ...
+    def vstack(tensors: ListOf[TensorOf[Just[BFloat16]] | Tensor[NoDType[BFloat16IfKnown]]]) -> Tensor[BFloat16IfKnown] | Slack: ...
     @overload
-    def vstack(tensors: Sequence[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]]) -> Tensor[Int32IfKnown] | Slack: ...
+    def vstack(tensors: ListOf[TensorOf[Just[Int32]] | Tensor[NoDType[Int32IfKnown]]]) -> Tensor[Int32IfKnown] | Slack: ...
     @overload
-    def vstack(tensors: Sequence[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]]) -> Tensor[UInt8IfKnown] | Slack: ...
+    def vstack(tensors: ListOf[TensorOf[Just[UInt8]] | Tensor[NoDType[UInt8IfKnown]]]) -> Tensor[UInt8IfKnown] | Slack: ...
     @overload
-    def vstack(tensors: Sequence[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
+    def vstack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
     def vstack(tensors: tuple[Tensor, ...] | list[Tensor]) -> Tensor | Slack: ...
     @overload
-    def vstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack: ...
+    def vstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.vstack.html"""
+
     @overload
     def where(condition: Tensor) -> tuple[Tensor[Int64] | Slack, ...]:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.where.html"""
@@ -5970,7 +6494,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def where(condition: Tensor, self: builtins.complex, other: builtins.complex) -> Tensor[Complex64] | Slack: ...
     @overload
-    def where(condition: Tensor, self: Number | builtins.complex, other: Number | builtins.complex) -> Tensor | Slack: ...
+    def where(condition: Tensor, self: Number | builtins.complex, other: Number | builtins.complex) -> Tensor | Slack:
+        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.where.html"""
+
     @overload
     def xlogy(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html"""
@@ -6006,14 +6532,16 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html"""
 
     @overload
-    def xlogy(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def xlogy(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html"""
+
     @overload
     def xlogy_(input: Tensor[D, Shape], other: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
     def xlogy_(input: Tensor[D, Shape], other: Number | builtins.complex) -> Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
+        """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     def zero_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -6037,7 +6565,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def zeros(*size: int | SymInt, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def zeros(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def zeros(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.zeros.html"""
+
     @overload
     def zeros_like(input: Tensor, *, memory_format: memory_format | None=None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result has the dtype of `input`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.zeros_like.html"""
@@ -6045,7 +6575,8 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def zeros_like(input: Tensor, *, memory_format: memory_format | None=None, dtype: dtype | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
-    def zeros_like(input: Tensor[D, Shape], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack: ...
+    def zeros_like(input: Tensor[D, Shape], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D, Shape | Slack] | Slack:
+        """The result has the dtype of `input`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.zeros_like.html"""
 elif False:
 
     def abs(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
@@ -7161,7 +7692,9 @@ if not MYPY:
     @overload
     def arctan2(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def arctan2(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def arctan2(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.arctan2.html"""
+
     @overload
     def atan2(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.atan2.html"""
@@ -7185,7 +7718,9 @@ if not MYPY:
     @overload
     def atan2(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def atan2(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def atan2(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.atan2.html"""
+
     @overload
     def cosine_embedding_loss(input1: Tensor, input2: Tensor[NoDType], target: Tensor, margin: float=0.0, reduction: int=1) -> Tensor | Slack:
         """The result's dtype is promoted from `input1` and `input2`. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -7207,7 +7742,9 @@ if not MYPY:
     @overload
     def cosine_embedding_loss(input1: TensorOf[AddFloat32Gives[R]], input2: Tensor[Int], target: Tensor, margin: float=0.0, reduction: int=1) -> Tensor[R] | Slack: ...
     @overload
-    def cosine_embedding_loss(input1: Tensor, input2: Tensor, target: Tensor, margin: float=0.0, reduction: int=1) -> Tensor | Slack: ...
+    def cosine_embedding_loss(input1: Tensor, input2: Tensor, target: Tensor, margin: float=0.0, reduction: int=1) -> Tensor | Slack:
+        """The result's dtype is promoted from `input1` and `input2`. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def cosine_similarity(x1: Tensor, x2: Tensor[NoDType], dim: int=1, eps: float=1e-08) -> Tensor | Slack:
         """The result's dtype is promoted from `x1` and `x2`. See https://docs.pytorch.org/docs/stable/generated/torch.cosine_similarity.html"""
@@ -7229,7 +7766,9 @@ if not MYPY:
     @overload
     def cosine_similarity(x1: TensorOf[DistIntGives[R]], x2: Tensor[Int], dim: int=1, eps: float=1e-08) -> Tensor[R] | Slack: ...
     @overload
-    def cosine_similarity(x1: Tensor, x2: Tensor, dim: int=1, eps: float=1e-08) -> Tensor | Slack: ...
+    def cosine_similarity(x1: Tensor, x2: Tensor, dim: int=1, eps: float=1e-08) -> Tensor | Slack:
+        """The result's dtype is promoted from `x1` and `x2`. See https://docs.pytorch.org/docs/stable/generated/torch.cosine_similarity.html"""
+
     @overload
     def dist(input: Tensor, other: Tensor[NoDType], p: Number | builtins.complex=2) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.dist.html"""
@@ -7255,7 +7794,9 @@ if not MYPY:
     @overload
     def dist(input: TensorOf[DistComplexGives[R]], other: Tensor[Complex], p: Number | builtins.complex=2) -> Tensor[R] | Slack: ...
     @overload
-    def dist(input: Tensor, other: Tensor, p: Number | builtins.complex=2) -> Tensor | Slack: ...
+    def dist(input: Tensor, other: Tensor, p: Number | builtins.complex=2) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.dist.html"""
+
     @overload
     def div(input: Tensor | Number, other: Tensor | Number, *, rounding_mode: str | None, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`, unless `rounding_mode` is given. See https://docs.pytorch.org/docs/stable/generated/torch.div.html"""
@@ -7291,7 +7832,9 @@ if not MYPY:
     @overload
     def div(input: Tensor | Number, other: Tensor | Number) -> Tensor | Slack: ...
     @overload
-    def div(input: Tensor | Number, other: Tensor | Number, *, rounding_mode: str | None=None, out: Tensor | None) -> Tensor | Slack: ...
+    def div(input: Tensor | Number, other: Tensor | Number, *, rounding_mode: str | None=None, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`, unless `rounding_mode` is given. See https://docs.pytorch.org/docs/stable/generated/torch.div.html"""
+
     @overload
     def floor_divide(input: Tensor | Number, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.floor_divide.html"""
@@ -7327,7 +7870,9 @@ if not MYPY:
     @overload
     def floor_divide(input: Tensor | Number, other: Tensor | Number) -> Tensor | Slack: ...
     @overload
-    def floor_divide(input: Tensor | Number, other: Tensor | Number, *, out: Tensor | None) -> Tensor | Slack: ...
+    def floor_divide(input: Tensor | Number, other: Tensor | Number, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.floor_divide.html"""
+
     @overload
     def fmax(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.fmax.html"""
@@ -7359,7 +7904,9 @@ if not MYPY:
     @overload
     def fmax(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def fmax(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def fmax(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.fmax.html"""
+
     @overload
     def fmin(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.fmin.html"""
@@ -7391,7 +7938,9 @@ if not MYPY:
     @overload
     def fmin(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def fmin(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def fmin(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.fmin.html"""
+
     @overload
     def gcd(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.gcd.html"""
@@ -7413,7 +7962,9 @@ if not MYPY:
     @overload
     def gcd(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def gcd(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def gcd(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.gcd.html"""
+
     @overload
     def ger(input: Tensor, vec2: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.ger.html"""
@@ -7451,7 +8002,9 @@ if not MYPY:
     @overload
     def ger(input: Tensor, vec2: Tensor) -> Tensor | Slack: ...
     @overload
-    def ger(input: Tensor, vec2: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def ger(input: Tensor, vec2: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.ger.html"""
+
     @overload
     def hypot(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.hypot.html"""
@@ -7475,7 +8028,9 @@ if not MYPY:
     @overload
     def hypot(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def hypot(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def hypot(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.hypot.html"""
+
     @overload
     def igamma(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.igamma.html"""
@@ -7499,7 +8054,9 @@ if not MYPY:
     @overload
     def igamma(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def igamma(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def igamma(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.igamma.html"""
+
     @overload
     def igammac(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.igammac.html"""
@@ -7523,7 +8080,9 @@ if not MYPY:
     @overload
     def igammac(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def igammac(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def igammac(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.igammac.html"""
+
     @overload
     def inner(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.inner.html"""
@@ -7561,7 +8120,9 @@ if not MYPY:
     @overload
     def inner(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def inner(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def inner(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.inner.html"""
+
     @overload
     def kl_div(input: Tensor, target: Tensor[NoDType], reduction: int=1, *, log_target: bool=False) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -7579,7 +8140,9 @@ if not MYPY:
     @overload
     def kl_div(input: TensorOf[AddFloatGives[R]], target: Tensor[Float], reduction: int=1, *, log_target: bool=False) -> Tensor[R] | Slack: ...
     @overload
-    def kl_div(input: Tensor, target: Tensor, reduction: int=1, *, log_target: bool=False) -> Tensor | Slack: ...
+    def kl_div(input: Tensor, target: Tensor, reduction: int=1, *, log_target: bool=False) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def kron(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.kron.html"""
@@ -7617,7 +8180,9 @@ if not MYPY:
     @overload
     def kron(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def kron(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def kron(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.kron.html"""
+
     @overload
     def lcm(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.lcm.html"""
@@ -7639,7 +8204,9 @@ if not MYPY:
     @overload
     def lcm(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def lcm(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def lcm(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.lcm.html"""
+
     @overload
     def ldexp(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.ldexp.html"""
@@ -7669,7 +8236,9 @@ if not MYPY:
     @overload
     def ldexp(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def ldexp(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def ldexp(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.ldexp.html"""
+
     @overload
     def logaddexp(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.logaddexp.html"""
@@ -7699,7 +8268,9 @@ if not MYPY:
     @overload
     def logaddexp(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def logaddexp(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def logaddexp(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.logaddexp.html"""
+
     @overload
     def logaddexp2(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.logaddexp2.html"""
@@ -7723,7 +8294,9 @@ if not MYPY:
     @overload
     def logaddexp2(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def logaddexp2(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def logaddexp2(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.logaddexp2.html"""
+
     @overload
     def maximum(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.maximum.html"""
@@ -7755,7 +8328,9 @@ if not MYPY:
     @overload
     def maximum(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def maximum(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def maximum(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.maximum.html"""
+
     @overload
     def minimum(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.minimum.html"""
@@ -7787,7 +8362,9 @@ if not MYPY:
     @overload
     def minimum(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def minimum(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def minimum(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.minimum.html"""
+
     @overload
     def mul(input: Tensor | Number | builtins.complex, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.mul.html"""
@@ -7833,7 +8410,9 @@ if not MYPY:
     @overload
     def mul(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex) -> Tensor | Slack: ...
     @overload
-    def mul(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def mul(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.mul.html"""
+
     @overload
     def nextafter(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.nextafter.html"""
@@ -7857,7 +8436,9 @@ if not MYPY:
     @overload
     def nextafter(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def nextafter(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def nextafter(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.nextafter.html"""
+
     @overload
     def outer(input: Tensor, vec2: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.outer.html"""
@@ -7895,7 +8476,9 @@ if not MYPY:
     @overload
     def outer(input: Tensor, vec2: Tensor) -> Tensor | Slack: ...
     @overload
-    def outer(input: Tensor, vec2: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def outer(input: Tensor, vec2: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.outer.html"""
+
     @overload
     def pairwise_distance(x1: Tensor, x2: Tensor[NoDType], p: float=2, eps: float=1e-06, keepdim: bool=False) -> Tensor | Slack:
         """The result's dtype is promoted from `x1` and `x2`. See https://docs.pytorch.org/docs/stable/generated/torch.pairwise_distance.html"""
@@ -7921,7 +8504,9 @@ if not MYPY:
     @overload
     def pairwise_distance(x1: TensorOf[DistComplexGives[R]], x2: Tensor[Complex], p: float=2, eps: float=1e-06, keepdim: bool=False) -> Tensor[R] | Slack: ...
     @overload
-    def pairwise_distance(x1: Tensor, x2: Tensor, p: float=2, eps: float=1e-06, keepdim: bool=False) -> Tensor | Slack: ...
+    def pairwise_distance(x1: Tensor, x2: Tensor, p: float=2, eps: float=1e-06, keepdim: bool=False) -> Tensor | Slack:
+        """The result's dtype is promoted from `x1` and `x2`. See https://docs.pytorch.org/docs/stable/generated/torch.pairwise_distance.html"""
+
     @overload
     def poisson_nll_loss(input: Tensor, target: Tensor[NoDType], log_input: bool, full: bool, eps: float, reduction: int) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -7949,7 +8534,9 @@ if not MYPY:
     @overload
     def poisson_nll_loss(input: TensorOf[AddComplexGives[R]], target: Tensor[Complex], log_input: bool, full: bool, eps: float, reduction: int) -> Tensor[R] | Slack: ...
     @overload
-    def poisson_nll_loss(input: Tensor, target: Tensor, log_input: bool, full: bool, eps: float, reduction: int) -> Tensor | Slack: ...
+    def poisson_nll_loss(input: Tensor, target: Tensor, log_input: bool, full: bool, eps: float, reduction: int) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/torch.html"""
+
     @overload
     def true_divide(input: Tensor | Number, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.true_divide.html"""
@@ -7983,7 +8570,8 @@ if not MYPY:
     @overload
     def true_divide(input: Tensor | Number, other: Tensor | Number) -> Tensor | Slack: ...
     @overload
-    def true_divide(input: Tensor | Number, other: Tensor | Number, *, out: Tensor | None) -> Tensor | Slack: ...
+    def true_divide(input: Tensor | Number, other: Tensor | Number, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.true_divide.html"""
 elif False:
 
     def arctan2(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor: ...

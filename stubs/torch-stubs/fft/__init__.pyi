@@ -20,109 +20,145 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html"""
 
     @overload
-    def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
+    def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html"""
+
     @overload
     def ifft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html"""
 
     @overload
-    def ifft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
+    def ifft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html"""
+
     @overload
     def fft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html"""
 
     @overload
-    def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
+    def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html"""
+
     @overload
     def ifft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html"""
 
     @overload
-    def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
+    def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html"""
+
     @overload
     def fftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html"""
 
     @overload
-    def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
+    def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html"""
+
     @overload
     def ifftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html"""
 
     @overload
-    def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
+    def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html"""
+
     @overload
     def rfft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html"""
 
     @overload
-    def rfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
+    def rfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html"""
+
     @overload
     def irfft(input: TensorOf[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
 
     @overload
-    def irfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
+    def irfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
+
     @overload
     def rfft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html"""
 
     @overload
-    def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
+    def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html"""
+
     @overload
     def irfft2(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
 
     @overload
-    def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
+    def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
+
     @overload
     def rfftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html"""
 
     @overload
-    def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
+    def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html"""
+
     @overload
     def irfftn(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
 
     @overload
-    def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
+    def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
+
     @overload
     def hfft(input: TensorOf[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
 
     @overload
-    def hfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
+    def hfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
+
     @overload
     def ihfft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html"""
 
     @overload
-    def ihfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack: ...
+    def ihfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html"""
+
     @overload
     def hfft2(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
 
     @overload
-    def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
+    def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
+
     @overload
     def ihfft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html"""
 
     @overload
-    def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack: ...
+    def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html"""
+
     @overload
     def hfftn(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
 
     @overload
-    def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
+    def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
+
     @overload
     def ihfftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
 
     @overload
-    def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack: ...
+    def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
+
     @overload
     def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
@@ -130,7 +166,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None) -> Tensor | Slack: ...
+    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
+
     @overload
     def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
@@ -138,7 +176,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None) -> Tensor | Slack: ...
+    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None) -> Tensor | Slack:
+        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
+
     def fftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftshift.html"""
 

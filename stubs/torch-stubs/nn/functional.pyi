@@ -193,7 +193,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def log_softmax(input: _Tensor, dim: int | None=..., _stacklevel: int=..., *, dtype: dtype | None) -> _Tensor | Slack: ...
     @overload
-    def log_softmax(input: _Tensor[D, Shape], dim: int | None=..., _stacklevel: int=...) -> _Tensor[D, Shape | Slack] | Slack: ...
+    def log_softmax(input: _Tensor[D, Shape], dim: int | None=..., _stacklevel: int=...) -> _Tensor[D, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.log_softmax.html"""
+
     def lp_pool1d(input: TensorOf[SinGives[R], Shape], norm_type: float, kernel_size: _size_1_t, stride: _size | None | int=..., ceil_mode: bool=...) -> _Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.lp_pool1d.html"""
 
@@ -240,7 +242,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def normalize(input: _Tensor, p: float, dim: int, eps: float, out: _Tensor | None) -> _Tensor | Slack: ...
     @overload
-    def normalize(input: _Tensor, p: float=..., dim: int=..., eps: float=..., *, out: _Tensor | None) -> _Tensor | Slack: ...
+    def normalize(input: _Tensor, p: float=..., dim: int=..., eps: float=..., *, out: _Tensor | None) -> _Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.normalize.html"""
+
     def relu(input: _Tensor[D, Shape], inplace: bool=...) -> _Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.relu.html"""
 
@@ -276,7 +280,9 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def softmax(input: _Tensor, dim: int | None=..., _stacklevel: int=..., *, dtype: dtype | None) -> _Tensor | Slack: ...
     @overload
-    def softmax(input: _Tensor[D, Shape], dim: int | None=..., _stacklevel: int=...) -> _Tensor[D, Shape | Slack] | Slack: ...
+    def softmax(input: _Tensor[D, Shape], dim: int | None=..., _stacklevel: int=...) -> _Tensor[D, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softmax.html"""
+
     @overload
     def softmin(input: _Tensor, dim: int | None, _stacklevel: int, dtype: dtype[D]) -> _Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softmin.html"""
@@ -288,25 +294,33 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def softmin(input: _Tensor, dim: int | None=..., _stacklevel: int=..., *, dtype: dtype | None) -> _Tensor | Slack: ...
     @overload
-    def softmin(input: _Tensor[D, Shape], dim: int | None=..., _stacklevel: int=...) -> _Tensor[D, Shape | Slack] | Slack: ...
+    def softmin(input: _Tensor[D, Shape], dim: int | None=..., _stacklevel: int=...) -> _Tensor[D, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softmin.html"""
+
     @overload
     def softsign(input: TensorOf[SinGives[R], Shape]) -> _Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softsign.html"""
 
     @overload
-    def softsign(input: Any) -> _Tensor | Slack: ...
+    def softsign(input: Any) -> _Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.softsign.html"""
+
     @overload
     def tanh(input: TensorOf[SinGives[R], Shape]) -> _Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.tanh.html"""
 
     @overload
-    def tanh(input: Any) -> _Tensor | Slack: ...
+    def tanh(input: Any) -> _Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.tanh.html"""
+
     @overload
     def tanhshrink(input: TensorOf[SinGives[R], Shape]) -> _Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.tanhshrink.html"""
 
     @overload
-    def tanhshrink(input: Any) -> _Tensor | Slack: ...
+    def tanhshrink(input: Any) -> _Tensor | Slack:
+        """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.tanhshrink.html"""
+
     def threshold(input: _Tensor[D, Shape], threshold: float, value: float, inplace: bool=...) -> _Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.threshold.html"""
 
@@ -318,19 +332,25 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample_bilinear.html"""
 
     @overload
-    def upsample_bilinear(input: Any, size: Any | None=..., scale_factor: Any | None=...) -> _Tensor | Slack: ...
+    def upsample_bilinear(input: Any, size: Any | None=..., scale_factor: Any | None=...) -> _Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample_bilinear.html"""
+
     @overload
     def upsample_nearest(input: TensorOf[UpsampleGives[R], Shape], size: Any | None=..., scale_factor: Any | None=...) -> _Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample_nearest.html"""
 
     @overload
-    def upsample_nearest(input: Any, size: Any | None=..., scale_factor: Any | None=...) -> _Tensor | Slack: ...
+    def upsample_nearest(input: Any, size: Any | None=..., scale_factor: Any | None=...) -> _Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample_nearest.html"""
+
     @overload
     def upsample(input: TensorOf[UpsampleGives[R], Shape], size: Any | None=..., scale_factor: Any | None=..., mode: str=..., align_corners: Any | None=...) -> _Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample.html"""
 
     @overload
-    def upsample(input: Any, size: Any | None=..., scale_factor: Any | None=..., mode: str=..., align_corners: Any | None=...) -> _Tensor | Slack: ...
+    def upsample(input: Any, size: Any | None=..., scale_factor: Any | None=..., mode: str=..., align_corners: Any | None=...) -> _Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.upsample.html"""
+
     @overload
     def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, return_indices: Literal[False]) -> _Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d.html"""
@@ -343,7 +363,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def adaptive_max_pool1d(input: _Tensor, output_size: int | _size, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool1d.html"""
 
     @overload
     def adaptive_max_pool2d(input: _Tensor, output_size: int | _size | Sequence[int | None], return_indices: Literal[False]) -> _Tensor | Slack:
@@ -357,7 +377,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def adaptive_max_pool2d(input: _Tensor, output_size: int | _size | Sequence[int | None], *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool2d.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool2d.html"""
 
     @overload
     def adaptive_max_pool3d(input: _Tensor, output_size: int | _size | Sequence[int | None], return_indices: Literal[False]) -> _Tensor | Slack:
@@ -371,7 +391,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def adaptive_max_pool3d(input: _Tensor, output_size: int | _size | Sequence[int | None], *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool3d.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.adaptive_max_pool3d.html"""
 
     @overload
     def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None, output_ratio: _ratio_any_t | None, return_indices: Literal[False], _random_samples: _Tensor | None=None) -> _Tensor | Slack:
@@ -387,7 +407,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def fractional_max_pool2d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, return_indices: Literal[True], _random_samples: _Tensor | None=None) -> tuple[_Tensor | Slack, _Tensor | Slack]:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool2d.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool2d.html"""
 
     @overload
     def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None, output_ratio: _ratio_any_t | None, return_indices: Literal[False], _random_samples: _Tensor | None=None) -> _Tensor | Slack:
@@ -403,7 +423,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def fractional_max_pool3d(input: _Tensor, kernel_size: int | _size, output_size: int | _size | None=None, output_ratio: _ratio_any_t | None=None, *, return_indices: Literal[True], _random_samples: _Tensor | None=None) -> tuple[_Tensor | Slack, _Tensor | Slack]:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool3d.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.fractional_max_pool3d.html"""
 
     @overload
     def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[False]) -> _Tensor | Slack:
@@ -419,7 +439,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def max_pool1d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d.html"""
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool1d.html"""
 
     @overload
     def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[False]) -> _Tensor | Slack:
@@ -435,7 +455,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def max_pool2d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d.html"""
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool2d.html"""
 
     @overload
     def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None, padding: int | _size, dilation: int | _size, ceil_mode: bool, return_indices: Literal[False]) -> _Tensor | Slack:
@@ -451,7 +471,7 @@ if not TYPEDTORCH_PLUGIN:
 
     @overload
     def max_pool3d(input: _Tensor, kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False, *, return_indices: Literal[True]) -> tuple[_Tensor | Slack, _Tensor | Slack]:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d.html"""
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same, unless `return_indices` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.max_pool3d.html"""
 
     def avg_pool2d(input: TensorOf[SumGives[R], Shape], kernel_size: int | _size, stride: int | _size | None=None, padding: int | _size=0, ceil_mode: bool=False, count_include_pad: bool=True, divisor_override: int | None=None) -> _Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.avg_pool2d.html"""
@@ -651,7 +671,9 @@ if not MYPY:
     @overload
     def cosine_embedding_loss(input1: TensorOf[AddFloat32Gives[R]], input2: _Tensor[Int], target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def cosine_embedding_loss(input1: _Tensor, input2: _Tensor, target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack: ...
+    def cosine_embedding_loss(input1: _Tensor, input2: _Tensor, target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack:
+        """The result's dtype is promoted from `input1` and `input2`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cosine_embedding_loss.html"""
+
     @overload
     def cross_entropy(input: _Tensor, target: _Tensor, weight: _Tensor | None, size_average: bool | None=..., ignore_index: int=..., reduce: bool | None=..., reduction: str=..., label_smoothing: float=...) -> _Tensor | Slack:
         """The result's dtype is promoted from `input` and `target`, unless `weight` or `size_average` or `ignore_index` or `reduce` or `reduction` or `label_smoothing` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cross_entropy.html"""
@@ -693,7 +715,9 @@ if not MYPY:
     @overload
     def cross_entropy(input: TensorOf[DistIntGives[R]], target: _Tensor[Int]) -> _Tensor[R] | Slack: ...
     @overload
-    def cross_entropy(input: _Tensor, target: _Tensor) -> _Tensor | Slack: ...
+    def cross_entropy(input: _Tensor, target: _Tensor) -> _Tensor | Slack:
+        """The result's dtype is promoted from `input` and `target`, unless `weight` or `size_average` or `ignore_index` or `reduce` or `reduction` or `label_smoothing` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.cross_entropy.html"""
+
     @overload
     def kl_div(input: _Tensor, target: _Tensor[NoDType], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor | Slack:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.kl_div.html"""
@@ -711,7 +735,9 @@ if not MYPY:
     @overload
     def kl_div(input: TensorOf[AddFloatGives[R]], target: _Tensor[Float], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor[R] | Slack: ...
     @overload
-    def kl_div(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor | Slack: ...
+    def kl_div(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., log_target: bool=...) -> _Tensor | Slack:
+        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.kl_div.html"""
+
     @overload
     def l1_loss(input: _Tensor, target: _Tensor[NoDType], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.l1_loss.html"""
@@ -745,7 +771,9 @@ if not MYPY:
     @overload
     def l1_loss(input: TensorOf[L1LossComplexGives[R]], target: _Tensor[Complex], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def l1_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack: ...
+    def l1_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack:
+        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.l1_loss.html"""
+
     @overload
     def linear_cross_entropy(input: _Tensor, linear_weight: _Tensor, target: _Tensor, *, linear_bias: _Tensor | None=..., weight: _Tensor | None, reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor | Slack:
         """The result's dtype is promoted from `input` and `target`, unless `weight` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.linear_cross_entropy.html"""
@@ -767,7 +795,9 @@ if not MYPY:
     @overload
     def linear_cross_entropy(input: _Tensor[D], linear_weight: _Tensor, target: _Tensor[Int], *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor[D] | Slack: ...
     @overload
-    def linear_cross_entropy(input: _Tensor, linear_weight: _Tensor, target: _Tensor, *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor | Slack: ...
+    def linear_cross_entropy(input: _Tensor, linear_weight: _Tensor, target: _Tensor, *, linear_bias: _Tensor | None=..., reduction: str=..., ignore_index: int | None=..., label_smoothing: float=..., options: LinearCrossEntropyOptions | None=...) -> _Tensor | Slack:
+        """The result's dtype is promoted from `input` and `target`, unless `weight` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.linear_cross_entropy.html"""
+
     @overload
     def mse_loss(input: _Tensor, target: _Tensor[NoDType], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.mse_loss.html"""
@@ -789,7 +819,9 @@ if not MYPY:
     @overload
     def mse_loss(input: TensorOf[DistIntGives[R]], target: _Tensor[Int], size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def mse_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack: ...
+    def mse_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack:
+        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.mse_loss.html"""
+
     @overload
     def multilabel_soft_margin_loss(input: _Tensor, target: _Tensor, weight: _Tensor | None, size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack:
         """The result's dtype is promoted from `input` and `target`, unless `weight` or `size_average` or `reduce` or `reduction` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multilabel_soft_margin_loss.html"""
@@ -829,7 +861,9 @@ if not MYPY:
     @overload
     def multilabel_soft_margin_loss(input: TensorOf[AddComplexGives[R]], target: _Tensor[Complex]) -> _Tensor[R] | Slack: ...
     @overload
-    def multilabel_soft_margin_loss(input: _Tensor, target: _Tensor) -> _Tensor | Slack: ...
+    def multilabel_soft_margin_loss(input: _Tensor, target: _Tensor) -> _Tensor | Slack:
+        """The result's dtype is promoted from `input` and `target`, unless `weight` or `size_average` or `reduce` or `reduction` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.multilabel_soft_margin_loss.html"""
+
     @overload
     def poisson_nll_loss(input: _Tensor, target: _Tensor[NoDType], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.poisson_nll_loss.html"""
@@ -857,7 +891,9 @@ if not MYPY:
     @overload
     def poisson_nll_loss(input: TensorOf[AddComplexGives[R]], target: _Tensor[Complex], log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor[R] | Slack: ...
     @overload
-    def poisson_nll_loss(input: _Tensor, target: _Tensor, log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack: ...
+    def poisson_nll_loss(input: _Tensor, target: _Tensor, log_input: bool=..., full: bool=..., size_average: bool | None=..., eps: float=..., reduce: bool | None=..., reduction: str=...) -> _Tensor | Slack:
+        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.poisson_nll_loss.html"""
+
     @overload
     def smooth_l1_loss(input: _Tensor, target: _Tensor[NoDType], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor | Slack:
         """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.smooth_l1_loss.html"""
@@ -887,7 +923,8 @@ if not MYPY:
     @overload
     def smooth_l1_loss(input: TensorOf[L1LossIntGives[R]], target: _Tensor[Int], size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor[R] | Slack: ...
     @overload
-    def smooth_l1_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor | Slack: ...
+    def smooth_l1_loss(input: _Tensor, target: _Tensor, size_average: bool | None=..., reduce: bool | None=..., reduction: str=..., beta: float=...) -> _Tensor | Slack:
+        """The result's dtype is promoted from `input` and `target`. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.smooth_l1_loss.html"""
 elif False:
 
     def cosine_embedding_loss(input1: _Tensor, input2: _Tensor, target: _Tensor, margin: float=..., size_average: bool | None=..., reduce: bool | None=..., reduction: str=...) -> _Tensor: ...

@@ -20,145 +20,193 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.entr"""
 
     @overload
-    def entr(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def entr(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.entr"""
+
     @overload
     def psi(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.psi"""
 
     @overload
-    def psi(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def psi(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.psi"""
+
     @overload
     def digamma(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma"""
 
     @overload
-    def digamma(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def digamma(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma"""
+
     @overload
     def gammaln(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln"""
 
     @overload
-    def gammaln(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def gammaln(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln"""
+
     @overload
     def polygamma(n: SupportsIndex, input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.polygamma"""
 
     @overload
-    def polygamma(n: SupportsIndex, input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def polygamma(n: SupportsIndex, input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.polygamma"""
+
     @overload
     def erf(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erf"""
 
     @overload
-    def erf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def erf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erf"""
+
     @overload
     def erfc(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc"""
 
     @overload
-    def erfc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def erfc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc"""
+
     @overload
     def erfcx(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx"""
 
     @overload
-    def erfcx(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def erfcx(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx"""
+
     @overload
     def erfinv(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv"""
 
     @overload
-    def erfinv(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def erfinv(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv"""
+
     @overload
     def logit(input: TensorOf[SinGives[R], Shape], eps: SupportsFloat | None=None) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logit"""
 
     @overload
-    def logit(input: Tensor, eps: SupportsFloat | None=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def logit(input: Tensor, eps: SupportsFloat | None=None, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logit"""
+
     @overload
     def logsumexp(input: TensorOf[SinGives[R]], dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp"""
 
     @overload
-    def logsumexp(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
+    def logsumexp(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp"""
+
     @overload
     def expit(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expit"""
 
     @overload
-    def expit(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def expit(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expit"""
+
     @overload
     def exp2(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2"""
 
     @overload
-    def exp2(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def exp2(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2"""
+
     @overload
     def expm1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1"""
 
     @overload
-    def expm1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def expm1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1"""
+
     @overload
     def i0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0"""
 
     @overload
-    def i0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def i0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0"""
+
     @overload
     def i0e(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e"""
 
     @overload
-    def i0e(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def i0e(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e"""
+
     @overload
     def i1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1"""
 
     @overload
-    def i1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def i1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1"""
+
     @overload
     def i1e(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e"""
 
     @overload
-    def i1e(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def i1e(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e"""
+
     @overload
     def ndtr(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr"""
 
     @overload
-    def ndtr(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def ndtr(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr"""
+
     @overload
     def ndtri(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri"""
 
     @overload
-    def ndtri(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def ndtri(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri"""
+
     @overload
     def log_ndtr(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr"""
 
     @overload
-    def log_ndtr(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def log_ndtr(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr"""
+
     @overload
     def log1p(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p"""
 
     @overload
-    def log1p(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def log1p(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p"""
+
     @overload
     def sinc(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc"""
 
     @overload
-    def sinc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def sinc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc"""
+
     @overload
     def round(input: Tensor[D, Shape], *, decimals: SupportsIndex=0) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.round"""
 
     @overload
-    def round(input: Tensor, *, decimals: SupportsIndex=0, out: Tensor | None) -> Tensor | Slack: ...
+    def round(input: Tensor, *, decimals: SupportsIndex=0, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.round"""
+
     @overload
     def softmax(input: Tensor, dim: SupportsIndex, dtype: dtype | type | None, *, axis: SupportsIndex=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax"""
@@ -166,91 +214,120 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack: ...
     @overload
-    def softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack: ...
+    def softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax"""
+
     @overload
     def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
 
     @overload
-    def log_softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack: ...
+    def log_softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
+
     @overload
     def multigammaln(input: TensorOf[SinGives[R], Shape], p: SupportsIndex) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln"""
 
     @overload
-    def multigammaln(input: Tensor, p: SupportsIndex, *, out: Tensor | None) -> Tensor | Slack: ...
+    def multigammaln(input: Tensor, p: SupportsIndex, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln"""
+
     @overload
     def airy_ai(x: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai"""
 
     @overload
-    def airy_ai(x: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def airy_ai(x: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai"""
+
     @overload
     def bessel_j0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0"""
 
     @overload
-    def bessel_j0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bessel_j0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0"""
+
     @overload
     def bessel_j1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1"""
 
     @overload
-    def bessel_j1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bessel_j1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1"""
+
     @overload
     def bessel_y0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0"""
 
     @overload
-    def bessel_y0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bessel_y0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0"""
+
     @overload
     def bessel_y1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1"""
 
     @overload
-    def bessel_y1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bessel_y1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1"""
+
     @overload
     def modified_bessel_i0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0"""
 
     @overload
-    def modified_bessel_i0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def modified_bessel_i0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0"""
+
     @overload
     def modified_bessel_i1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1"""
 
     @overload
-    def modified_bessel_i1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def modified_bessel_i1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1"""
+
     @overload
     def modified_bessel_k0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0"""
 
     @overload
-    def modified_bessel_k0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def modified_bessel_k0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0"""
+
     @overload
     def modified_bessel_k1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1"""
 
     @overload
-    def modified_bessel_k1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def modified_bessel_k1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1"""
+
     @overload
     def scaled_modified_bessel_k0(x: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0"""
 
     @overload
-    def scaled_modified_bessel_k0(x: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def scaled_modified_bessel_k0(x: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0"""
+
     @overload
     def scaled_modified_bessel_k1(x: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1"""
 
     @overload
-    def scaled_modified_bessel_k1(x: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def scaled_modified_bessel_k1(x: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1"""
+
     @overload
     def spherical_bessel_j0(x: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0"""
 
     @overload
-    def spherical_bessel_j0(x: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def spherical_bessel_j0(x: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0"""
 elif False:
 
     def entr(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
@@ -321,7 +398,9 @@ if not MYPY:
     @overload
     def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py"""
+
     @overload
     def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy"""
@@ -349,7 +428,9 @@ if not MYPY:
     @overload
     def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy"""
+
     @overload
     def zeta(input: Tensor | complex | SupportsFloat, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta"""
@@ -377,7 +458,9 @@ if not MYPY:
     @overload
     def zeta(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta"""
+
     @overload
     def gammainc(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammainc"""
@@ -401,7 +484,9 @@ if not MYPY:
     @overload
     def gammainc(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def gammainc(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def gammainc(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammainc"""
+
     @overload
     def gammaincc(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaincc"""
@@ -425,7 +510,9 @@ if not MYPY:
     @overload
     def gammaincc(input: Tensor, other: Tensor) -> Tensor | Slack: ...
     @overload
-    def gammaincc(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def gammaincc(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaincc"""
+
     @overload
     def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t"""
@@ -453,7 +540,9 @@ if not MYPY:
     @overload
     def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t"""
+
     @overload
     def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u"""
@@ -481,7 +570,9 @@ if not MYPY:
     @overload
     def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u"""
+
     @overload
     def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v"""
@@ -509,7 +600,9 @@ if not MYPY:
     @overload
     def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v"""
+
     @overload
     def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w"""
@@ -537,7 +630,9 @@ if not MYPY:
     @overload
     def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w"""
+
     @overload
     def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h"""
@@ -565,7 +660,9 @@ if not MYPY:
     @overload
     def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h"""
+
     @overload
     def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he"""
@@ -593,7 +690,9 @@ if not MYPY:
     @overload
     def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he"""
+
     @overload
     def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l"""
@@ -621,7 +720,9 @@ if not MYPY:
     @overload
     def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l"""
+
     @overload
     def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p"""
@@ -649,7 +750,9 @@ if not MYPY:
     @overload
     def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p"""
+
     @overload
     def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t"""
@@ -677,7 +780,9 @@ if not MYPY:
     @overload
     def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t"""
+
     @overload
     def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u"""
@@ -705,7 +810,9 @@ if not MYPY:
     @overload
     def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u"""
+
     @overload
     def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v"""
@@ -733,7 +840,9 @@ if not MYPY:
     @overload
     def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v"""
+
     @overload
     def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w"""
@@ -761,7 +870,8 @@ if not MYPY:
     @overload
     def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
     @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack: ...
+    def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w"""
 elif False:
 
     def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...

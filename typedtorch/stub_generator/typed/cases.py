@@ -72,7 +72,7 @@ def _tensor_list(dtype: DTypeName) -> Case:
         f"_t.TensorOf[_t.Just[_t.{MARKERS[dtype]}]] | _t.Tensor[_t.NoDType[_t.{witness_of(dtype)}]]"
     )
     value = Items((TensorValue(frozenset({dtype})),) * 2)
-    return Case(MARKERS[dtype], f"_t.Sequence[{element}]", value, witness=dtype)
+    return Case(MARKERS[dtype], f"_t.ListOf[{element}]", value, witness=dtype)
 
 
 def _nestings(item: str) -> list[str]:

@@ -31,7 +31,7 @@ _STAYS_UNKNOWN: Final = {"data"}
 
 _ITEM_FOR_EDITORS: Final = """
 @_t.overload
-def item(self: _t.TensorOf[_t.NoDType]) -> _t.SomeNumber | _t.Any: ...
+def item(self: _t.TensorOf[_t.NoDType]) -> _t.Union[_t.SomeNumber, _t.Any]: ...
 @_t.overload
 def item(self: _t.TensorOf[_t.{protocol}[_t.Item]]) -> _t.Item: ...
 """
@@ -48,6 +48,7 @@ def {name}(self, value: _t.Tensor) -> None: ...
 # The second overload takes whatever `forward` cannot be matched with, such as its overloads. As an
 # undeclared alias, `__call__` may be overridden freely, as in torch. mypy would refuse a generic
 # `forward` and any other override, so it keeps torch's `Any`; the plugin has neither trouble.
+# Only Jedi reads the last line. It cannot follow `forward`, so it completes a result as a tensor.
 _MODULE_CALL: Final = """
 @_t.overload
 def _call_forward(
@@ -58,6 +59,8 @@ def _call_forward(
 @_t.overload
 def _call_forward(self, *args: _t.Any, **kwargs: _t.Any) -> _t.Any: ...
 __call__ = _call_forward
+if False:
+    __call__: _t.Callable[..., _t.Tensor]
 """
 
 

@@ -13,9 +13,9 @@ from typedtorch.stub_generator.typed.layout import declared_name, unless_plugin
 # Any other name is a builtin or belongs to the markers' module.
 _ORIGINS: Final = {
     **{name: Origin("typing", name) for name in ("Any", "Final", "Generic", "Protocol")},
-    **{name: Origin("typing", name) for name in ("TypeAlias", "overload")},
+    **{name: Origin("typing", name) for name in ("TypeAlias", "Union", "overload")},
     **{name: Origin("typing_extensions", name) for name in ("Never", "ParamSpec", "Self")},
-    **{name: Origin("collections.abc", name) for name in ("Iterator", "Sequence")},
+    **{name: Origin("collections.abc", name) for name in ("Callable", "Iterator", "Sequence")},
     "TypeVar": Origin("typing_extensions", "TypeVar"),
     "Tensor": Origin("torch._tensor", "Tensor"),
     "dtype": Origin("torch._C", "dtype"),

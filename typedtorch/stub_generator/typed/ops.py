@@ -39,6 +39,8 @@ def _op_views(
         plain = untyped(probe, probe.signature) if probe else read_signature(function)
         for at, signature in enumerate(group or [plain]):
             signatures.setdefault(signature, None if at else text)
+    # Jedi shows the docstring of a method's last overload.
+    signatures[next(reversed(signatures))] = next(filter(None, docstrings))
     typed = write_definitions(functions[0].name, signatures)
     set_docstrings(typed, signatures.values())
     return Views(typed, None) if _would_disturb_mypy(op, plans) else for_all(typed)

@@ -25,6 +25,7 @@ class TensorOf(_t.Generic[Result_co, Shape_co]): ...
 
 # Slack: mypy fixes a variable's type at its first assignment, so `x = x.float()` needs a result
 # of `Tensor[Int64] | Any`. Other checkers infer each assignment anew, and see no slack.
+# It is quoted because Jedi understands `|` only between classes and strings.
 #
 # SomeNumber: what `item()` of an unknown tensor gives. As a `float` it would select the overloads
 # for floats. mypy cannot tell an unknown tensor by an overload, so it gets this in every `item()`,
@@ -33,10 +34,13 @@ class TensorOf(_t.Generic[Result_co, Shape_co]): ...
 # D, R: from an argument with slack, mypy would solve these as `Int64 | Any`, which overlaps every
 # dtype and so outlives a rebinding. A list of choices makes it pick `Int64`, or else Any.
 #
+# ListOf: the Any in `count` keeps checkers from inferring a list's items anew for each overload,
+# which takes exponential time over nested `cat`s. Only pyright still knows the items' dtype then.
+#
 # NoDType: no dtype is one, so only an unknown operand can match it.
 _TYPED: Final = """
 if not MYPY:
-    Slack: _t.TypeAlias = _t.Never
+    Slack: _t.TypeAlias = "Never"
     class SomeNumber(float): ...
     D = _t.TypeVar("D", bound=DType, default=_t.Any)
     R = _t.TypeVar("R", bound=DType, default=_t.Any)
@@ -53,6 +57,9 @@ class NoDType(DType, _t.Generic[Result_co]): ...
 class Just(_t.Protocol[Item]):
     @property
     def _just(self) -> list[Item]: ...
+class ListOf(_t.Protocol[Result_co]):
+    def __iter__(self) -> _t.Iterator[Result_co]: ...
+    def count(self, value: _t.Any, /) -> int: ...
 class HasForward(_t.Protocol[Parameters, Result_co]):
     def forward(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result_co: ...
 UnknownItem: _t.TypeAlias = SomeNumber | _t.numpy.generic

@@ -175,6 +175,8 @@ class Module:
         @overload
         def _call_forward(self, *args: Any, **kwargs: Any) -> Any: ...
         __call__ = _call_forward
+        if False:
+            __call__: Callable[..., Tensor]
     elif False:
 
         def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
