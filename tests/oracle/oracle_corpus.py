@@ -86,7 +86,7 @@ def _generate(script, *arguments):
 
 @cache
 def calls(samples_per_op=6):
-    """Every op on every device at hand: about 140,000 calls, in half a minute."""
+    """Every op on every device at hand: about 175,000 calls, in 40 s."""
     return _generate("oracle_sweep.py", samples_per_op)
 
 

@@ -1,4 +1,4 @@
-"""Prints how the rules and the plugin compare with real torch. It takes about ten minutes."""
+"""Prints how the rules and the plugin compare with real torch. It takes several minutes."""
 
 import tempfile
 from pathlib import Path

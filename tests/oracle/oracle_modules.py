@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from oracle_calls import AUTOCAST, STATE, Sample, dtype_name, outcome_of
 from oracle_corpus import Case
-from oracle_sweep import COMMON, MIXED, NO_KERNEL, cast, retyped, with_operand
+from oracle_sweep import COMMON, MIXED, NO_KERNEL, cast, reshaped, retyped, with_operand
 from torch import nn
 from torch.testing._internal.common_modules import module_db
 
@@ -82,6 +82,8 @@ def variations(options, inputs):
     for dtype in MIXED if len(inputs.tensors()) > 1 else ():
         mixed = with_operand(inputs, 1, lambda leaf, to=dtype: cast(leaf, to))
         yield case("mixed", options, mixed, torch.float32)
+    for varied in reshaped(inputs, is_thorough=True):
+        yield case("rank", options, varied, torch.float32)
     with torch.autocast("cpu", dtype=torch.bfloat16):
         for varied in (inputs, retyped(inputs, torch.bfloat16)):
             found = case("autocast", options, varied, torch.float32, AUTOCAST)

@@ -44,7 +44,9 @@ NUMBERS = (True, 2, 2.0, 2j)
 NUMPY_VALUES = (np.float64(2), np.float32(2), np.int64(2), np.bool_(True))
 SAMPLES_READ = 120
 # These kernels trust the sizes that they are given, and write out of bounds for others.
-UNGUARDED = re.compile(r"torch\.(native_|batch_norm|instance_norm|quantized_batch|lu_unpack)")
+UNGUARDED = re.compile(
+    r"torch\.(native_|batch_norm|instance_norm|quantized_batch|lu_unpack)|(?i:embedding_?bag)"
+)
 NO_KERNEL = re.compile(
     r"not implemented for|[Uu]nsupported dtype|(CPU|MKL FFT) does(n't| not) support"
 )
@@ -182,8 +184,8 @@ def variations(sample, is_thorough):
 
 def stores_one_value(sample):
     """Under a mask torch casts a one-element value, which types cannot tell from a longer one."""
-    value = sample.args[-1]
-    return sample.op == "Tensor.__setitem__" and torch.is_tensor(value) and value.numel() == 1
+    value = sample.args[-1] if sample.op == "Tensor.__setitem__" else None
+    return torch.is_tensor(value) and value.numel() == 1
 
 
 def reshaped(sample, is_thorough):
@@ -207,7 +209,7 @@ def reshaped(sample, is_thorough):
             with_operand(sample, at, change) for at in range(min(len(tensors), 4) * is_thorough)
         )
         yield from (varied for varied in (every, *singly) if not stores_one_value(varied))
-    for at, name in enumerate(parameters(sample.op)):
+    for at, name in enumerate(parameters(sample.op) if has_rule(sample.op) else ()):
         for dim in (tensors[0].dim(), -tensors[0].dim() - 1) if re.search("dim|axis", name) else ():
             if type(sample.kwargs.get(name)) is int:
                 yield replace(sample, kwargs={**sample.kwargs, name: dim})
@@ -240,7 +242,8 @@ def mixtures(sample, uniform, at):
 
 
 def takes(sample, **keywords):
-    return not replace(sample, kwargs={**sample.kwargs, **keywords}).case("").error
+    varied = replace(sample, kwargs={**sample.kwargs, **keywords})
+    return "__" not in sample.op and not varied.case("").error
 
 
 def under_state(sample, device, is_thorough):

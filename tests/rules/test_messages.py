@@ -3,9 +3,9 @@
 import pytest
 from rule_values import call, dtype, outcome, t
 
-from typedtorch.dtypes import INTS
+from typedtorch.dtypes import FLOATS, INTS
 from typedtorch.rules import evaluate_layer
-from typedtorch.rules.values import SLICE, UNKNOWN, Many
+from typedtorch.rules.values import NONE, SLICE, UNKNOWN, Many, TensorValue
 
 F = "nn.functional."
 ERRORS = [
@@ -41,6 +41,20 @@ ERRORS = [
     ("Tensor.__len__", (t(None, 0),), "rank", "`len` needs a tensor of rank 1 or more"),
     ("Tensor.__iter__", (t(None, 0),), "rank", "iteration needs a tensor of rank 1 or more"),
     ("torch.cat", (Many(t(None, 0)),), "rank", "use `torch.stack`"),
+    ("torch.cat", ([t(None, 2), TensorValue(None, 1, is_filled=True)],), "rank", "ranks 1 and 2"),
+    ("Tensor.__sub__", (t("bool"), t("bool")), "dtype", "`a & ~b`"),
+    ("Tensor.t", (t(None, 3),), "rank", "`.mT`"),
+    ("Tensor.__index__", (t("float32"),), "dtype", "convert it with `int()`"),
+    ("Tensor.backward", (t("complex64"),), "dtype", "take `.real` or `.abs()`"),
+    ("fft.rfft", (t("complex64"),), "dtype", "take `.real` or `.abs()`"),
+    ("torch.finfo", (dtype("int64"),), "dtype", "the dtype is Int64; integers have `torch.iinfo`"),
+    ("torch.FloatTensor", (t("int64"),), "dtype", "write `data.to(torch.float32)`"),
+    (F + "conv2d", (t("float32"), t("int64")), "dtype", "convert `weight` with `.float()`"),
+    (F + "conv1d", (t("complex64"), t("float32")), "dtype", "take `.real` or `.abs()` of `input`"),
+    (F + "linear", (t("int64"), t(FLOATS)), "dtype", "needs Float, but `input` is Int64; convert"),
+    (F + "cross_entropy", (t("int64"), t()), "dtype", "pass the logits"),
+    (F + "interpolate", (t(None, 3), 4, NONE, "bilinear"), "rank", "of rank 4, but it has rank 3"),
+    (F + "pad", (t(None, 2), (1, 1, 1, 1), "reflect"), "rank", "of rank 3 or 4, but it has rank 2"),
     ("Tensor.sum", (t(None, 2), 2), "rank", "`dim` from -2 to 1 for this tensor, but it is 2"),
     (
         "Tensor.masked_fill",
@@ -85,6 +99,9 @@ HARMLESS = [
     ("Tensor.__setitem__", (t("int64", 1), 0, UNKNOWN)),
     ("Tensor.__setitem__", (t(), 0, 0.5)),
     ("Tensor.__rsub__", (t("uint8", 1), 255)),
+    ("Tensor.__rsub__", (t("uint8", 1), 1)),
+    ("Tensor.__mul__", (t("uint8", 1), 255)),
+    ("Tensor.__lshift__", (t("uint8", 1), 4)),
     ("Tensor.__mul__", (t("uint8", 1), 0.5)),
     ("Tensor.__mul__", (t(INTS, 1), 2)),
     ("Tensor.to", (t("float32", 1), dtype("int64"))),
@@ -120,3 +137,10 @@ def test_a_layer_is_named_and_its_input_is_what_to_convert():
         "`nn.Linear` needs equal dtypes, but `input` is Float64 and `weight` is Float32; "
         "convert `input` with `.float()`"
     )
+
+
+def test_a_recurrent_state_has_the_rank_of_the_input():
+    state = t("float32", 2)
+    inputs = call(t("float32", 3), (state, state))
+    found = evaluate_layer("nn.LSTM", call(2, 2), frozenset({"float32"}), inputs)
+    assert "`hx[0]` of rank 3, but it has rank 2" in found.problem.message

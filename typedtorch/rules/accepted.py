@@ -11,11 +11,16 @@ from typedtorch.rules.problems import Rejected, wrong_dtype
 from typedtorch.rules.promotion import HALVES, OPAQUE, QUANTIZED
 from typedtorch.rules.values import State, TensorValue, Value
 
+_TO_FLOAT: Final = "convert it with `.float()`"
+_TO_LONG: Final = "convert it with `.long()`"
+_TO_BOOL: Final = "convert it with `.bool()`"
+_TO_REAL: Final = "take `.real` or `.abs()` first"
+
 
 class Accepted(NamedTuple):
     label: str
     dtypes: DTypes
-    repair: str = "convert it with `.float()`"
+    repair: str = _TO_FLOAT
     # Accepted too since torch 2.14.
     lately: DTypes = frozenset()
 
@@ -38,23 +43,20 @@ class Accepted(NamedTuple):
     def refuses(self, dtypes: DTypes) -> bool:
         return bool(dtypes) and dtypes.isdisjoint(self.dtypes) and dtypes.isdisjoint(OPAQUE)
 
-    def rejection(self, call: Arguments, culprit: str) -> Rejected:
-        return wrong_dtype(f"{call.op} needs {self.label}, but {culprit}; {self.repair}")
+    def rejection(self, call: Arguments, culprit: str, held: DTypes = ALL) -> Rejected:
+        """Converting a complex tensor would drop half of it, so that has its own repair."""
+        repair = _TO_REAL if held <= COMPLEX and self.repair == _TO_FLOAT else self.repair
+        return wrong_dtype(f"{call.op} needs {self.label}, but {culprit}; {repair}")
 
     def require(self, call: Arguments, name: str, value: Value) -> None:
         dtypes = value.dtypes if isinstance(value, TensorValue) else None
         if dtypes and self.under(call.state).refuses(dtypes):
-            raise self.rejection(call, call.describe(name, value))
+            raise self.rejection(call, call.describe(name, value), dtypes)
 
 
 def _exactly(label: str, dtypes: str, repair: str) -> Accepted:
     return Accepted(label, frozenset(dtypes.split()), repair)
 
-
-_TO_FLOAT: Final = "convert it with `.float()`"
-_TO_LONG: Final = "convert it with `.long()`"
-_TO_BOOL: Final = "convert it with `.bool()`"
-_TO_REAL: Final = "take `.real` or `.abs()` first"
 
 ANY: Final = Accepted("any dtype", ALL)
 NOT_BOOL: Final = Accepted("a dtype other than Bool", ALL - BOOL, f"{_TO_LONG} or `.float()`")

@@ -34,7 +34,10 @@ def warn_of_cast(call: Arguments, name: str, value: Value, destination: DTypes) 
     if source <= COMPLEX:
         lost, repair = "the imaginary part", "make the tensor complex, or take `.real`"
     elif source <= FLOATS and destination <= INTS:
-        lost, repair = "the fraction", "make the tensor a float one, or round first"
+        lost, repair = (
+            "the fraction",
+            "make the tensor a float one, or convert the value first if this is meant",
+        )
     else:
         return
     call.warn(
@@ -44,7 +47,9 @@ def warn_of_cast(call: Arguments, name: str, value: Value, destination: DTypes) 
 
 
 def may_wrap(call: Arguments, dtypes: DTypes) -> None:
-    if dtypes <= _NARROW_INTS and not (dtypes == {"uint8"} and call.number("input") == 255):
+    # `1 - mask`, `255 - image` and `mask * 255` are idioms that stay in range.
+    is_idiom = call.number("input") in (1, 255) or call.number("other") == 255
+    if dtypes <= _NARROW_INTS and not is_idiom:
         call.warn(
             f"{call.op} computes in {name_dtypes(dtypes)} and can wrap around; "
             "widen the tensor first with `.long()` or `.float()`"

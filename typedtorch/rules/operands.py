@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Final
 
-from typedtorch.dtypes import ALL, DTypes
+from typedtorch.dtypes import ALL, BOOL, COMPLEX, INTS, DTypes
 from typedtorch.rules import results
+from typedtorch.rules.accepted import FLOAT
 from typedtorch.rules.arguments import Arguments, number_kinds, rank_of
 from typedtorch.rules.parts import Operands, Part, labelled
 from typedtorch.rules.problems import Rejected, name_conversion, wrong_dtype
@@ -39,17 +40,24 @@ def promoted(names: str, *, zero_dim_yields: bool = True) -> Operands:
     return Part(f"{_quoted(listed)}, promoted", apply)
 
 
-def composed(names: str) -> Operands:
-    """Promotion in several steps, some of which turn integers into floats or drop dimensions."""
+def composed(names: str, floated: str | None = None) -> Operands:
+    """Promotion in several steps, which may drop dimensions and turn `floated` ones into floats."""
     listed = tuple(names.split())
+    floating = listed if floated is None else floated.split()
+
+    def midway(call: Arguments, name: str, value: Value) -> Value:
+        if number_kinds(value):
+            return value
+        dtypes = call.dtypes_of(value)
+        is_floated = name.partition("[")[0] in floating
+        return TensorValue(
+            results.floated.apply(call, dtypes) if is_floated else dtypes, rank_of(value) or None
+        )
 
     def apply(call: Arguments) -> DTypes:
         operands = list(call.operands(listed))
-        floated = [
-            (name, TensorValue(results.floated.apply(call, call.dtypes_of(value))))
-            for name, value in operands
-        ]
-        return promote(call, operands) | promote(call, floated)
+        changed = [(name, midway(call, name, value)) for name, value in operands]
+        return promote(call, operands) | promote(call, changed)
 
     return Part(f"{_quoted(listed)}, promoted", apply)
 
@@ -105,24 +113,31 @@ def agree(call: Arguments, operands: Iterable[tuple[str, Value]]) -> DTypes:
 
 
 def mismatch(call: Arguments, first: tuple[str, Value], second: tuple[str, Value]) -> Rejected:
-    found = f"{call.describe(*first)} and {call.describe(*second)}"
-    both = call.dtypes_of(first[1]) | call.dtypes_of(second[1])
     kept, converted = (second, first) if _is_better_kept(call, second, first) else (first, second)
-    repair = f"convert {call.mention(converted[0])} with "
-    repair += name_conversion(call.dtypes_of(kept[1]), kept[0])
-    if both <= AUTOCAST_FLOATS:
+    wanted, held = call.dtypes_of(kept[1]), call.dtypes_of(converted[1])
+    if wanted >= FLOAT.dtypes:
+        return FLOAT.rejection(call, call.describe(*converted), held)
+    if held <= COMPLEX and wanted.isdisjoint(COMPLEX):
+        repair = f"take `.real` or `.abs()` of {call.mention(converted[0])}"
+    else:
+        repair = f"convert {call.mention(converted[0])} with {name_conversion(wanted, kept[0])}"
+    if wanted | held <= AUTOCAST_FLOATS:
         repair += ", or set `autocast = true` if this code runs under autocast"
+    found = f"{call.describe(*first)} and {call.describe(*second)}"
     return wrong_dtype(f"{call.op} needs equal dtypes, but {found}; {repair}")
 
 
 def _is_better_kept(call: Arguments, later: tuple[str, Value], earlier: tuple[str, Value]) -> bool:
-    """Data is converted to suit a layer's weights, and otherwise to the usual floats."""
+    """Values suit their destination, integers suit floats, and data suits a layer's weights."""
+    if later[0] in ("source", "src", "values", "value") and "query" not in call.values:
+        return False
+    both = [call.dtypes_of(value) for _, value in (later, earlier)]
+    is_integral = [dtypes <= BOOL | INTS for dtypes in both]
+    if any(is_integral) and not all(is_integral):
+        return is_integral[1]
     if later[0].endswith("weight"):
         return "target" not in call.values
-    if later[0] in ("source", "src", "values", "value"):
-        return False
-    is_usual = [call.dtypes_of(value) <= AUTOCAST_FLOATS for _, value in (later, earlier)]
-    return is_usual == [True, False]
+    return both[0] <= AUTOCAST_FLOATS and not both[1] <= AUTOCAST_FLOATS
 
 
 def _quoted(names: tuple[str, ...]) -> str:

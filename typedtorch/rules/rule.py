@@ -54,8 +54,8 @@ class Recipe(NamedTuple):
         if accepts.refuses(dtypes):
             for name, value in call.operands(("dtype",) if asked else tuple(call.values)):
                 if asked or (isinstance(value, TensorValue) and value.dtypes == dtypes):
-                    raise accepts.rejection(call, call.describe(name, value))
-            raise accepts.rejection(call, f"its operands give {name_dtypes(dtypes)}")
+                    raise accepts.rejection(call, call.describe(name, value), dtypes)
+            raise accepts.rejection(call, f"its operands give {name_dtypes(dtypes)}", dtypes)
         return dtypes & accepts.dtypes or dtypes & OPAQUE or ALL
 
     def _output(self, call: Arguments, dtypes: DTypes, returns: Result, at: int) -> TensorValue:

@@ -4,7 +4,7 @@ from typing import Final
 
 from typedtorch.dtypes import ALIASES, ALL, BOOL, COMPLEX, LEGACY_CLASSES, DTypes
 from typedtorch.rules import ranks, results
-from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, IN_NUMPY, TRAINABLE
+from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, IN_NUMPY, INT, REAL, TRAINABLE, Accepted
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.checks import stores, warn_of_cast
 from typedtorch.rules.operands import only
@@ -67,10 +67,12 @@ def _requires_grad(call: Arguments) -> Value:
     return tensor(call, call.dtypes("input"), call.rank("input"))
 
 
-@computed("Tensor.backward", "input ...")
+@computed("Tensor.backward", "input gradient ...")
 def _backward(call: Arguments) -> Value:
-    """Nothing; only Float or Complex tensors have gradients."""
+    """Nothing; needs Float, or Complex with a `gradient`."""
     _DIFFERENTIABLE.require(call, "input", call["input"])
+    if call["gradient"] == NONE:
+        REAL.require(call, "input", call["input"])
     return NONE
 
 
@@ -112,6 +114,18 @@ def _type(call: Arguments) -> Value:
 def _dtype_attribute(call: Arguments) -> Value:
     """The tensor's dtype."""
     return DTypeValue(tensor(call, call.dtypes("input"), None).dtypes)
+
+
+def _define_limits(name: str, accepted: Accepted) -> None:
+    @computed(name, "type")
+    def limits(call: Arguments) -> Value:
+        """The limits of a dtype: Float or Complex for `finfo`, Int for `iinfo`."""
+        accepted.require(call, "the dtype", TensorValue(call.dtypes("type")))
+        return UNKNOWN
+
+
+_define_limits("torch.finfo", FLOAT_OR_COMPLEX.repaired_by("integers have `torch.iinfo`"))
+_define_limits("torch.iinfo", INT.repaired_by("floats have `torch.finfo`"))
 
 
 @computed("Tensor.shape Tensor.size")

@@ -1,12 +1,19 @@
 """Factories, and tensors built from Python or NumPy data."""
 
-from typedtorch.dtypes import ALL, LEGACY_CLASSES, DTypes
+from typedtorch.dtypes import ALL, LEGACY_CLASSES, MARKERS, DTypes
 from typedtorch.rules import ranks, results
-from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, FULL_FLOAT, INDEX, NOT_BOOL, TRAINABLE
+from typedtorch.rules.accepted import (
+    FLOAT_OR_COMPLEX,
+    FULL_FLOAT,
+    INDEX,
+    NOT_BOOL,
+    TRAINABLE,
+    Accepted,
+)
 from typedtorch.rules.arguments import Arguments, rank_of
 from typedtorch.rules.checks import stores
 from typedtorch.rules.operands import default_float, default_int, equal, promote
-from typedtorch.rules.parts import Part, labelled
+from typedtorch.rules.parts import Check, Part, labelled
 from typedtorch.rules.promotion import KIND, number_dtype
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.values import (
@@ -101,10 +108,27 @@ def _legacy_dtypes(call: Arguments) -> DTypes:
     return call.dtypes("data")
 
 
+def _aliases(dtype: str) -> Check:
+    """Given a tensor, a legacy constructor does not convert it."""
+    accepted = Accepted(MARKERS[dtype], frozenset({dtype}), f"write `data.to(torch.{dtype})`")
+
+    def check(call: Arguments, dtypes: DTypes) -> None:
+        if call["sizes"] == NONE:
+            accepted.require(call, "data", call["data"])
+
+    return check
+
+
 define("torch.Tensor", "data *sizes", of=_legacy_dtypes, rank=_legacy_rank)
 define("Tensor.new", "input data *sizes", rank=_legacy_rank)
 for _name, _dtype in LEGACY_CLASSES.items():
-    define(f"torch.{_name}", "data *sizes", returns=results.fixed(_dtype), rank=_legacy_rank)
+    define(
+        f"torch.{_name}",
+        "data *sizes",
+        checks=[_aliases(_dtype)],
+        returns=results.fixed(_dtype),
+        rank=_legacy_rank,
+    )
 
 
 @computed("nn.Parameter", "data requires_grad")

@@ -107,7 +107,7 @@ def _indexed_rank(call: Arguments) -> int | None:
         repair = "; a UInt8 index is a mask, so convert it with `.long()`" if has_bytes else ""
         repair = repair or ("; read a 0-dim tensor with `.item()`" if rank == 0 else "")
         raise wrong_rank(
-            f"the index needs rank {taken} or more, but the tensor has rank {rank}{repair}"
+            f"too many indices: they take rank {taken}, but the tensor has rank {rank}{repair}"
         )
     if any(len(steps) != 1 for steps in options):
         return None

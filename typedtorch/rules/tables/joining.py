@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from typedtorch.dtypes import DTypes
 from typedtorch.rules import ranks
 from typedtorch.rules.accepted import LONG_INDEX
 from typedtorch.rules.arguments import Arguments, rank_of
@@ -42,9 +43,14 @@ def _concatenated(call: Arguments) -> int | None:
             "use `torch.stack`"
         )
     # An empty vector joins a tensor of any rank, along any dimension.
-    if found == {1}:
-        return 1
-    rank = _common_rank(call, found - {1})
+    operands = (value for _, value in call.operands(_TENSORS))
+    if not any(
+        isinstance(each, TensorValue) and each.rank == 1 and each.is_filled for each in operands
+    ):
+        if found == {1}:
+            return 1
+        found -= {1}
+    rank = _common_rank(call, found)
     ranks.check_dim(call, rank)
     return rank
 
@@ -159,3 +165,19 @@ define(
     rank=ranks.along("dim", change=-1),
     is_list=True,
 )
+
+
+@labelled("that of the first sequence")
+def _first_sequence(call: Arguments) -> DTypes:
+    first = next(call.operands(("sequences",)), ("", UNKNOWN))
+    return call.dtypes_of(first[1])
+
+
+@labelled("same +1")
+def _batched(call: Arguments) -> int | None:
+    first = rank_of(next(call.operands(("sequences",)), ("", UNKNOWN))[1])
+    # One tensor is taken for the sequence of its rows.
+    return None if first is None else first + (not isinstance(call["sequences"], TensorValue))
+
+
+define("nn.utils.rnn.pad_sequence", "sequences ...", of=_first_sequence, rank=_batched)

@@ -34,7 +34,7 @@ for _names, _op in (
     ("PixelShuffle", "F.pixel_shuffle"),
     ("PixelUnshuffle", "F.pixel_unshuffle"),
     ("ChannelShuffle", "F.channel_shuffle"),
-    ("Upsample UpsamplingNearest2d UpsamplingBilinear2d", "F.interpolate"),
+    ("UpsamplingNearest2d UpsamplingBilinear2d", "F.interpolate"),
     ("Fold", "F.fold"),
     ("Unfold", "F.unfold"),
     # Dropout passes any dtype through in evaluation mode, which types cannot see.
@@ -49,6 +49,7 @@ for _names, _op in (
 ):
     layer(_names, _op, "dim")
 layer("CrossMapLRN2d", "layer.cross_map_norm")
+layer("Upsample", "F.interpolate", "size scale_factor mode")
 layer("PReLU", "F.prelu", weights={"weight": 1})
 layer(
     "Flatten", "flatten", "start_dim end_dim", defaults={"start_dim": Scalar(frozenset({"int"}), 1)}
@@ -227,7 +228,7 @@ layer(
 layer(
     "LinearCrossEntropyLoss",
     "F.linear_cross_entropy",
-    "in_features num_classes * reduction",
+    "in_features num_classes * reduction weight options",
     "input target",
 )
 layer(

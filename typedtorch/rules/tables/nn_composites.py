@@ -32,6 +32,8 @@ def _rnn(call: Arguments) -> Items:
     dtypes = agree(call, [*operands, ("weight", call["weight"])])
     if is_plain:
         require_rank(call, "input", (2, 3))
+        if rank := call.rank("input"):
+            require_rank(call, "hx", (rank,))
     state = tensor(call, dtypes, call.rank("input"))
     return Items((state if is_plain else UNKNOWN, state))
 
@@ -51,6 +53,7 @@ define(
     checks=[matching("input weight"), require_hidden_state],
     takes_ranks=_CELL_RANKS,
     returns=(results.same,) * 2,
+    rank=ranks.broadcast("input hx"),
 )
 
 

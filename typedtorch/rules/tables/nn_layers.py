@@ -23,7 +23,7 @@ from typedtorch.rules.operands import agree, equal, mismatch, only, promoted
 from typedtorch.rules.parts import Check, Operands, Part, labelled
 from typedtorch.rules.promotion import HALVES
 from typedtorch.rules.rule import computed, define, from_rank, require_rank, section, tensor
-from typedtorch.rules.values import UNKNOWN, Items, TensorValue, Value
+from typedtorch.rules.values import UNKNOWN, Items, TensorValue, Text, Value
 
 section("Activations and dropout")
 
@@ -113,6 +113,14 @@ define(
     accepts=NOT_BOOL,
     rank=ranks.broadcast("input1 bias"),
 )
+
+
+def _require_convolution_bias(call: Arguments, dtypes: DTypes) -> None:
+    """With a padding such as "same", some kernels cast the bias."""
+    if call["padding"] != UNKNOWN and not isinstance(call["padding"], Text):
+        matching("input weight bias")(call, dtypes)
+
+
 _TRANSPOSABLE: Final = FLOAT_OR_COMPLEX.plus("Float, Complex or Int64", "int64")
 for _dims in (1, 2, 3):
     for _name, _accepts in (
@@ -121,8 +129,9 @@ for _dims in (1, 2, 3):
     ):
         define(
             f"torch.{_name} F.{_name}",
-            "input weight bias ...",
-            of=equal("input weight" if "transpose" in _name else "input weight bias"),
+            "input weight bias stride padding ...",
+            of=equal("input weight"),
+            checks=[] if "transpose" in _name else [_require_convolution_bias],
             accepts=_accepts,
             takes_ranks={"input": (_dims + 1, _dims + 2)},
         )

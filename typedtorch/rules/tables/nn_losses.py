@@ -159,16 +159,27 @@ _loss(
     "input target weight size_average ignore_index reduce reduction label_smoothing",
     _cross_entropy,
     ANY,
-    needs={"input": FLOAT},
+    needs={"input": FLOAT.repaired_by("pass the logits, not the classes predicted from them")},
     unreduced=_PER_SAMPLE,
 )
+
+
+@labelled("`input` `linear_weight`, equal")
+def _linear_cross_entropy(call: Arguments) -> DTypes:
+    """With `options`, the loss is computed in chunks, and its operands are cast."""
+    dtypes = promoted("input target weight").apply(call)
+    if call["options"] != NONE:
+        return dtypes | call.dtypes("input")
+    matching("input linear_weight")(call, dtypes)
+    return dtypes
+
+
 _loss(
     "linear_cross_entropy",
-    "input linear_weight target * linear_bias weight reduction ...",
-    promoted("input target weight"),
+    "input linear_weight target * linear_bias weight reduction options ...",
+    _linear_cross_entropy,
     ANY,
     needs={"input": FLOAT, "target": FLOAT.plus("Int64 class indices or Float", *CLASSES.dtypes)},
-    checks=[matching("input linear_weight")],
     unreduced=ranks.unknown,
 )
 _loss(
@@ -232,7 +243,7 @@ _loss(
 _loss(
     "gaussian_nll_loss",
     "input target var full eps reduction",
-    composed("input target var"),
+    composed("input target var", floated=""),
     ANY,
     needs={**_SUBTRACTED, "var": FLOAT},
     returns=results.floated,

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from typedtorch.dtypes import BOOL
+from typedtorch.dtypes import BOOL, DTypes
 from typedtorch.rules import ranks, results
 from typedtorch.rules.accepted import (
     FLOAT,
@@ -13,9 +13,11 @@ from typedtorch.rules.accepted import (
     NOT_BOOL,
     Accepted,
 )
+from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.checks import matching, stores
 from typedtorch.rules.conditions import is_one_of, is_set, no
-from typedtorch.rules.rule import define, from_rank, section
+from typedtorch.rules.rule import define, from_rank, require_rank, section
+from typedtorch.rules.values import Items
 
 section("Pooling")
 
@@ -74,19 +76,44 @@ define("torch.adaptive_max_pool1d", "input output_size", accepts=FLOAT, returns=
 
 section("Padding and resampling")
 
+_MODE_RANKS: Final = {"linear": 3, "bilinear": 4, "bicubic": 4, "trilinear": 5}
+
+
+def _require_spatial_rank(call: Arguments, dtypes: DTypes) -> None:
+    """A mode, or a list of sizes, is for so many dimensions after batch and channel."""
+    if rank := _MODE_RANKS.get(call.text("mode") or ""):
+        require_rank(call, "input", (rank,))
+    if isinstance(size := call["size"], Items):
+        require_rank(call, "input", (len(size.items) + 2,))
+
+
+def _require_padded_rank(call: Arguments, dtypes: DTypes) -> None:
+    """Constant padding needs the dimensions that it pads; other modes need one or two more."""
+    if dims := (call.count("pad") or 0) // 2:
+        is_constant = call.text("mode", "constant") in ("constant", None)
+        require_rank(call, "input", from_rank(dims) if is_constant else (dims + 1, dims + 2))
+
+
 _MIRRORS: Final = is_one_of("mode", "reflect replicate", default="constant")
-define("F.pad", "input pad mode value", when=no(_MIRRORS), checks=[stores("value")])
+define(
+    "F.pad",
+    "input pad mode value",
+    when=no(_MIRRORS),
+    checks=[_require_padded_rank, stores("value")],
+)
 define(
     "F.pad",
     "input pad mode value",
     when=_MIRRORS,
+    checks=[_require_padded_rank],
     accepts=NOT_BOOL,
     takes_ranks={"input": (2, 3, 4, 5)},
 )
 define("torch.constant_pad_nd", "input pad value", checks=[stores("value")])
 define(
     "F.interpolate F.upsample F.upsample_bilinear F.upsample_nearest",
-    "input ...",
+    "input size scale_factor mode ...",
+    checks=[_require_spatial_rank],
     accepts=FLOAT.plus("Float or UInt8", "uint8").or_quantized(),
     takes_ranks={"input": (3, 4, 5)},
 )

@@ -121,6 +121,12 @@ def _warn_of_logical_sum(call: Arguments, dtypes: DTypes) -> None:
         )
 
 
+def _refuse_two_masks(call: Arguments, dtypes: DTypes) -> None:
+    if dtypes == BOOL:
+        accepted = NOT_BOOL.repaired_by("combine masks with `a & ~b` or `a ^ b`")
+        raise accepted.rejection(call, "both operands are Bool")
+
+
 def _require_power(call: Arguments, dtypes: DTypes) -> None:
     if dtypes == BOOL and all(isinstance(value, TensorValue) for value in call.values.values()):
         raise NOT_BOOL.rejection(call, "both operands are Bool")
@@ -136,7 +142,7 @@ binary("add", keywords="alpha", checks=[whole_numbers("alpha"), may_wrap, _warn_
 binary(
     "sub subtract torch.rsub",
     keywords="alpha",
-    checks=[each("input other", _NOT_A_MASK), whole_numbers("alpha"), may_wrap],
+    checks=[_refuse_two_masks, each("input other", _NOT_A_MASK), whole_numbers("alpha"), may_wrap],
 )
 binary("mul multiply", checks=[may_wrap])
 binary("true_divide", returns=results.floated)
@@ -170,8 +176,7 @@ binary(
 binary(f"hypot nextafter logaddexp2 igamma igammac {_special('gammainc gammaincc')}", FLOAT)
 binary("logaddexp", FLOAT_OR_COMPLEX)
 binary("bitwise_and bitwise_or bitwise_xor", BOOL_OR_INT)
-binary("bitwise_left_shift", INT, checks=[may_wrap])
-binary("bitwise_right_shift gcd lcm", INT)
+binary("bitwise_left_shift bitwise_right_shift gcd lcm", INT)
 binary("clamp clip", REAL, operands="input min max")
 binary("clamp_min", REAL, operands="input min")
 binary("clamp_max", REAL, operands="input max")

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from typedtorch.dtypes import INTS
+from typedtorch.dtypes import INTS, DTypes
 from typedtorch.rules import ranks, results
 from typedtorch.rules.accepted import FULL_FLOAT, INDEX, INT, ONLY_COMPLEX
 from typedtorch.rules.arguments import Arguments
@@ -83,6 +83,14 @@ def _tiled(call: Arguments) -> int | None:
     return None if rank is None or count is None else max(rank, count)
 
 
+def _require_matrix(call: Arguments, dtypes: DTypes) -> None:
+    if (rank := call.rank("input") or 0) > 2:
+        raise wrong_rank(
+            f"{call.op} needs `input` of rank 2 or less, but it has rank {rank}; "
+            "swap the last two dimensions with `.mT`"
+        )
+
+
 _VIEW = "Tensor.view torch.view_copy"
 define(_VIEW, "input *size dtype", when=no(_IS_DTYPE), rank=_viewed)
 define(_VIEW, "input size", when=_IS_DTYPE, of=only("size"))
@@ -114,7 +122,7 @@ define(
 )
 define("swapaxes", "input axis0 axis1", rank=ranks.along("axis0", "axis1"))
 define("movedim moveaxis", "input source destination", rank=ranks.along("source", "destination"))
-define("t torch.t_copy", takes_ranks={"input": (0, 1, 2)})
+define("t torch.t_copy", checks=[_require_matrix])
 define("Tensor.T Tensor.__reversed__")
 define("Tensor.H", takes_ranks={"input": (0, 2)})
 define("Tensor.mT Tensor.mH adjoint", takes_ranks={"input": (0, *from_rank(2))})

@@ -12,12 +12,12 @@ from typedtorch.rules.accepted import (
     NOT_BOOL,
     ONLY_COMPLEX,
 )
-from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.arguments import Arguments, number_kinds
 from typedtorch.rules.conditions import is_set, no
-from typedtorch.rules.operands import equal, promoted
-from typedtorch.rules.parts import Part
+from typedtorch.rules.operands import equal, promote, promoted
+from typedtorch.rules.parts import Part, labelled
 from typedtorch.rules.rule import computed, define, from_rank, section, tensor
-from typedtorch.rules.values import Items, Many, Value
+from typedtorch.rules.values import Items, Many, TensorValue, Value
 
 section("Fourier transforms")
 
@@ -88,14 +88,26 @@ define(
     of=Part("`input` `prepend` `append`, promoted", _differenced),
     takes_ranks={"input": from_rank(1)},
 )
+
+
+@labelled("`input`, promoted with each `spacing`")
+def _spaced(call: Arguments) -> DTypes:
+    found = results.floated.apply(call, call.dtypes("input"))
+    for name, spacing in call.operands(("spacing",)):
+        step = TensorValue(results.floated.apply(call, call.dtypes_of(spacing)))
+        found |= promote(call, [("input", call["input"]), (name, spacing)])
+        found |= promote(
+            call, [("input", call["input"]), (name, spacing if number_kinds(spacing) else step)]
+        )
+    return found
+
+
 define(
     "torch.gradient",
     "input * spacing dim edge_order",
-    of=promoted("input spacing"),
+    of=_spaced,
     needs={"input": NOT_BOOL},
-    returns=results.any_of(
-        results.floated, results.chained(results.dtype_of("input"), results.floated)
-    ),
+    returns=results.floated,
     is_list=True,
 )
 for _names, _change in (("torch.trapezoid torch.trapz", -1), ("torch.cumulative_trapezoid", 0)):
