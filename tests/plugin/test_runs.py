@@ -107,6 +107,9 @@ def test_probes_stay_invisible(check, tmp_path):
         "def leave() -> torch.Tensor:\n"
         "    x = torch.rand(2)\n"
         "    x = sys.exit()\n"
+        "def run(x: torch.Tensor, blocks: torch.nn.Sequential) -> torch.Tensor:\n"
+        "    x = blocks(x)\n"
+        "    return x\n"
         "x = torch.arange(2) + 1\n"
         "x = x / 2\n"
     )

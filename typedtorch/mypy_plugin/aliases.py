@@ -39,7 +39,8 @@ class Aliases:
         self._bindings = bindings
 
     def of(self, subject: Expression) -> set[Var]:
-        return set[Var]().union(*(self._groups.get(v, {v}) for v in _may_be(subject)))
+        groups = [self._groups.get(variable, {variable}) for variable in _may_be(subject)]
+        return groups[0] if len(groups) == 1 else set[Var]().union(*groups)
 
     @cached_property
     def _groups(self) -> dict[Var, set[Var]]:

@@ -47,9 +47,13 @@ _RESHAPING: Final = frozenset(
 @dataclass(frozen=True, slots=True)
 class Doubt:
     subject: Expression
-    line: int
+    cause: Expression
     dtype: bool
     rank: bool
+
+    @property
+    def line(self) -> int:
+        return self.cause.line
 
 
 def find_tests(bindings: Bindings, usage: Usage) -> list[Doubt]:
@@ -69,7 +73,7 @@ def find_tests(bindings: Bindings, usage: Usage) -> list[Doubt]:
         elif isinstance(statement, MatchStmt):
             conditions.append(statement.subject)
     tests = (
-        Doubt(subject, condition.line, dtype=is_dtype, rank=not is_dtype)
+        Doubt(subject, condition, dtype=is_dtype, rank=not is_dtype)
         for condition in conditions
         for subject, is_dtype in _inspected(condition, bindings)
     )
@@ -125,7 +129,7 @@ def _names_a_dtype(classes: Expression) -> bool:
 def find_changes(bindings: Bindings, usage: Usage, helpers: frozenset[str]) -> list[Doubt]:
     """In-place changes of rank or dtype. `helpers` are functions that change their arguments."""
     changes = [
-        Doubt(binding.target.expr, binding.target.line, dtype=True, rank=True)
+        Doubt(binding.target.expr, binding.target, dtype=True, rank=True)
         for binding in bindings.of_attribute.get("data", [])
         if isinstance(binding.target, MemberExpr)
     ]
@@ -133,11 +137,11 @@ def find_changes(bindings: Bindings, usage: Usage, helpers: frozenset[str]) -> l
         name = called_name(call)
         if name in _RESHAPING:
             subjects = [receiver_of(call) or next(iter(call.args), call)]
-            changes += [Doubt(subject, call.line, dtype=False, rank=True) for subject in subjects]
+            changes += [Doubt(subject, call, dtype=False, rank=True) for subject in subjects]
         elif name in helpers or name == "swap_tensors":
-            changes += [Doubt(item, call.line, dtype=True, rank=True) for item in call.args]
+            changes += [Doubt(item, call, dtype=True, rank=True) for item in call.args]
         elif "out" in call.arg_names and (out := argument(call, "out")):
-            changes += [Doubt(item, call.line, dtype=False, rank=True) for item in targets_of(out)]
+            changes += [Doubt(item, call, dtype=False, rank=True) for item in targets_of(out)]
     return changes
 
 

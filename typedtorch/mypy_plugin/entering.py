@@ -56,7 +56,7 @@ def step(session: Session, ctx: FunctionContext) -> Type:
     if checker.is_unreachable:
         # What never returns is not reported as unreachable.
         return UninhabitedType()
-    if isinstance(ctx.context, CallExpr) and not checker.is_provisional:
+    if isinstance(ctx.context, CallExpr):
         action = session.scope(checker).probes.get(ctx.context)
         if action:
             action(checker)

@@ -33,14 +33,23 @@ from mypy.nodes import (
     UnaryExpr,
     Var,
 )
+from mypy.server.subexpr import get_subexpressions
 from mypy.types import CallableType, Instance, Overloaded
 
 from typedtorch.mypy_plugin import numpy_values
 from typedtorch.mypy_plugin.bindings import Binding
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.merging import INT, elements, known_items, merge
+from typedtorch.mypy_plugin.python_values import (
+    ARITHMETIC,
+    arithmetic,
+    is_list,
+    loosened,
+    unless_mutable,
+)
 from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.syntax import called_fullname, called_name, constant_number, variable_of
+from typedtorch.mypy_plugin.tensor_types import is_mutable
 from typedtorch.mypy_plugin.type_reader import TypeReader, of_constant
 from typedtorch.rules.values import (
     ELLIPSIS,
@@ -53,7 +62,6 @@ from typedtorch.rules.values import (
     Items,
     Many,
     Scalar,
-    ScalarKind,
     Size,
     TensorValue,
     Text,
@@ -65,8 +73,6 @@ Argument = tuple[Expression, ArgKind, str | None]
 # Bounds the work for one call, which keeps long chains of assignments linear.
 _MAX_STEPS: Final = 60
 _KEYWORDS: Final = {"True": of_constant(True), "False": of_constant(False), "None": NONE}
-_KINDS: Final[tuple[ScalarKind, ...]] = ("int", "float", "complex")
-_ARITHMETIC: Final = frozenset({"+", "-", "*", "/", "//", "%"})
 
 
 def arguments_of(call: CallExpr) -> list[Argument]:
@@ -126,7 +132,7 @@ class ExpressionReader:
         if isinstance(expression, OpExpr):
             return self._combine(expression.op, expression.left, expression.right, value)
         if isinstance(expression, UnaryExpr) and expression.op == "-":
-            return _arithmetic("-", INT, self.read(expression.expr))
+            return arithmetic("-", INT, self.read(expression.expr))
         return value if self._is_declared(expression) else self._doubted(expression, value)
 
     def _read_literal(self, expression: Expression) -> Value | None:
@@ -180,34 +186,27 @@ class ExpressionReader:
             return by_type
         owner = self._scope.owner_of(variable)
         bindings = owner.bindings.of_variable.get(variable)
-        if not bindings or (owner is not self._scope and len(bindings) == 1):
+        if not bindings:
+            return unless_mutable(loosened(by_type))
+        added = owner.usage.appended(variable) if is_list(by_type) else []
+        if added is None or len(added) > _MAX_STEPS or variable in owner.changed_variables:
+            return unless_mutable(loosened(by_type))
+        if owner is not self._scope and len(bindings) == 1:
             # A global: mypy may not have the types inside its value at hand.
-            traced = (
-                self._read_literal(bindings[0].value) if bindings and bindings[0].value else None
-            )
-            return Scalar(traced.kinds) if isinstance(traced, Scalar) else _loosened(by_type)
-        if variable in self._tracing:
-            return (
-                UNKNOWN
-                if owner.bindings.reaching(name) is None
-                else self._trace(owner, name, by_type)
-            )
-        return self._trace(owner, name, by_type)
-
-    def _trace(self, owner: Scope, name: NameExpr, by_type: Value) -> Value:
-        variable = variable_of(name)
-        assert variable is not None
-        reaching = owner.bindings.reaching(name)
-        if reaching:
+            written = self._read_literal(bindings[0].value) if bindings[0].value else None
+            if isinstance(written, Scalar):
+                return Scalar(written.kinds)
+            return UNKNOWN if added else loosened(by_type)
+        if reaching := owner.bindings.reaching(name):
             value = self._read_binding(reaching, by_type)
         else:
-            value = self._read_any_of(variable, owner.bindings.of_variable[variable], by_type)
-        if isinstance(value, (Items, Many)) and not value.is_tuple:
-            added = owner.usage.appended(variable)
-            if added is None:
-                return _loosened(by_type)
-            if added:
-                return Many(merge([*elements(value), *map(self.read, added)]))
+            value = self._read_any_of(variable, bindings, by_type)
+        if is_list(value) and not is_list(by_type):
+            return UNKNOWN
+        if added:
+            return Many(merge([*elements(value), *map(self.read, added)]))
+        if isinstance(value, ArrayValue) and owner.usage.reshapes_arrays:
+            return ArrayValue(value.dtypes)
         # Only the flow knows a tensor's dtype.
         return UNKNOWN if isinstance(value, (TensorValue, DTypeValue)) else value
 
@@ -217,22 +216,24 @@ class ExpressionReader:
             before = self.read(statement.lvalue)
             if isinstance(before, ArrayValue):
                 return before if before.rank else ArrayValue()
-            return _arithmetic(statement.op, before, self.read(statement.rvalue))
+            return arithmetic(statement.op, before, self.read(statement.rvalue))
         if binding.value:
             return self.read(binding.value)
         source = binding.source
         if source and called_fullname(source) == "builtins.range":
             return INT
-        return by_type if source and self._is_declared(source) else _loosened(by_type)
+        if source is None:
+            return loosened(by_type)
+        return by_type if self._is_declared(source) else self._doubted(source, by_type)
 
     def _read_any_of(self, variable: Var, bindings: list[Binding], by_type: Value) -> Value:
-        if len(bindings) > _MAX_STEPS:
+        if len(bindings) > _MAX_STEPS or variable in self._tracing:
             return UNKNOWN
         self._tracing.add(variable)
         value = merge(self._read_binding(b, by_type) for b in bindings if not b.is_augmented)
         for binding in bindings:
             if isinstance(statement := binding.statement, OperatorAssignmentStmt):
-                step = _arithmetic(statement.op, value, self.read(statement.rvalue))
+                step = arithmetic(statement.op, value, self.read(statement.rvalue))
                 value = merge([value, step])
         self._tracing.remove(variable)
         return value
@@ -241,9 +242,9 @@ class ExpressionReader:
         if op in ("and", "or"):
             return merge([self.read(left), self.read(right)])
         if isinstance(by_type, Scalar):
-            if op not in _ARITHMETIC and by_type.kinds <= {"int", "bool"}:
+            if op not in ARITHMETIC and by_type.kinds <= {"int", "bool"}:
                 return by_type
-            return _arithmetic(op, self.read(left), self.read(right))
+            return arithmetic(op, self.read(left), self.read(right))
         if isinstance(by_type, (Items, Many)) and op in "+*":
             first, second = self.read(left), self.read(right)
             if op == "*":
@@ -252,7 +253,7 @@ class ExpressionReader:
             if head is not None and tail is not None:
                 return Items(head + tail, by_type.is_tuple)
             return Many(merge([*elements(first), *elements(second)]), by_type.is_tuple)
-        return _loosened(by_type)
+        return loosened(by_type)
 
     def _is_declared(self, expression: Expression) -> bool:
         """Whether the expression's type comes from an annotation, with no inference between."""
@@ -289,34 +290,15 @@ class ExpressionReader:
             classes = [store.place.enclosing_class for store in stores]
             if len(set(classes)) < len(classes) or (stores and None in classes):
                 return UNKNOWN
-        return _loosened(by_type)
+            return unless_mutable(loosened(by_type))
+        return UNKNOWN if self._is_from_changed_container(expression) else loosened(by_type)
 
-
-def _loosened(value: Value) -> Value:
-    """What an inferred type still says for sure: a float may be an int that mypy joined."""
-    if isinstance(value, Scalar):
-        widest = max((_KINDS.index(kind) for kind in value.kinds if kind in _KINDS), default=-1)
-        return Scalar(value.kinds.union(_KINDS[: widest + 1]))
-    if isinstance(value, Many):
-        return Many(_loosened(value.element), value.is_tuple)
-    if isinstance(value, Items):
-        return Items(tuple(map(_loosened, value.items)), value.is_tuple)
-    return ArrayValue() if isinstance(value, ArrayValue) else value
-
-
-def _arithmetic(op: str, left: Value, right: Value) -> Value:
-    if not isinstance(left, Scalar) or not isinstance(right, Scalar):
-        return UNKNOWN
-    if op not in _ARITHMETIC:
-        is_real = op == "**" and "complex" not in left.kinds | right.kinds
-        if is_real and frozenset({"float"}) in (left.kinds, right.kinds):
-            return Scalar(frozenset({"float"}))
-        return Scalar(frozenset({"int", "float"})) if is_real else UNKNOWN
-    lowest = int(op == "/")
-    return Scalar(
-        frozenset(
-            _KINDS[max([lowest, *(_KINDS.index(k) for k in (a, b) if k in _KINDS)])]
-            for a in left.kinds
-            for b in right.kinds
-        )
-    )
+    def _is_from_changed_container(self, expression: Expression) -> bool:
+        """Whether an untyped value may have been put where mypy infers, say, `list[int]`."""
+        for part in get_subexpressions(expression):
+            typ, variable = self._checker.type_of(part), self._variable_named(part)
+            if variable and typ and is_mutable(typ) and self._scope.is_inferred(variable):
+                usage = self._scope.owner_of(variable).usage
+                if isinstance(part, MemberExpr) or usage.appended(variable) != []:
+                    return True
+        return False

@@ -31,24 +31,28 @@ from mypy.nodes import (
     Var,
     WithStmt,
 )
+from mypy.server.subexpr import get_subexpressions
 from mypy.types import Type
 
 from typedtorch.mypy_plugin import variables
 from typedtorch.mypy_plugin.bindings import Binding
+from typedtorch.mypy_plugin.doubts import Doubt
 from typedtorch.mypy_plugin.internals import Checker, name_of
-from typedtorch.mypy_plugin.open_values import Reassignment
 from typedtorch.mypy_plugin.probes import Plan
+from typedtorch.mypy_plugin.reassignment import Reassignment, Swap
 from typedtorch.mypy_plugin.reporting import check_unpacked_size
-from typedtorch.mypy_plugin.scope import Scope
+from typedtorch.mypy_plugin.scope import MAX_ALIASES, Scope
 from typedtorch.mypy_plugin.syntax import (
     all_statements,
     called_name,
+    end,
     functions_of,
     inner_blocks,
     receiver_of,
+    start,
     variable_of,
 )
-from typedtorch.mypy_plugin.tensor_types import forget, says_something
+from typedtorch.mypy_plugin.tensor_types import CONTAINER_CLASSES, forget, says_something
 
 
 def plan_probes(scope: Scope) -> Plan:
@@ -92,12 +96,16 @@ def _plan_bindings(scope: Scope, statements: list[Statement], plan: Plan) -> Non
             statement.lvalues[0], (TupleExpr, ListExpr)
         ):
             plan.after[statement].append(partial(check_unpacked_size, scope, statement))
+            swap = Swap(scope.bindings.of_statement[statement])
+            if swap.late_values:
+                plan.before[statement].insert(0, swap.begin)
+                plan.after[statement].insert(0, swap.end)
 
 
 def _is_empty_container(value: Expression | None) -> bool:
     if isinstance(value, (ListExpr, DictExpr)):
         return not value.items
-    return value is not None and called_name(value) in variables.CONTAINER_CLASSES
+    return value is not None and called_name(value) in CONTAINER_CLASSES
 
 
 def _last_name(container: Expression) -> str:
@@ -116,25 +124,33 @@ def _filling(statement: Statement) -> tuple[Expression, Expression] | None:
 
 
 def _plan_doubts(scope: Scope, statements: list[Statement], plan: Plan) -> None:
-    def statement_at(line: int) -> Statement | None:
-        if scope is scope.module and scope.bindings.function_at(line):
+    def statement_at(doubt: Doubt) -> Statement | None:
+        if scope is scope.module and scope.bindings.function_at(doubt.line):
             return None
-        index = bisect_right(statements, line, key=lambda statement: statement.line)
+        index = bisect_right(statements, start(doubt.cause), key=start)
         return statements[index - 1] if index else None
 
     for test in scope.tests:
-        variable, statement = variable_of(test.subject), statement_at(test.line)
+        variable, statement = variable_of(test.subject), statement_at(test)
         if variable and statement:
             doubt = _Forgetting(variable, dtype=test.dtype, rank=test.rank)
             plan.before[statement].append(doubt.forget)
             if isinstance(statement, IfStmt) and _leaves_unchanged(scope, statement, variable):
                 plan.after[statement].insert(0, doubt.recall)
     for change, affected in scope.changes:
-        if statement := statement_at(change.line):
-            actions = plan.before if inner_blocks(statement) else plan.after
+        if len(affected) <= MAX_ALIASES and (statement := statement_at(change)):
+            actions = plan.before if _goes_on(statement, change, affected) else plan.after
             for variable in affected:
                 doubt = _Forgetting(variable, dtype=change.dtype, rank=change.rank)
                 actions[statement].append(doubt.forget)
+
+
+def _goes_on(statement: Statement, change: Doubt, affected: set[Var]) -> bool:
+    """Whether the statement that makes a change may use the tensor again."""
+    return bool(inner_blocks(statement)) or any(
+        variable_of(part) in affected and start(part) >= end(change.cause)
+        for part in get_subexpressions(statement)
+    )
 
 
 def _leaves_unchanged(scope: Scope, statement: IfStmt, variable: Var) -> bool:

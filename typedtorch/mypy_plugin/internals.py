@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
+from mypy.checkexpr import has_uninhabited_component
 from mypy.checkmember import analyze_member_access
 from mypy.errorcodes import ErrorCode
 from mypy.errors import ErrorInfo
-from mypy.nodes import Context, Expression, FuncItem, IndexExpr, MemberExpr, MypyFile, NameExpr, Var
+from mypy.nodes import Context, Expression, FuncItem, LambdaExpr, MypyFile, NameExpr, Var
 from mypy.options import Options
 from mypy.plugin import CheckerPluginInterface, TypeAnalyzerPluginInterface
 from mypy.types import Instance, ProperType, Type, get_proper_type
@@ -78,8 +79,8 @@ class Checker:
         return get_proper_type(self._checker.lookup_type_or_none(expression))
 
     def peek_type(self, expression: Expression) -> ProperType | None:
-        """The type of an argument that mypy has yet to check, unless that is costly to infer."""
-        if not isinstance(expression, (NameExpr, MemberExpr, IndexExpr)):
+        """The type of an argument that mypy has yet to check. Lambdas need their context."""
+        if isinstance(expression, LambdaExpr):
             return None
         with self._checker.msg.filter_errors():
             return get_proper_type(self._checker.get_expression_type(expression))
@@ -90,6 +91,19 @@ class Checker:
 
     def narrow(self, expression: Expression, narrowed: Type) -> None:
         self._checker.binder.put(expression, narrowed)
+
+    def assign(self, target: Expression, assigned: Type, declared: Type) -> None:
+        self._checker.binder.assign_type(target, assigned, declared)
+
+    def pin_type(self, expression: Expression) -> None:
+        """Checks an expression now, and has mypy use that type when it gets there."""
+        inferred = self._checker.get_expression_type(expression)
+        # Something like `[]` needs the type of its target.
+        if not has_uninhabited_component(inferred):
+            self._checker.expr_checker.type_overrides[expression] = inferred
+
+    def unpin_type(self, expression: Expression) -> None:
+        self._checker.expr_checker.type_overrides.pop(expression, None)
 
     def member_type(self, owner: Instance, name: str, context: Context) -> ProperType:
         with self._checker.msg.filter_errors():

@@ -12,6 +12,8 @@ from mypy.types import (
     FunctionLike,
     Instance,
     Type,
+    UnionType,
+    flatten_nested_unions,
     get_proper_type,
 )
 
@@ -27,7 +29,7 @@ from typedtorch.mypy_plugin.results import ResultWriter
 from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.syntax import called_name, has_star_arguments, receiver_of
-from typedtorch.mypy_plugin.tensor_types import ANY, MODULE, erase
+from typedtorch.mypy_plugin.tensor_types import ANY, MODULE, erase, is_tensor
 from typedtorch.mypy_plugin.type_reader import TypeReader
 from typedtorch.rules.values import (
     NONE,
@@ -49,13 +51,18 @@ def builtin_name(cls: TypeInfo) -> str | None:
     for base in cls.mro:
         if base.fullname.startswith("torch.nn.modules."):
             return f"nn.{base.name}"
-        if (
-            "forward" in base.names
-            or "_conv_forward" in base.names
-            or base.fullname.startswith("torch.")
+        if base.fullname.startswith("torch.") or any(
+            _is_part_of_forward(n, base) for n in base.names
         ):
             return None
     return None
+
+
+def _is_part_of_forward(name: str, cls: TypeInfo) -> bool:
+    """`forward`, or one of its helpers such as `_conv_forward`."""
+    is_private = name.startswith("_") and not name.startswith("__")
+    layers = (base for base in cls.mro[1:] if base.fullname != MODULE)
+    return name == "forward" or (is_private and any(name in base.names for base in layers))
 
 
 def use_forward_signature(session: Session, ctx: MethodSigContext) -> FunctionLike:
@@ -121,7 +128,7 @@ class _Describer:
             return None
         if origin and origin.is_restructured:
             return None
-        promised = self._scope.settings.parameter_dtype
+        promised = self._scope.shared.parameter_dtype
         unseen = frozenset({promised}) if promised else None
         if origin is None or not cls.fullname.startswith("torch."):
             return _Layer(name, parameters=unseen, is_converted=True)
@@ -196,13 +203,11 @@ def type_parameter(session: Session, ctx: AttributeContext) -> Type:
         return declared
     checker = Checker(ctx.api)
     layer = _Describer(session.scope(checker), checker).describe(member.expr, ctx.type.type)
-    if (
-        layer is None
-        or layer.name.endswith("Loss")
-        or not isinstance(get_proper_type(declared), Instance)
-    ):
+    if layer is None or layer.name.endswith("Loss"):
         return declared
-    return ResultWriter(session.types).write(TensorValue(layer.parameters), declared)
+    writer, value = ResultWriter(session.types), TensorValue(layer.parameters)
+    members = (get_proper_type(member) for member in flatten_nested_unions([declared]))
+    return UnionType.make_union([writer.write(value, m) if is_tensor(m) else m for m in members])
 
 
 def type_compiled(ctx: FunctionContext) -> Type:

@@ -5,14 +5,11 @@ from __future__ import annotations
 from mypy.argmap import map_actuals_to_formals
 from mypy.erasetype import erase_typevars
 from mypy.nodes import ARG_STAR2, CallExpr
-from mypy.plugin import MethodSigContext
 from mypy.subtypes import is_subtype
-from mypy.types import CallableType, FunctionLike, TupleType, TypedDictType, UnionType
+from mypy.types import CallableType, TupleType, TypedDictType, UnionType
 
 from typedtorch.mypy_plugin.internals import Checker
-from typedtorch.mypy_plugin.open_values import is_open
-from typedtorch.mypy_plugin.session import Session
-from typedtorch.mypy_plugin.syntax import has_star_arguments, receiver_of
+from typedtorch.mypy_plugin.syntax import has_star_arguments
 from typedtorch.mypy_plugin.tensor_types import ANY
 
 
@@ -20,7 +17,8 @@ def relaxed(signature: CallableType, call: CallExpr, checker: Checker) -> Callab
     """Accepts a union if one member fits, and `**batch` whichever keys it may have."""
     if signature.param_spec():
         return signature
-    given = [checker.peek_type(argument) for argument in call.args]
+    # Checking a nested call once more would cost time, and it is rarely a union.
+    given = [None if isinstance(a, CallExpr) else checker.peek_type(a) for a in call.args]
     if not has_star_arguments(call) and not any(isinstance(typ, UnionType) for typ in given):
         return signature
     actuals = map_actuals_to_formals(
@@ -45,11 +43,3 @@ def relaxed(signature: CallableType, call: CallExpr, checker: Checker) -> Callab
                 if len(unfit) < len(typ.items):
                     accepted[formal] = UnionType.make_union([accepted[formal], *unfit])
     return signature.copy_modified(arg_types=accepted)
-
-
-def relax_for_open_receiver(session: Session, ctx: MethodSigContext) -> FunctionLike:
-    """For `model(x).view(-1, size)`, where `size` may be None as far as its annotation goes."""
-    call, checker = ctx.context, Checker(ctx.api)
-    if isinstance(call, CallExpr) and is_open(session.scope(checker), checker, receiver_of(call)):
-        return relaxed(ctx.default_signature, call, checker)
-    return ctx.default_signature

@@ -14,8 +14,8 @@ from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.origins import Tracer
 from typedtorch.mypy_plugin.results import ResultWriter
 from typedtorch.mypy_plugin.session import Session
-from typedtorch.mypy_plugin.syntax import argument, has_star_arguments
-from typedtorch.mypy_plugin.tensor_types import ANY, TypeBuilder, is_tensor
+from typedtorch.mypy_plugin.syntax import argument, has_star_arguments, is_self
+from typedtorch.mypy_plugin.tensor_types import ANY, TypeBuilder, forget, is_tensor
 from typedtorch.mypy_plugin.type_reader import TypeReader
 from typedtorch.rules.values import NONE, ArrayValue, Scalar, TensorValue
 
@@ -37,6 +37,13 @@ def type_loader(session: Session, ctx: FunctionContext) -> Type:
     is_batched = not batch_size or isinstance(TypeReader().read(size_type), Scalar)
     is_default = not has_star_arguments(call) and (not collate or reader.read(collate) == NONE)
     batch = _batch(session, checker, dataset) if dataset and is_batched and is_default else ANY
+    patches = (
+        scope.module.bindings.of_attribute.get(name, []) for name in ("collate_fn", "tensors")
+    )
+    if any(not is_self(getattr(s.target, "expr", None)) for stores in patches for s in stores):
+        batch = ANY
+    # A sampler may give lists of indices, which add a dimension.
+    batch = forget(batch, dtype=False, rank=argument(call, "sampler", 3) is not None)
     return loader.copy_modified(args=[loader.args[0], batch])
 
 

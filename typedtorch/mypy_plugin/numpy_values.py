@@ -58,7 +58,7 @@ _KEEP_DTYPE: Final = frozenset(
     {"reshape", "squeeze", "flatten", "ravel", "max", "min", "expand_dims"}
 )
 _AVERAGES: Final = frozenset({"mean", "std", "var"})
-_JOINS: Final = frozenset({"concatenate", "hstack", "vstack", "stack"})
+_JOINS: Final = frozenset({"concatenate", "hstack", "vstack", "column_stack", "stack"})
 _ARITHMETIC: Final = frozenset({"+", "-", "*", "/", "//", "%", "**"})
 
 
@@ -118,6 +118,8 @@ def _call(call: CallExpr, read: Read) -> ArrayValue | None:
             _as_array(read(a)) for a, n in zip(call.args, call.arg_names, strict=True) if not n
         ]
         return ArrayValue(_dtype(call, 3, _common(bounds)), 1)
+    if name in ("loadtxt", "genfromtxt"):
+        return ArrayValue(_dtype(call, 1, None if "names" in call.arg_names else _FLOAT64))
     if name == "bincount":
         return ArrayValue(_INT64 if len(call.args) == 1 else None, 1)
     if not call.args:
@@ -128,7 +130,11 @@ def _call(call: CallExpr, read: Read) -> ArrayValue | None:
         ranks = {part.rank for part in parts}
         rank = ranks.pop() if len(ranks) == 1 else None
         if rank is not None:
-            rank = rank + 1 if name == "stack" else max(rank, 2 if name == "vstack" else 1)
+            rank = (
+                rank + 1
+                if name == "stack"
+                else max(rank, 2 if name.endswith("_stack") or name == "vstack" else 1)
+            )
         is_plain = name != "concatenate" or len(call.args) == 1
         return ArrayValue(_dtype(call, None, _common(parts)), rank if is_plain else None)
     array = _as_array(first)
@@ -148,6 +154,10 @@ def _transform(name: str, array: ArrayValue, call: CallExpr, positional: int) ->
         )
     if name in _KEEP_FLOATS:
         return ArrayValue(array.dtypes if is_float else None, array.rank)
+    if name in ("argmax", "argmin", "argsort"):
+        return ArrayValue(_INT64)
+    if name in ("sum", "cumsum", "prod") and positional < 2:
+        return ArrayValue(array.dtypes if is_float or array.dtypes == _INT64 else None)
     if name in _KEEP_DTYPE:
         return ArrayValue(array.dtypes)
     if name in _AVERAGES and call.arg_names.count(None) < 2 + (positional < len(call.args)):

@@ -1,8 +1,7 @@
 """Values that torch's own types leave as `Any`, such as `model(x)` and `x.item()`.
 
-Code may rely on that: `total = 0; total += loss_fn(a, b)` passes under stock mypy. So an
-assignment of such a value, or over one, is let through, and a variable that it does not fit
-becomes `Any`.
+Code may rely on that: `total = 0; total += loss_fn(a, b)` passes under stock mypy. Giving such
+a value its true type must not turn that into an error.
 """
 
 from __future__ import annotations
@@ -11,11 +10,9 @@ from typing import Final
 
 from mypy.nodes import CallExpr, Expression, IndexExpr, MemberExpr, NameExpr, RefExpr, Var
 from mypy.server.subexpr import get_subexpressions
-from mypy.subtypes import is_subtype
-from mypy.types import AnyType, Instance, PartialType, Type, UnionType, get_proper_type
+from mypy.types import Instance, Type, UnionType, get_proper_type
 from mypy.typevars import fill_typevars_with_any
 
-from typedtorch.mypy_plugin.bindings import Binding
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.syntax import (
@@ -23,15 +20,10 @@ from typedtorch.mypy_plugin.syntax import (
     called_name,
 )
 from typedtorch.mypy_plugin.tensor_types import (
-    ANY,
     DATA_LOADER,
     MODULE,
     TENSOR,
-    erase,
-    says_something,
 )
-from typedtorch.mypy_plugin.type_reader import TypeReader
-from typedtorch.rules.values import Scalar
 
 _OPEN_METHODS: Final = frozenset(
     {"item", "tolist", "numpy", "norm", "split", "unflatten", "unique", "unique_consecutive"}
@@ -99,47 +91,6 @@ def declaration_of(expression: Expression) -> Var | None:
     owner = get_proper_type(getattr(owner, "upper_bound", owner))
     symbol = owner.type.get(expression.name) if isinstance(owner, Instance) else None
     return symbol.node if symbol and isinstance(symbol.node, Var) else None
-
-
-class Reassignment:
-    """Adds `Any` to the target's declared type for the length of one assignment."""
-
-    def __init__(self, scope: Scope, binding: Binding) -> None:
-        self._scope = scope
-        self._binding = binding
-        self._restore: tuple[Var, Type] | None = None
-
-    def begin(self, checker: Checker) -> None:
-        target = self._binding.target
-        variable = declaration_of(target)
-        declared = variable.type if variable else None
-        if not variable or not declared or isinstance(declared, (PartialType, AnyType)):
-            return
-        if not self._scope.is_reassignable(variable):
-            return
-        scope = self._scope
-        if variable in scope.open_variables or is_open(scope, checker, self._binding.source):
-            checker.narrow(target, checker.narrowed_type(target) or declared)
-            self._restore = variable, erase(declared)
-            variable.type = UnionType([erase(declared), ANY])
-        elif isinstance(target, NameExpr) and says_something(declared):
-            # Bound where there is no probe, as by `:=` or `case`.
-            checker.narrow(target, checker.narrowed_type(target) or declared)
-            variable.type = erase(declared)
-
-    def end(self, checker: Checker) -> None:
-        if self._restore is None:
-            return
-        (variable, declared), self._restore = self._restore, None
-        variable.type = declared
-        target = self._binding.target
-        assigned = checker.narrowed_type(target) or ANY
-        if is_subtype(assigned, declared):
-            return
-        are_numbers = all(isinstance(TypeReader().read(t), Scalar) for t in (assigned, declared))
-        checker.narrow(target, assigned if are_numbers else ANY)
-        if isinstance(target, NameExpr) and self._scope.owner_of(variable) is self._scope:
-            variable.type = assigned if are_numbers else ANY
 
 
 def is_used_as_number(scope: Scope, iterated: Expression) -> bool:

@@ -15,30 +15,36 @@ from mypy.nodes import (
     Decorator,
     Expression,
     IndexExpr,
+    ListExpr,
     MemberExpr,
     OperatorAssignmentStmt,
     OpExpr,
+    TupleExpr,
     UnaryExpr,
 )
 from mypy.operators import normal_from_reverse_op
 from mypy.plugin import AttributeContext, FunctionContext, MethodContext
-from mypy.types import TupleType, Type, UnionType
+from mypy.types import TupleType, Type, UnionType, get_proper_type
 
 from typedtorch import rules
 from typedtorch.dtypes import FLOATS, LEGACY_CLASSES
+from typedtorch.mypy_plugin.bindings import Bindings
 from typedtorch.mypy_plugin.expression_reader import Argument, ExpressionReader, arguments_of
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.judging import Judgement
 from typedtorch.mypy_plugin.merging import elements, known_items
 from typedtorch.mypy_plugin.open_values import is_used_as_number
+from typedtorch.mypy_plugin.placeholders import is_filled
 from typedtorch.mypy_plugin.reporting import CONFIG
 from typedtorch.mypy_plugin.results import at, needs_promotion
 from typedtorch.mypy_plugin.session import Session
+from typedtorch.mypy_plugin.sizes import report_float
 from typedtorch.mypy_plugin.syntax import called_name, receiver_of, slice_bounds
 from typedtorch.mypy_plugin.tensor_types import ANY, TENSOR, erase, is_tensor
 from typedtorch.rules.values import Call, DTypeValue, Items, Many, Size, TensorValue, Value
 
 _FROM_DATA: Final = ("torch.tensor", "torch.as_tensor", "torch.asarray")
+_JOINING: Final = ("torch.cat", "torch.concat", "torch.concatenate")
 
 
 def positional(*expressions: Expression) -> list[Argument]:
@@ -49,6 +55,19 @@ def _filled(data: Value) -> Value:
     if isinstance(data, (Items, Many)):
         return Items(tuple(map(_filled, elements(data))), data.is_tuple)
     return data
+
+
+def _marked(tensors: Value, written: list[Expression], bindings: Bindings) -> Value:
+    """`cat` lets an empty vector join tensors of any rank, so it asks which vectors are not."""
+    if not isinstance(tensors, Items) or len(tensors.items) != len(written):
+        return tensors
+    items = (
+        replace(item, is_filled=is_filled(expression, bindings))
+        if isinstance(item, TensorValue) and item.rank == 1
+        else item
+        for item, expression in zip(tensors.items, written, strict=True)
+    )
+    return replace(tensors, items=tuple(items))
 
 
 def judge(
@@ -66,6 +85,15 @@ def judge(
             data = _filled(call.args[0])
             reader.types.saw_list |= data != call.args[0]
             return replace(call, args=(data, *call.args[1:]))
+        if (
+            op in _JOINING
+            and call.args
+            and isinstance(parts := arguments[0][0], (ListExpr, TupleExpr))
+        ):
+            bindings = session.scope(Checker(ctx.api)).bindings
+            return replace(
+                call, args=(_marked(call.args[0], parts.items, bindings), *call.args[1:])
+            )
         return call
 
     is_iteration = op == "Tensor.__iter__"  # it shares its node with the call that is iterated over
@@ -103,6 +131,12 @@ def check_function(session: Session, op: str, ctx: FunctionContext) -> Type:
     return judge(session, ctx, op, arguments_of(call), declared)
 
 
+def type_variable(ctx: FunctionContext) -> Type:
+    """`Variable(x)` has long been `x` itself."""
+    given = [get_proper_type(typ) for formal in ctx.arg_types for typ in formal]
+    return given[0] if given and is_tensor(given[0]) else ctx.default_return_type
+
+
 def check_wrapper(session: Session, op: str, ctx: FunctionContext) -> Type:
     """One of our functions that adds a `generator` to torch's."""
     if not isinstance(ctx.context, CallExpr):
@@ -115,7 +149,10 @@ def check_wrapper(session: Session, op: str, ctx: FunctionContext) -> Type:
 def check_method(session: Session, name: str, ctx: MethodContext) -> Type:
     declared = ctx.default_return_type
     if isinstance(ctx.context, IndexExpr):
-        check_integers(session, ctx, slice_bounds(ctx.context.index))
+        bounds, checker = slice_bounds(ctx.context.index), Checker(ctx.api)
+        check_integers(session, ctx, bounds)
+        for bound in bounds:
+            report_float(session.scope(checker), checker, bound, "a slice")
     name, arguments = _method_arguments(session, name, ctx)
     if not arguments or not rules.has_rule(f"Tensor.{name}"):
         return erase(declared)
@@ -226,7 +263,7 @@ def check_default_dtype(session: Session, ctx: FunctionContext) -> Type:
         written = getattr(argument, "name", None) or getattr(argument, "value", None)
         if isinstance(written, str) and (legacy := LEGACY_CLASSES.get(written.split(".")[-1])):
             dtypes = frozenset({legacy})
-        configured = session.settings.default_dtype
+        configured = session.shared.state.default_dtype
         if dtypes and configured not in dtypes and len(dtypes) == 1:
             ctx.api.fail(
                 f"The default dtype becomes {min(dtypes)}, but typedtorch assumes {configured}; "

@@ -34,6 +34,7 @@ from typedtorch.mypy_plugin.syntax import (
 from typedtorch.rules.values import DEVICE, DTypeValue, Scalar, TensorValue, Text
 
 _MAX_HOPS: Final = 12
+_MAX_USES: Final = 100
 _CASTS: Final = {"float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16"}
 _RETURNS_SELF: Final = frozenset(
     {"eval", "train", "cpu", "cuda", "xpu", "requires_grad_", "share_memory", "to", *_CASTS}
@@ -132,9 +133,29 @@ class Tracer:
         origin = self.origin(binding.value, hops - 1) if binding and binding.value else None
         if origin is None or binding is None:
             return None
+        if len(owner.usage.uses_other_than_calls(variable)) > _MAX_USES:
+            return replace(origin, is_exposed=True, is_restructured=True)
         for use in self._uses_before(owner, variable, binding, name):
-            origin = self._after_use(owner, use, origin)
+            dtypes = self._cast_by(owner, use, binding) if start(use) < start(name) else None
+            if dtypes and owner.bindings.function_at(name.line) is binding.place.function:
+                origin = replace(origin, cast_to=dtypes)
+            else:
+                origin = self._after_use(owner, use, origin)
         return origin
+
+    def _cast_by(self, owner: Scope, use: Expression, binding: Binding) -> DTypes | None:
+        """The dtype after a statement such as `model.double()` that runs whenever the binding did."""
+        parents = owner.usage.parents
+        method = parents.get(use)
+        call = parents.get(method) if isinstance(method, MemberExpr) else None
+        if not isinstance(call, CallExpr) or called_name(call) not in _RETURNS_SELF:
+            return None
+        statement = parents.get(call)
+        is_certain = (
+            isinstance(statement, ExpressionStmt)
+            and owner.bindings.places[statement] is binding.place
+        )
+        return self._target_dtypes(call) if is_certain else None
 
     def _uses_before(
         self, owner: Scope, variable: Var, binding: Binding, name: NameExpr

@@ -51,6 +51,10 @@ def _kind(statement: Statement) -> str | None:
     return None
 
 
+def is_probe(statement: Statement) -> bool:
+    return _kind(statement) is not None
+
+
 def _entry_index(body: list[Statement]) -> int | None:
     return next((i for i, statement in enumerate(body[:2]) if _kind(statement) == ENTER), None)
 
@@ -114,7 +118,7 @@ class Probes:
         def weave(body: list[Statement], opening: list[Action]) -> list[Statement]:
             woven, todo, line = [], opening, node.line
             for statement in body:
-                if _kind(statement) is not None:
+                if is_probe(statement):
                     continue
                 for block in blocks_of(statement):
                     block.body = weave(block.body, plan.opening.get(block, []))

@@ -56,6 +56,6 @@ def check_unpacked_size(scope: Scope, statement: AssignmentStmt, checker: Checke
     if size.length is not None and (size.length < needed if has_star else size.length != needed):
         count = f"{'at least ' * has_star}{needed} name{'s' * (needed != 1)}"
         problem = Problem(
-            "torch-rank", f"A shape of length {size.length} cannot be unpacked into {count}"
+            "torch-rank", f"a shape of length {size.length} cannot be unpacked into {count}"
         )
     give_verdict(scope, checker, statement, problem)

@@ -40,13 +40,13 @@ from typedtorch.mypy_plugin import (
     installation,
     internals,
     layers,
-    leniency,
     loaders,
     ops,
     probes,
+    sizes,
 )
 from typedtorch.mypy_plugin.config import Settings, SettingsError, load_settings
-from typedtorch.mypy_plugin.scope import DEFAULT_DTYPE_SETTERS
+from typedtorch.mypy_plugin.scope import DEFAULT_DTYPE_SETTERS, Shared
 from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.tensor_types import DATA_LOADER, MODULE, TENSOR, TypeBuilder
 from typedtorch.rules.values import State
@@ -55,11 +55,21 @@ _Context = TypeVar("_Context")
 _Result = TypeVar("_Result")
 FunctionHook = Callable[[FunctionContext], Type]
 
-_NAMESPACES: Final = ("torch", "nn.functional", "nn.init", "linalg", "fft", "special", "nn")
+_NAMESPACES: Final = (
+    "torch",
+    "nn.functional",
+    "nn.init",
+    "linalg",
+    "fft",
+    "special",
+    "nn",
+    "nn.utils.rnn",
+)
 _WRAPPERS: Final = "typedtorch.runtime.wrappers."
 _PROPERTIES: Final = frozenset({"T", "H", "mT", "mH", "real", "imag", "data", "shape", "dtype"})
 _TAKING_SIZES: Final = frozenset(
-    f"{TENSOR}.{name}" for name in ("view", "reshape", "expand", "repeat", "split", "topk")
+    [f"{TENSOR}.{name}" for name in sizes.METHODS]
+    + [f"torch._C._VariableFunctions.{name}" for name in sizes.FUNCTIONS]
 )
 _POWERS: Final = ("builtins.int.__pow__", "builtins.float.__pow__", "builtins.float.__rpow__")
 _INDEXING: Final = ("builtins.list.__getitem__", "builtins.tuple.__getitem__")
@@ -102,7 +112,7 @@ class TorchPlugin(Plugin):
         state = State(
             settings.default_dtype, settings.autocast, installation.torch_release(options)
         )
-        self._session = session = Session(settings, state, self._types)
+        self._session = session = Session(Shared(state, settings.parameter_dtype), self._types)
         self._config_data = f"{settings} {state} {installation.fingerprint()}"
         # The daemon restarts when a plugin's version changes, and not for our settings as such.
         vars(sys.modules[__package__])["__version__"] = self._config_data
@@ -173,6 +183,8 @@ class TorchPlugin(Plugin):
             return containers.type_container
         if fullname == DATA_LOADER:
             return partial(loaders.type_loader, session)
+        if fullname == "torch.autograd.variable.Variable":
+            return ops.type_variable
         if fullname == "torch.compile":
             return layers.type_compiled
         if fullname == "torch._C.Size":
@@ -199,6 +211,8 @@ class TorchPlugin(Plugin):
             hook = partial(layers.type_sample, self._session)
         elif name == "register_buffer" and home == MODULE:
             hook = partial(buffer_values.record, self._session)
+        elif fullname == "torch._C.Size.__getitem__":
+            hook = partial(sizes.check_shape_index, self._session)
         elif fullname in _INDEXING:
             hook = partial(builtin_hooks.check_integer_arguments, self._session)
         elif fullname in _POWERS:
@@ -214,7 +228,7 @@ class TorchPlugin(Plugin):
     ) -> Callable[[MethodSigContext], FunctionLike] | None:
         hook: Callable[[MethodSigContext], FunctionLike]
         if fullname in _TAKING_SIZES:
-            hook = partial(leniency.relax_for_open_receiver, self._session)
+            hook = partial(sizes.check_sizes, self._session)
         elif fullname.endswith(".__call__") and self._class_with(fullname)[1] == MODULE:
             hook = partial(layers.use_forward_signature, self._session)
         else:
@@ -224,13 +238,16 @@ class TorchPlugin(Plugin):
     def get_function_signature_hook(
         self, fullname: str
     ) -> Callable[[FunctionSigContext], FunctionLike] | None:
+        if fullname in _TAKING_SIZES and self._is_active():
+            hook = partial(sizes.check_sizes, self._session)
+            return _guarded(hook, lambda ctx: ctx.default_signature)
         real = DEFERRED_FUNCTIONS.get(fullname)
         symbol = self.lookup_fully_qualified(real) if real else None
         signature = get_proper_type(symbol.type) if symbol else None
         return (lambda _: signature) if isinstance(signature, FunctionLike) else None
 
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
-        is_buffer = fullname in self._session.buffers
+        is_buffer = fullname in self._session.shared.tensors
         if not is_buffer and not (fullname.startswith("torch.") and self._is_active()):
             return None
         class_name, _, name = fullname.rpartition(".")

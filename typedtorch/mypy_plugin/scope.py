@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Final
+from typing import Final, NamedTuple
 
 from mypy.errors import ErrorInfo
 from mypy.literals import literal_hash
@@ -28,25 +28,43 @@ from typedtorch.dtypes import ALIASES, LEGACY_CLASSES, DTypeName
 from typedtorch.mypy_plugin import doubts, regions
 from typedtorch.mypy_plugin.aliases import Aliases
 from typedtorch.mypy_plugin.bindings import Binding, Bindings
-from typedtorch.mypy_plugin.config import Settings
 from typedtorch.mypy_plugin.doubts import Doubt
 from typedtorch.mypy_plugin.internals import Checker
-from typedtorch.mypy_plugin.syntax import called_name, constant_slice, imports, variable_of
+from typedtorch.mypy_plugin.syntax import constant_slice, imports, variable_of
 from typedtorch.mypy_plugin.usage import Usage
-from typedtorch.rules.values import Size, State
+from typedtorch.rules.values import Size, State, TensorValue
 
 DEFAULT_DTYPE_SETTERS: Final = ("set_default_dtype", "set_default_tensor_type")
+# Following more aliases than this from change to change would take quadratic time.
+MAX_ALIASES: Final = 32
 _POSSIBLE_DEFAULTS: Final = ("float32", "float64", "float16", "bfloat16")
 
 
+class ModuleTensor(NamedTuple):
+    """A buffer or parameter that its class sets once."""
+
+    module: str
+    line: int
+    value: TensorValue
+
+
+@dataclass
+class Shared:
+    """What outlives a scope."""
+
+    state: State
+    parameter_dtype: DTypeName | None
+    tensors: dict[str, ModuleTensor] = field(default_factory=dict)
+
+    def forget_tensors_of(self, module: str) -> None:
+        self.tensors = {name: t for name, t in self.tensors.items() if t.module != module}
+
+
 class Scope:
-    def __init__(
-        self, node: FuncItem | MypyFile, module: Scope | None, settings: Settings, state: State
-    ) -> None:
+    def __init__(self, node: FuncItem | MypyFile, module: Scope | None, shared: Shared) -> None:
         self.node = node
         self.module = module or self
-        self.settings = settings
-        self._state = state
+        self.shared = shared
         if isinstance(node, MypyFile):
             self.bindings = Bindings(node.defs, None)
         else:
@@ -57,7 +75,8 @@ class Scope:
         self.probes: dict[CallExpr, Callable[[Checker], None]] = {}
         # The error that stands for a call, or None once the call was found to run.
         self.verdicts: dict[Hashable, ErrorInfo | None] = {}
-        self.first_ranks: dict[Binding, Type] = {}
+        self.rounds: dict[Binding, list[Type]] = defaultdict(list)  # in loops
+        self.unsteady_loops: set[int] = set()
         self.sizes: dict[Expression, Size] = {}
         # For open_values.py.
         self.open_variables: set[Var] = set()
@@ -111,7 +130,7 @@ class Scope:
 
     @cached_property
     def changed_variables(self) -> set[Var]:
-        return set[Var]().union(*(affected for _, affected in self.changes))
+        return set[Var]().union(*{id(group): group for _, group in self.changes}.values())
 
     @cached_property
     def doubted_variables(self) -> set[Var]:
@@ -123,17 +142,22 @@ class Scope:
         return (
             self.bindings.is_shared(variable)
             or variable in self.usage.rebound_after_capture
-            or variable in self._changed_by_other_functions
+            or variable in self.usage.rebound_in_comprehension
+            or variable in self._changed_out_of_sight
         )
 
     @cached_property
-    def _changed_by_other_functions(self) -> set[Var]:
+    def _changed_out_of_sight(self) -> set[Var]:
         changed = set()
-        for change, affected in self.changes:
-            function = self.bindings.function_at(change.line)
-            for variable in affected:
+        places = {
+            (self.bindings.function_at(c.line), id(group)): group for c, group in self.changes
+        }
+        for (function, _), group in places.items():
+            for variable in group:
                 bindings = self.bindings.of_variable.get(variable)
-                if bindings and bindings[0].place.function is not function:
+                if len(group) > MAX_ALIASES or (
+                    bindings and bindings[0].place.function is not function
+                ):
                     changed.add(variable)
         return changed
 
@@ -149,9 +173,9 @@ class Scope:
         return dict(found)
 
     @cached_property
-    def _autocast_lines(self) -> list[range]:
+    def _autocast_lines(self) -> set[int]:
         if self.module is self:
-            return regions.autocast_lines(self.bindings, self.bindings)
+            return regions.autocast_lines(self.bindings, self.usage)
         return self.module._autocast_lines
 
     @cached_property
@@ -164,9 +188,9 @@ class Scope:
     @cached_property
     def _default_dtypes(self) -> tuple[DTypeName, ...]:
         """A module that sets another default may run under any, until the setting says which."""
-        configured = self.settings.default_dtype
-        for call in self.usage.all(CallExpr):
-            if called_name(call) in DEFAULT_DTYPE_SETTERS and call.args:
+        configured = self.shared.state.default_dtype
+        for call in (c for name in DEFAULT_DTYPE_SETTERS for c in self.usage.calls.get(name, [])):
+            if call.args:
                 name = call.args[0].name if isinstance(call.args[0], MemberExpr) else ""
                 if (ALIASES | LEGACY_CLASSES).get(name, name) != configured:
                     return _POSSIBLE_DEFAULTS
@@ -174,7 +198,7 @@ class Scope:
 
     def states(self, line: int) -> list[State]:
         """Every state that a call on this line may run in."""
-        state, defaults = self._state, self.module._default_dtypes
-        if any(line in lines for lines in self._autocast_lines):
+        state, defaults = self.shared.state, self.module._default_dtypes
+        if line in self._autocast_lines:
             state = replace(state, autocast=True)
         return [replace(state, default_dtype=d) for d in defaults] if defaults[1:] else [state]

@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from mypy.nodes import FuncItem, MypyFile
 
-from typedtorch.mypy_plugin.config import Settings
 from typedtorch.mypy_plugin.internals import Checker
-from typedtorch.mypy_plugin.scope import Scope
+from typedtorch.mypy_plugin.scope import Scope, Shared
 from typedtorch.mypy_plugin.tensor_types import TypeBuilder
-from typedtorch.rules.values import State, TensorValue
-
-
-class Buffer(NamedTuple):
-    module: str
-    line: int
-    value: TensorValue
 
 
 class Session:
     """Keeps only the current module and function, so that mypy can free the other trees."""
 
-    def __init__(self, settings: Settings, state: State, types: TypeBuilder) -> None:
-        self.settings = settings
-        self._state = state
+    def __init__(self, shared: Shared, types: TypeBuilder) -> None:
+        self.shared = shared
         self.types = types
-        self.buffers: dict[str, Buffer] = {}
         self._module: Scope | None = None
         self._function: Scope | None = None
         self._function_key: FuncItem | None = None
@@ -36,21 +24,16 @@ class Session:
 
     def _module_scope(self, module: MypyFile) -> Scope:
         if self._module is None or self._module.node is not module:
-            self._module = Scope(module, None, self.settings, self._state)
+            self._module = Scope(module, None, self.shared)
         return self._module
 
     def enter_module(self, checker: Checker) -> Scope:
         self.forget()
-        name = checker.module.fullname
-        self.buffers = {
-            key: buffer for key, buffer in self.buffers.items() if buffer.module != name
-        }
+        self.shared.forget_tensors_of(checker.module.fullname)
         return self._module_scope(checker.module)
 
     def enter_function(self, checker: Checker, function: FuncItem) -> Scope:
-        self._function = Scope(
-            function, self._module_scope(checker.module), self.settings, self._state
-        )
+        self._function = Scope(function, self._module_scope(checker.module), self.shared)
         self._function_key = checker.outermost_function
         return self._function
 

@@ -28,6 +28,7 @@ DTYPE: Final = "torch._C.dtype"
 MODULE: Final = "torch.nn.modules.module.Module"
 DATA_LOADER: Final = "torch.utils.data.dataloader.DataLoader"
 MARKER_MODULE: Final = "torch._typedtorch"
+CONTAINER_CLASSES: Final = frozenset({"list", "dict", "set", "OrderedDict", "defaultdict"})
 
 ANY: Final = AnyType(TypeOfAny.special_form)
 OF_FILLED_LISTS: Final = (frozenset({"int64"}), frozenset({"bool"}))
@@ -45,6 +46,11 @@ def is_tensor(typ: Type | None) -> TypeGuard[Instance]:
 
 def carries_dtype(typ: Instance) -> bool:
     return typ.type.fullname in (TENSOR, PARAMETER, DTYPE)
+
+
+def is_mutable(typ: Type) -> bool:
+    proper = get_proper_type(typ)
+    return isinstance(proper, Instance) and proper.type.name in CONTAINER_CLASSES
 
 
 def dtypes_of(marker: Type) -> DTypes | None:

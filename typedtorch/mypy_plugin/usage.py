@@ -33,6 +33,7 @@ from typedtorch.mypy_plugin.bindings import Bindings
 from typedtorch.mypy_plugin.syntax import (
     argument,
     called_fullname,
+    called_name,
     start,
     targets_of,
     variable_of,
@@ -77,6 +78,13 @@ class Usage:
         return members
 
     @cached_property
+    def calls(self) -> dict[str, list[CallExpr]]:
+        calls = defaultdict(list)
+        for call in self.all(CallExpr):
+            calls[called_name(call)].append(call)
+        return calls
+
+    @cached_property
     def parents(self) -> dict[Expression, Node]:
         """What calls, receives, subscripts, iterates or returns each expression."""
         parents: dict[Expression, Node] = {}
@@ -102,6 +110,10 @@ class Usage:
     def left_operands(self) -> dict[Expression, Expression]:
         return {operation.right: operation.left for operation in self.all(OpExpr)}
 
+    @cached_property
+    def _operands(self) -> set[Expression]:
+        return {*self.left_operands, *self.left_operands.values()}
+
     def receivers_of_items(self, iterated: Expression) -> list[Var]:
         """The variables of the loop over, or the unpacking of, an expression."""
         parent = self.parents.get(iterated)
@@ -114,6 +126,10 @@ class Usage:
             lvalues = [parent.indices[parent.sequences.index(iterated)]]
         targets = (target for lvalue in lvalues for target in targets_of(lvalue))
         return [variable for variable in map(variable_of, targets) if variable]
+
+    @cached_property
+    def reshapes_arrays(self) -> bool:
+        return "shape" in self._bindings.of_attribute or "resize" in self.calls
 
     def only_reads(self, container: Expression) -> bool:
         """Whether this use neither changes a container nor hands it to code that might."""
@@ -140,9 +156,8 @@ class Usage:
 
     def is_handed_on(self, variable: Var) -> bool:
         """Whether the value is stored, or passed to code other than torch's."""
-        operands = {side for op in self.all(OpExpr) for side in (op.left, op.right)}
         return not all(
-            name in operands
+            name in self._operands
             or isinstance(self.parents.get(name), MemberExpr)
             or self.only_reads(name)
             for name in self.reads[variable]
@@ -170,6 +185,14 @@ class Usage:
                 return None
             added.append(item)
         return added
+
+    @cached_property
+    def rebound_in_comprehension(self) -> set[Var]:
+        """Targets of `:=` that mypy sees assigned once, though it happens once per item."""
+        loops = self.all(GeneratorExpr) if self.all(AssignmentExpr) else []
+        parts = (part for loop in loops for part in get_subexpressions(loop))
+        targets = (variable_of(part.target) for part in parts if isinstance(part, AssignmentExpr))
+        return set(filter(None, targets))
 
     @cached_property
     def rebound_after_capture(self) -> set[Var]:

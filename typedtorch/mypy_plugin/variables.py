@@ -7,8 +7,6 @@ becomes a narrowing, which mypy carries through branches and loops.
 
 from __future__ import annotations
 
-from typing import Final
-
 from mypy.nodes import (
     CallExpr,
     Expression,
@@ -30,7 +28,7 @@ from mypy.types import (
 )
 
 from typedtorch.dtypes import FLOATS
-from typedtorch.mypy_plugin import containers
+from typedtorch.mypy_plugin import buffer_values, containers
 from typedtorch.mypy_plugin.bindings import Binding
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.open_values import declaration_of, is_open
@@ -45,16 +43,17 @@ from typedtorch.mypy_plugin.tensor_types import (
     dtypes_of,
     erase,
     forget,
+    is_mutable,
     rank_of,
     rewrite_tensors,
     says_something,
     unknown,
 )
 
-CONTAINER_CLASSES: Final = frozenset({"list", "dict", "set", "OrderedDict", "defaultdict"})
-
 
 def settle(scope: Scope, binding: Binding, checker: Checker) -> None:
+    if checker.is_provisional:
+        return
     target = binding.target
     variable = variable_of(target)
     if isinstance(target, MemberExpr) or binding.place.is_class_body:
@@ -94,6 +93,8 @@ def _settle_attribute(scope: Scope, binding: Binding, checker: Checker) -> None:
             variable.type = _opened(declared)
         elif says_something(declared):
             variable.type = erase(declared)
+            if not is_replaced and binding.value and _is_instance_of(declared, PARAMETER):
+                buffer_values.remember(scope, checker, variable.fullname, binding.value)
     narrowed = checker.narrowed_type(target)
     if narrowed and containers.holds_one_class(narrowed):
         checker.narrow(target, containers.of_any_modules(narrowed))
@@ -152,13 +153,13 @@ def _settle_variable(
     if owner.is_volatile(variable):
         kept = erase(kept)
     if binding.place.loop_line and is_rebound:
-        kept = _with_steady_rank(scope, binding, kept)
+        kept = _steady(scope, binding, binding.place.loop_line, kept)
 
     # Another module may assign to a global dtype, as with `config.DTYPE = torch.float16`.
     is_setting = owner is scope.module and _is_instance_of(kept, DTYPE) and not variable.is_final
-    if is_open_value and _is_mutable(current) and owner.usage.appended(variable) != []:
+    if is_open_value and is_mutable(current) and owner.usage.appended(variable) != []:
         variable.type, kept = _opened(declared), _opened(current)
-    elif is_rebound or is_doubted or is_setting or (owner is scope.module and _is_mutable(kept)):
+    elif is_rebound or is_doubted or is_setting or (owner is scope.module and is_mutable(kept)):
         variable.type = erase(declared)
     else:
         variable.type = kept
@@ -172,15 +173,10 @@ def _is_instance_of(typ: Type, fullname: str) -> bool:
     return isinstance(proper, Instance) and proper.type.fullname == fullname
 
 
-def _is_mutable(typ: Type) -> bool:
-    proper = get_proper_type(typ)
-    return isinstance(proper, Instance) and proper.type.name in CONTAINER_CLASSES
-
-
 def _opened(typ: Type) -> Type:
     """What mypy would have inferred from a value of unknown type."""
     proper = get_proper_type(typ)
-    if isinstance(proper, Instance) and _is_mutable(proper):
+    if isinstance(proper, Instance) and is_mutable(proper):
         return proper.copy_modified(args=[*proper.args[:-1], ANY])
     return ANY
 
@@ -231,8 +227,13 @@ def _normal(typ: Type) -> Type:
     return rewrite_tensors(typ, lambda tensor, _: tensor)
 
 
-def _with_steady_rank(scope: Scope, binding: Binding, typ: Type) -> Type:
-    """mypy follows a loop for a few rounds only, so a rank that keeps changing is unknown."""
-    ranks = forget(typ, dtype=True, rank=False)
-    is_steady = scope.first_ranks.setdefault(binding, ranks) == ranks
-    return typ if is_steady else forget(typ, dtype=False, rank=True)
+def _steady(scope: Scope, binding: Binding, loop: int, typ: Type) -> Type:
+    """mypy follows a loop for four rounds at most, so what keeps changing is unknown."""
+    rounds = scope.rounds[binding]
+    rounds.append(typ)
+    if len(rounds) > 2 and typ != rounds[-2]:
+        scope.unsteady_loops.add(loop)
+    if len(rounds) > 3 and loop in scope.unsteady_loops:
+        return erase(typ)
+    first, latest = (forget(each, dtype=True, rank=False) for each in (rounds[0], typ))
+    return typ if first == latest else forget(typ, dtype=False, rank=True)

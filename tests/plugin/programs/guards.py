@@ -108,3 +108,24 @@ def autocast_as_a_decorator() -> None:
 def autocast_switched_off() -> None:
     with torch.autocast("cpu", enabled=False):
         torch.rand(2, 2) @ torch.rand(2, 2).bfloat16()  # error: torch-dtype
+
+
+def _mixed_precision() -> contextlib.AbstractContextManager:
+    return torch.autocast("cpu")
+
+
+def _project(x: Tensor[Float32]) -> Tensor:
+    return x @ torch.rand(2, 2).bfloat16()
+
+
+def autocast_reaches_through_helpers() -> None:
+    with _mixed_precision():
+        reveal_type(torch.rand(2, 2) @ torch.rand(2, 2))
+        _project(torch.rand(2, 2))
+
+
+def trying_out_an_op() -> None:
+    try:
+        IDS.mean()
+    except RuntimeError:
+        IDS.float().mean()

@@ -61,6 +61,12 @@ def other_collation() -> None:
         label.is_integer()
 
 
+def a_sampler_may_give_lists() -> None:
+    dataset = TensorDataset(torch.rand(4, 2))
+    for (x,) in DataLoader(dataset, sampler=[[0, 1]]):
+        reveal_type(x)  # dtype
+
+
 class Trainer:
     def __init__(self) -> None:
         self.loader = DataLoader(Pairs())

@@ -218,3 +218,34 @@ def buffers() -> None:
     reveal_type(model.future)
     reveal_type(model.positions)  # exact
     torch.rand(2, 2).masked_fill(model.future, 0)  # error: torch-dtype
+
+
+class Projection(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.rand(3, 2))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x
+
+
+def parameters_are_floats() -> None:
+    model = Projection().double()
+    model(torch.rand(3).double() @ model.weight)
+    nn.functional.one_hot(IDS) @ model.weight  # error: torch-dtype
+
+
+def converted_by_a_statement() -> None:
+    layer = nn.Linear(2, 2)
+    layer.double()
+    reveal_type(layer(torch.autograd.Variable(torch.rand(2).double())))  # exact
+    layer(torch.rand(2))  # error: torch-dtype
+
+
+class AnyRankNorm(nn.BatchNorm1d):
+    def _check_input_dim(self, input: Tensor) -> None:
+        pass
+
+
+def a_subclass_changes_the_rule() -> None:
+    AnyRankNorm(2)(torch.rand(2, 2, 2, 2))

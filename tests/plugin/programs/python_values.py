@@ -138,3 +138,50 @@ def integers_take_no_gradient() -> None:
     x = torch.arange(3)
     x.requires_grad = False
     x.requires_grad = True  # error: torch-dtype
+
+
+def _untyped():
+    return 0.5
+
+
+def lists_of_numbers_that_change() -> None:
+    scores = [0] * 2
+    scores[0] = _untyped()
+    torch.tensor(scores).mean()
+    torch.tensor(scores[0]).mean()
+    for score in scores[:1]:
+        torch.tensor(score).mean()
+
+
+def float_as_a_size() -> None:
+    x = torch.rand(4)
+    x.view(x.size(0) / 2, -1)  # error: torch-dtype
+
+
+def float_as_the_size_of_a_factory(n: int = 4) -> None:
+    torch.zeros((n // 2, n / 2))  # error: torch-dtype
+
+
+def float_as_a_slice_bound() -> None:
+    x = torch.rand(4)
+    x[: len(x) // 2]
+    x[: len(x) / 2]  # error: torch-dtype
+
+
+def float_tensor_as_an_index() -> None:
+    names = ["a", "b"]
+    names[torch.tensor(1)]
+    names[torch.tensor(1.0)]  # error: torch-dtype
+
+
+def index_beyond_a_shape() -> None:
+    x = torch.rand(4)
+    x.shape[-1]
+    x.shape[1]  # error: torch-rank
+
+
+def only_an_empty_vector_joins_a_matrix() -> None:
+    rows = torch.tensor([])
+    reveal_type(torch.cat([rows, torch.rand(4, 3)]))
+    column = torch.rand(4) * 2
+    torch.cat([torch.rand(4, 3), column], dim=1)  # error: torch-rank

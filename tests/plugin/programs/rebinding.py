@@ -243,3 +243,37 @@ class Holder:
 
 def attributes_change_behind_calls() -> None:
     reveal_type(Holder().state)
+
+
+def values_of_a_tuple_are_read_before_any_is_assigned() -> None:
+    x, y = torch.rand(2, 2), torch.arange(2)
+    x, y = y, x
+    reveal_type(x)  # exact
+    reveal_type(y)  # exact
+    y, doubled = y.long(), y * 2
+    reveal_type(doubled)  # exact
+
+
+def a_refused_assignment_leaves_no_stale_type() -> None:
+    state = (torch.zeros(2), torch.zeros(2))
+    state = tuple(part[None] for part in state)  # error: assignment
+    reveal_type(state[0])
+
+
+def changed_within_a_statement() -> None:
+    x = torch.rand(3)
+    print(x.unsqueeze_(0), x[0, 0])
+    rows = [torch.rand(3)]
+    for row in rows:
+        row.unsqueeze_(0)
+    reveal_type(torch.cat(rows, 1))
+    y = torch.rand(3)
+    _ = [(y := y[None]) for _ in range(2)]
+    reveal_type(y)
+
+
+def a_change_takes_many_rounds_to_arrive() -> None:
+    a = b = c = d = e = f = torch.rand(2)
+    for _ in range(7):
+        f, e, d, c, b, a = e, d, c, b, a, a.long()
+    reveal_type(f)
