@@ -94,7 +94,8 @@ def _settle_attribute(scope: Scope, binding: Binding, checker: Checker) -> None:
         elif says_something(declared):
             variable.type = erase(declared)
             if not is_replaced and binding.value and _is_instance_of(declared, PARAMETER):
-                buffer_values.remember(scope, checker, variable.fullname, binding.value)
+                fullname = f"{variable.info.fullname}.{variable.name}"
+                buffer_values.remember(scope, checker, fullname, binding.value)
     narrowed = checker.narrowed_type(target)
     if narrowed and containers.holds_one_class(narrowed):
         checker.narrow(target, containers.of_any_modules(narrowed))

@@ -223,7 +223,7 @@ def buffers() -> None:
 class Projection(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.rand(3, 2))
+        self.matrix = nn.Parameter(torch.rand(3, 2))
 
     def forward(self, x: Tensor) -> Tensor:
         return x
@@ -231,8 +231,8 @@ class Projection(nn.Module):
 
 def parameters_are_floats() -> None:
     model = Projection().double()
-    model(torch.rand(3).double() @ model.weight)
-    nn.functional.one_hot(IDS) @ model.weight  # error: torch-dtype
+    model(torch.rand(3).double() @ model.matrix)
+    nn.functional.one_hot(IDS) @ model.matrix  # error: torch-dtype
 
 
 def converted_by_a_statement() -> None:
