@@ -53,7 +53,8 @@ def read_jaxtyping(types: TypeBuilder, ctx: AnalyzeTypeContext) -> Type | None:
 
 def _name_in_jaxtyping(ctx: AnalyzeTypeContext) -> str:
     name = ctx.type.name.rpartition(".")[2]
-    for statement in module_being_analyzed(ctx.api)().imports:
+    module = module_being_analyzed(ctx.api)()
+    for statement in module.imports if module else []:
         if isinstance(statement, ImportFrom) and statement.id == "jaxtyping":
             name = next((original for original, alias in statement.names if alias == name), name)
     return name

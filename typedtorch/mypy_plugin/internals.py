@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
+from mypy.checker_state import checker_state
 from mypy.checkexpr import has_uninhabited_component
 from mypy.checkmember import analyze_member_access
 from mypy.errorcodes import ErrorCode
@@ -16,7 +17,6 @@ from mypy.types import Instance, ProperType, Type, get_proper_type
 
 if TYPE_CHECKING:
     from mypy.checker import TypeChecker
-    from mypy.semanal import SemanticAnalyzer
     from mypy.typeanal import TypeAnalyser
 
 
@@ -27,10 +27,15 @@ def set_always_true(options: Options, name: str) -> None:
         options._per_module_cache = None
 
 
-def module_being_analyzed(api: TypeAnalyzerPluginInterface) -> Callable[[], MypyFile]:
+def module_being_analyzed(api: TypeAnalyzerPluginInterface) -> Callable[[], MypyFile | None]:
     """One analyzer serves a whole build, so the result stays valid outside the hook."""
-    analyzer = cast("SemanticAnalyzer", cast("TypeAnalyser", api).api)
-    return lambda: analyzer.cur_mod_node
+    analyzer = cast("TypeAnalyser", api).api
+    return lambda: None if is_checking() else getattr(analyzer, "cur_mod_node", None)
+
+
+def is_checking() -> bool:
+    """Types are also analyzed during checking, when a value is expected to be a `TypeForm`."""
+    return checker_state.type_checker is not None
 
 
 def is_whole_alias_target(api: TypeAnalyzerPluginInterface) -> bool:

@@ -144,7 +144,7 @@ class Tracer:
         return origin
 
     def _cast_by(self, owner: Scope, use: Expression, binding: Binding) -> DTypes | None:
-        """The dtype after a statement such as `model.double()` that runs whenever the binding did."""
+        """The dtype after a statement such as `model.double()` in the block of the binding."""
         parents = owner.usage.parents
         method = parents.get(use)
         call = parents.get(method) if isinstance(method, MemberExpr) else None

@@ -25,6 +25,7 @@ from mypy.plugin import (
     Plugin,
     ReportConfigContext,
 )
+from mypy.plugins.default import DefaultPlugin
 from mypy.types import FunctionLike, Type, get_proper_type
 
 from typedtorch import rules
@@ -52,6 +53,7 @@ from typedtorch.mypy_plugin.tensor_types import DATA_LOADER, MODULE, TENSOR, Typ
 from typedtorch.rules.values import State
 
 _Context = TypeVar("_Context")
+_Call = TypeVar("_Call", FunctionContext, MethodContext)
 _Result = TypeVar("_Result")
 FunctionHook = Callable[[FunctionContext], Type]
 
@@ -92,6 +94,13 @@ def _guarded(
     return run
 
 
+def _after(
+    first: Callable[[_Call], Type] | None, hook: Callable[[_Call], Type]
+) -> Callable[[_Call], Type]:
+    """mypy runs only one hook per name, and has its own for some builtins."""
+    return (lambda ctx: hook(ctx._replace(default_return_type=first(ctx)))) if first else hook
+
+
 def _declared_return(ctx: FunctionContext | MethodContext) -> Type:
     return ctx.default_return_type
 
@@ -116,8 +125,9 @@ class TorchPlugin(Plugin):
         self._config_data = f"{settings} {state} {installation.fingerprint()}"
         # The daemon restarts when a plugin's version changes, and not for our settings as such.
         vars(sys.modules[__package__])["__version__"] = self._config_data
-        self._module_being_analyzed: Callable[[], MypyFile] | None = None
+        self._module_being_analyzed: Callable[[], MypyFile | None] | None = None
         self._is_passing_on = False
+        self._mypys_own = DefaultPlugin(options)
         self._probe_hooks: dict[str, FunctionHook] = {
             probes.ENTER: _guarded(partial(entering.enter, session), _declared_return),
             probes.STEP: _guarded(partial(entering.step, session), _declared_return),
@@ -159,6 +169,7 @@ class TorchPlugin(Plugin):
             if not self._is_active():
                 return None
             hook = self._find_function_hook(fullname)
+            hook = hook and _after(self._mypys_own.get_function_hook(fullname), hook)
             self._function_hooks[fullname] = hook and _guarded(hook, _declared_return)
         return self._function_hooks[fullname]
 
@@ -221,6 +232,7 @@ class TorchPlugin(Plugin):
             hook = partial(ops.check_with_array, self._session, name)
         else:
             return None
+        hook = _after(self._mypys_own.get_method_hook(fullname), hook)
         return _guarded(hook, _declared_return) if self._is_active() else None
 
     def get_method_signature_hook(
@@ -306,10 +318,6 @@ class TorchPlugin(Plugin):
         self._module_being_analyzed = internals.module_being_analyzed(ctx.api)
         self._prepare(self._module_being_analyzed())
 
-    def _prepare(self, module: MypyFile) -> None:
-        if (
-            not module.is_stub
-            and "torch" in self._all_modules
-            and self._types.find("builtins.function")
-        ):
+    def _prepare(self, module: MypyFile | None) -> None:
+        if module and not module.is_stub and "torch" in self._all_modules:
             entering.prepare_module(self._session, module)

@@ -5,7 +5,7 @@ import numpy.typing as npt
 import torch
 from typing_extensions import assert_type, reveal_type
 
-from typedtorch import Int64, Tensor
+from typedtorch import Int64, Tensor, expect
 
 SETTINGS = {"rate": 0.1, "length": 4}
 COUNT = 3
@@ -23,6 +23,18 @@ def numbers_are_traced(rate: float = 0.5, count: int = 2) -> None:
     dims, keep = (0, 1), True
     reveal_type(torch.rand(2, 2, 2).sum(dims))  # exact
     reveal_type(torch.rand(2, 2, 2).sum(-1, keepdim=keep))  # exact
+
+
+def mypys_own_hooks_still_run(base: int = 2) -> None:
+    assert_type(base**30, int)
+    assert_type(base**-30, float)
+
+
+def a_type_as_a_value_leaves_the_flow_alone() -> None:
+    x = torch.arange(2)
+    expect("text", str)
+    x = x.float()
+    reveal_type(x)  # exact
 
 
 def an_inferred_float_may_be_an_int() -> None:
