@@ -96,8 +96,9 @@ def program(rng, length=12):
 
 
 def is_decisive(error):
-    """An error that CUDA would raise too, and not because of values or sizes."""
-    return not NOT_FOR_DTYPE.search(error) and not re.search("not implemented|Half", error)
+    """An error that CUDA would raise too, and not because of values, sizes or ranks."""
+    others = "not implemented|Half|invalid multinomial|Class values|dimensions|stack expects"
+    return not NOT_FOR_DTYPE.search(error) and not re.search(others, error)
 
 
 def main(output, count, seed):

@@ -42,7 +42,7 @@ _BUILT_ON_THOSE: Final = """
     local_response_norm lp_pool1d lp_pool2d arccos arcsin arctan2 multilabel_soft_margin_loss trapz
     trapezoid cumulative_trapezoid pairwise_distance sum_to_size norm_except_dim gumbel_softmax
     gaussian_nll_loss triplet_margin_with_distance_loss inner matrix_power matrix_exp nanmean
-    mvlgamma multigammaln vander
+    mvlgamma multigammaln vander matrix_sqrth
 """
 _LISTS: Final = (_RUN_NARROW, _RUN_IN_FLOAT32, _RUN_IN_FLOAT32_ON_CPU, _RUN_IN_WIDEST)
 ELIGIBLE: Final = frozenset(" ".join((*_LISTS, _BUILT_ON_THOSE)).split())

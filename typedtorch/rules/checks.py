@@ -79,7 +79,7 @@ def _fits(value: complex, dtype: DTypeName) -> bool:
         return True
     # An unsigned dtype wraps negative numbers around.
     bits = int(dtype.lstrip("uint")) - (dtype[0] == "i")
-    return -(2**bits) <= value <= 2**bits - 1
+    return bool(-(2**bits) - 1 < value < 2**bits)
 
 
 def widens_input(call: Arguments, dtypes: DTypes) -> None:

@@ -177,7 +177,7 @@ def _rows(call: Arguments) -> Value:
 def _same_rank(first: str, second: str) -> Check:
     def check(call: Arguments, dtypes: DTypes) -> None:
         one, other = call.rank(first), call.rank(second)
-        if one and other and one != other:
+        if one is not None and other is not None and max(one, 1) != max(other, 1):
             raise wrong_rank(
                 f"{call.op} needs equal ranks, but `{first}` has rank {one} and `{second}` has "
                 f"rank {other}; add a dimension with `.unsqueeze()`"

@@ -46,7 +46,7 @@ _PIVOTS: Final = (int32, _VECTORS)
 _INFO: Final = (int32, _NUMBERS)
 
 _of_matrices(
-    "cholesky cholesky_inverse inverse pinverse linalg.cholesky linalg.inv linalg.matrix_sqrth",
+    "cholesky cholesky_inverse inverse pinverse linalg.cholesky linalg.inv",
     _MATRIX,
 )
 _of_matrices("linalg.cholesky_ex linalg.inv_ex", _MATRIX, _INFO)
@@ -65,8 +65,10 @@ _of_matrices(
     (results.chained(results.of_a_product, real), _VECTORS),
     _PRODUCT,
 )
+_of_matrices("linalg.matrix_sqrth", _PRODUCT)
 _of_matrices("torch.lobpcg", (same, _VECTORS), _PRODUCT)
-_of_matrices("qr linalg.polar", _MATRIX, _MATRIX)
+_of_matrices("qr", _MATRIX, _MATRIX)
+_of_matrices("linalg.polar", _PRODUCT, _PRODUCT)
 # A factor that is not asked for comes back as an empty vector.
 _of_matrices("linalg.qr", (same, ranks.unknown), _MATRIX)
 _of_matrices("linalg.lu", (same, ranks.unknown), _MATRIX, _MATRIX)

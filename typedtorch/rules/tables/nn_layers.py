@@ -102,7 +102,7 @@ define(
     "input weight bias",
     of=equal("input weight"),
     accepts=NOT_BOOL,
-    takes_ranks={"input": from_rank(1)},
+    takes_ranks={"input": from_rank(1), "weight": (1, 2)},
     checks=[_require_fused_bias],
     rank=_linear_rank,
 )
