@@ -161,3 +161,8 @@ def test_checking_imports_neither_torch_nor_the_program(project):
 def test_an_untested_mypy_gets_one_line(version, lines, capsys):
     plugin(version)
     assert capsys.readouterr().err.count("untested") == lines
+
+
+@pytest.mark.parametrize("flag", ["--allow-redefinition", "--no-strict-optional"])
+def test_correct_programs_stay_correct_under_other_semantics(check, flag):
+    assert errors_of(check(flag, PROGRAMS / "correct.py")) == []
