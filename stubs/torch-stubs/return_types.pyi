@@ -2,7 +2,7 @@
 # mypy: ignore-errors
 from torch import SymInt
 from torch._tensor import Tensor
-from typing import Any, Final, NoReturn
+from typing import Any, Final, Literal, NoReturn
 from typing_extensions import Self
 from torch._typedtorch import TYPEDTORCH_PLUGIN
 from typing_extensions import TypeVar
@@ -38,6 +38,7 @@ class _scaled_dot_product_cudnn_attention(tuple[Tensor, Tensor, Tensor, Tensor, 
     n_unnamed_fields: Final[int] = ...
 
     def __init_subclass__(cls) -> NoReturn: ...
+    __match_args__: Final[tuple[Literal['output'], Literal['logsumexp'], Literal['cum_seq_q'], Literal['cum_seq_k'], Literal['max_q'], Literal['max_k'], Literal['philox_seed'], Literal['philox_offset'], Literal['debug_attn_mask']]]
 
 class _scaled_dot_product_flash_attention(tuple[Tensor, Tensor, Tensor, Tensor, int | SymInt, int | SymInt, Tensor, Tensor, Tensor]):
 
@@ -65,6 +66,7 @@ class _scaled_dot_product_flash_attention(tuple[Tensor, Tensor, Tensor, Tensor, 
     n_unnamed_fields: Final[int] = ...
 
     def __init_subclass__(cls) -> NoReturn: ...
+    __match_args__: Final[tuple[Literal['output'], Literal['logsumexp'], Literal['cum_seq_q'], Literal['cum_seq_k'], Literal['max_q'], Literal['max_k'], Literal['rng_state'], Literal['unused'], Literal['debug_attn_mask']]]
 
 class histogramdd(tuple[Tensor, tuple[Tensor, ...]]):
 
@@ -78,6 +80,7 @@ class histogramdd(tuple[Tensor, tuple[Tensor, ...]]):
     n_unnamed_fields: Final[int] = ...
 
     def __init_subclass__(cls) -> NoReturn: ...
+    __match_args__: Final[tuple[Literal['hist'], Literal['bin_edges']]]
 all_return_types: list[type]
 SequenceKey: Any
 name: Any
@@ -100,6 +103,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['output'], Literal['mask']]]
 
     class _fused_moving_avg_obs_fq_helper(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -113,6 +117,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['output'], Literal['mask']]]
 
     class _linalg_det(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -128,6 +133,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['result'], Literal['LU'], Literal['pivots']]]
 
     class _linalg_eigh(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -141,6 +147,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['eigenvalues'], Literal['eigenvectors']]]
 
     class _linalg_slogdet(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co], Tensor[_Field3_co]]):
 
@@ -158,6 +165,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['sign'], Literal['logabsdet'], Literal['LU'], Literal['pivots']]]
 
     class _linalg_solve_ex(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co], Tensor[_Field3_co]]):
 
@@ -175,6 +183,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['result'], Literal['LU'], Literal['pivots'], Literal['info']]]
 
     class _linalg_svd(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -190,6 +199,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['U'], Literal['S'], Literal['Vh']]]
 
     class _lu_with_info(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -205,6 +215,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['LU'], Literal['pivots'], Literal['info']]]
 
     class _scaled_dot_product_efficient_attention(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co], Tensor[_Field3_co]]):
 
@@ -222,6 +233,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['output'], Literal['log_sumexp'], Literal['philox_seed'], Literal['philox_offset']]]
 
     class _scaled_dot_product_flash_attention_for_cpu(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -235,6 +247,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['output'], Literal['logsumexp']]]
 
     class _unpack_dual(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -248,6 +261,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['primal'], Literal['tangent']]]
 
     class aminmax(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -261,6 +275,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['min'], Literal['max']]]
 
     class cummax(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -274,6 +289,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class cummin(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -287,6 +303,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class frexp(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -300,6 +317,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['mantissa'], Literal['exponent']]]
 
     class geqrf(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -313,6 +331,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['a'], Literal['tau']]]
 
     class histogram(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -326,6 +345,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['hist'], Literal['bin_edges']]]
 
     class kthvalue(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -339,6 +359,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class lu_unpack(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -354,6 +375,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['P'], Literal['L'], Literal['U']]]
 
     class max(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -367,6 +389,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class median(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -380,6 +403,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class min(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -393,6 +417,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class mode(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -406,6 +431,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class nanmedian(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -419,6 +445,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class qr(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -432,6 +459,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['Q'], Literal['R']]]
 
     class slogdet(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -445,6 +473,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['sign'], Literal['logabsdet']]]
 
     class sort(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -458,6 +487,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class svd(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -473,6 +503,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['U'], Literal['S'], Literal['V']]]
 
     class topk(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -486,6 +517,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class triangular_solve(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -499,6 +531,7 @@ if not TYPEDTORCH_PLUGIN:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['solution'], Literal['cloned_coefficient']]]
 
     class aminmax_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1129,6 +1162,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['output'], Literal['mask']]]
 
     class _fused_moving_avg_obs_fq_helper(tuple[Tensor, Tensor]):
 
@@ -1142,6 +1176,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['output'], Literal['mask']]]
 
     class _linalg_det(tuple[Tensor, Tensor, Tensor]):
 
@@ -1157,6 +1192,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['result'], Literal['LU'], Literal['pivots']]]
 
     class _linalg_eigh(tuple[Tensor, Tensor]):
 
@@ -1170,6 +1206,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['eigenvalues'], Literal['eigenvectors']]]
 
     class _linalg_slogdet(tuple[Tensor, Tensor, Tensor, Tensor]):
 
@@ -1187,6 +1224,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['sign'], Literal['logabsdet'], Literal['LU'], Literal['pivots']]]
 
     class _linalg_solve_ex(tuple[Tensor, Tensor, Tensor, Tensor]):
 
@@ -1204,6 +1242,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['result'], Literal['LU'], Literal['pivots'], Literal['info']]]
 
     class _linalg_svd(tuple[Tensor, Tensor, Tensor]):
 
@@ -1219,6 +1258,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['U'], Literal['S'], Literal['Vh']]]
 
     class _lu_with_info(tuple[Tensor, Tensor, Tensor]):
 
@@ -1234,6 +1274,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['LU'], Literal['pivots'], Literal['info']]]
 
     class _scaled_dot_product_efficient_attention(tuple[Tensor, Tensor, Tensor, Tensor]):
 
@@ -1251,6 +1292,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['output'], Literal['log_sumexp'], Literal['philox_seed'], Literal['philox_offset']]]
 
     class _scaled_dot_product_flash_attention_for_cpu(tuple[Tensor, Tensor]):
 
@@ -1264,6 +1306,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['output'], Literal['logsumexp']]]
 
     class _unpack_dual(tuple[Tensor, Tensor]):
 
@@ -1277,6 +1320,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['primal'], Literal['tangent']]]
 
     class aminmax(tuple[Tensor, Tensor]):
 
@@ -1290,6 +1334,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['min'], Literal['max']]]
 
     class cummax(tuple[Tensor, Tensor]):
 
@@ -1303,6 +1348,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class cummin(tuple[Tensor, Tensor]):
 
@@ -1316,6 +1362,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class frexp(tuple[Tensor, Tensor]):
 
@@ -1329,6 +1376,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['mantissa'], Literal['exponent']]]
 
     class geqrf(tuple[Tensor, Tensor]):
 
@@ -1342,6 +1390,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['a'], Literal['tau']]]
 
     class histogram(tuple[Tensor, Tensor]):
 
@@ -1355,6 +1404,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['hist'], Literal['bin_edges']]]
 
     class kthvalue(tuple[Tensor, Tensor]):
 
@@ -1368,6 +1418,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class lu_unpack(tuple[Tensor, Tensor, Tensor]):
 
@@ -1383,6 +1434,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['P'], Literal['L'], Literal['U']]]
 
     class max(tuple[Tensor, Tensor]):
 
@@ -1396,6 +1448,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class median(tuple[Tensor, Tensor]):
 
@@ -1409,6 +1462,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class min(tuple[Tensor, Tensor]):
 
@@ -1422,6 +1476,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class mode(tuple[Tensor, Tensor]):
 
@@ -1435,6 +1490,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class nanmedian(tuple[Tensor, Tensor]):
 
@@ -1448,6 +1504,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class qr(tuple[Tensor, Tensor]):
 
@@ -1461,6 +1518,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['Q'], Literal['R']]]
 
     class slogdet(tuple[Tensor, Tensor]):
 
@@ -1474,6 +1532,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['sign'], Literal['logabsdet']]]
 
     class sort(tuple[Tensor, Tensor]):
 
@@ -1487,6 +1546,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class svd(tuple[Tensor, Tensor, Tensor]):
 
@@ -1502,6 +1562,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['U'], Literal['S'], Literal['V']]]
 
     class topk(tuple[Tensor, Tensor]):
 
@@ -1515,6 +1576,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class triangular_solve(tuple[Tensor, Tensor]):
 
@@ -1528,6 +1590,7 @@ elif False:
         n_unnamed_fields: Final[int] = ...
 
         def __init_subclass__(cls) -> NoReturn: ...
+        __match_args__: Final[tuple[Literal['solution'], Literal['cloned_coefficient']]]
 
     class aminmax_out(tuple[Tensor, Tensor]):
 

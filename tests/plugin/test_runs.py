@@ -90,11 +90,18 @@ def test_the_daemon_follows_edits_and_settings(project):
         run_tool(project, "stop", tool="mypy.dmypy")
 
 
-def test_a_parallel_run_says_the_same(project, check):
-    arguments = ["--check-untyped-defs", *PROGRAMS.glob("*.py")]
-    expected = errors_of(check(*arguments))
-    assert expected
-    assert errors_of(run_tool(project, "-n", "2", *arguments)) == expected
+def test_cold_cached_and_parallel_runs_say_the_same(project):
+    def run(*flags):
+        finished = run_tool(project, "--check-untyped-defs", *flags, "programs")
+        return sorted(finished.stdout.splitlines())
+
+    programs = shutil.copytree(PROGRAMS, project / "programs")
+    cold = run()
+    assert any("Revealed type" in line for line in cold)
+    for path in programs.glob("*.py"):
+        path.write_text(path.read_text() + "# Edited, so that only torch comes from the cache.\n")
+    assert run() == cold
+    assert run("-n", "2", "--cache-dir=parallel") == cold
 
 
 def test_probes_stay_invisible(check, tmp_path):

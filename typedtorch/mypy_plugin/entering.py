@@ -48,6 +48,9 @@ def enter(session: Session, ctx: FunctionContext) -> Type:
         copies: list[FuncItem] = [f for f in function.expanded if starts_with(f, ctx.context)]
         scope = session.enter_function(checker, copies[-1] if copies else function)
     scope.probes = probes.install(scope.node, flow.plan_probes(scope))
+    # mypy's search for undefined names takes a call with no type to be one that never returns.
+    for probe in scope.probes:
+        checker.set_type(probe, ctx.default_return_type)
     return ctx.default_return_type
 
 

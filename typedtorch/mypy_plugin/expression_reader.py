@@ -15,6 +15,7 @@ from mypy.nodes import (
     ARG_STAR,
     ARG_STAR2,
     ArgKind,
+    AssignmentStmt,
     CallExpr,
     ConditionalExpr,
     EllipsisExpr,
@@ -182,10 +183,13 @@ class ExpressionReader:
 
     def _read_name(self, name: NameExpr, by_type: Value) -> Value:
         variable = variable_of(name)
-        if variable is None or not self._scope.is_inferred(variable):
+        if variable is None:
             return by_type
         owner = self._scope.owner_of(variable)
-        bindings = owner.bindings.of_variable.get(variable)
+        bindings = owner.bindings.of_variable.get(variable, [])
+        # An annotation outlives an assignment that mypy refuses, so it speaks for one value only.
+        if len(bindings) <= 1 and not self._scope.is_inferred(variable):
+            return by_type
         if not bindings:
             return unless_mutable(loosened(by_type))
         added = owner.usage.appended(variable) if is_list(by_type) else []
@@ -217,6 +221,10 @@ class ExpressionReader:
             if isinstance(before, ArrayValue):
                 return before if before.rank else ArrayValue()
             return arithmetic(statement.op, before, self.read(statement.rvalue))
+        is_annotated = isinstance(statement, AssignmentStmt) and statement.unanalyzed_type
+        variable = variable_of(binding.target)
+        if is_annotated or (statement is None and variable and variable.is_argument):
+            return by_type
         if binding.value:
             return self.read(binding.value)
         source = binding.source

@@ -97,6 +97,9 @@ class Checker:
     def narrow(self, expression: Expression, narrowed: Type) -> None:
         self._checker.binder.put(expression, narrowed)
 
+    def set_type(self, expression: Expression, typ: Type) -> None:
+        self._checker.store_type(expression, typ)
+
     def assign(self, target: Expression, assigned: Type, declared: Type) -> None:
         self._checker.binder.assign_type(target, assigned, declared)
 

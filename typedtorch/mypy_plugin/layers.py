@@ -8,9 +8,11 @@ from typing import Final
 from mypy.nodes import CallExpr, Expression, FuncBase, MemberExpr, TypeInfo
 from mypy.plugin import AttributeContext, FunctionContext, MethodContext, MethodSigContext
 from mypy.types import (
+    AnyType,
     CallableType,
     FunctionLike,
     Instance,
+    NoneType,
     Type,
     UnionType,
     flatten_nested_unions,
@@ -75,6 +77,9 @@ def use_forward_signature(session: Session, ctx: MethodSigContext) -> FunctionLi
         return ctx.default_signature
     if not isinstance(call, CallExpr):
         return forward
+    is_one_of_several = _is_either(checker.type_of(call.callee) or module)
+    if is_one_of_several and builtin_name(module.type) is None:
+        return ctx.default_signature
     if Tracer(session.scope(checker), checker).may_be_other_than(call.callee, module.type):
         return ctx.default_signature
     return relaxed(forward, call, checker) if isinstance(forward, CallableType) else forward
@@ -193,7 +198,14 @@ def check_call(session: Session, ctx: MethodContext) -> Type:
         arguments = arguments_of(call)
         judgement = Judgement(session, ctx.api, call, lambda r: r.read_call(arguments), layer)
         declared = judgement.result_type(declared)
-    return declared
+    return ANY if not is_explicit and _is_either(declared) else declared
+
+
+def _is_either(typ: Type) -> bool:
+    """Such as `Output | tuple[Tensor]`: some flag picks the member, and the caller knows which."""
+    members = map(get_proper_type, flatten_nested_unions([typ]))
+    kinds = {is_tensor(m) or m for m in members if not isinstance(m, (NoneType, AnyType))}
+    return len(kinds) > 1
 
 
 def type_parameter(session: Session, ctx: AttributeContext) -> Type:

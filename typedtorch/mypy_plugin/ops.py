@@ -12,7 +12,6 @@ from mypy.nodes import (
     CallExpr,
     ComparisonExpr,
     Context,
-    Decorator,
     Expression,
     IndexExpr,
     ListExpr,
@@ -41,7 +40,18 @@ from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.sizes import report_float
 from typedtorch.mypy_plugin.syntax import called_name, receiver_of, slice_bounds
 from typedtorch.mypy_plugin.tensor_types import ANY, TENSOR, erase, is_tensor
-from typedtorch.rules.values import Call, DTypeValue, Items, Many, Size, TensorValue, Value
+from typedtorch.mypy_plugin.type_reader import TypeReader
+from typedtorch.rules.values import (
+    UNKNOWN,
+    Call,
+    DTypeValue,
+    Items,
+    Many,
+    Size,
+    TensorValue,
+    Text,
+    Value,
+)
 
 _FROM_DATA: Final = ("torch.tensor", "torch.as_tensor", "torch.asarray")
 _JOINING: Final = ("torch.cat", "torch.concat", "torch.concatenate")
@@ -111,6 +121,8 @@ def judge(
             return declared
     elif isinstance(value, Size):
         scope.sizes[context] = value
+    elif op == "Tensor.tolist" and value == UNKNOWN:
+        return UnionType([declared, ANY])  # a 0-dim tensor gives a number
     elif op == "Tensor.tolist" and needs_promotion(result, judgement.checker.expected_type):
         return declared
     return result
@@ -242,15 +254,11 @@ def check_requires_grad(session: Session, ctx: AttributeContext) -> Type:
 def type_named_result(name: str, ctx: AttributeContext) -> Type:
     """A field such as `.indices` has the type of the tuple item that it names."""
     if isinstance(ctx.type, TupleType):
-        symbols = ctx.type.partial_fallback.type.names
-        fields = sorted(
-            (symbol.node.line, field)
-            for field, symbol in symbols.items()
-            if isinstance(symbol.node, Decorator) and not field.startswith("_")
-        )
-        names = [field for _, field in fields]
-        if name in names and len(names) == len(ctx.type.items):
-            return ctx.type.items[names.index(name)]
+        symbol = ctx.type.partial_fallback.type.get("__match_args__")
+        fields = TypeReader().read(symbol.type if symbol else None)
+        for field, item in zip(elements(fields), ctx.type.items, strict=False):
+            if field == Text(name):
+                return item
     return ctx.default_attr_type
 
 

@@ -21,6 +21,7 @@ from typedtorch.dtypes import DTypes
 from typedtorch.mypy_plugin.bindings import Binding
 from typedtorch.mypy_plugin.expression_reader import ExpressionReader, arguments_of
 from typedtorch.mypy_plugin.internals import Checker
+from typedtorch.mypy_plugin.module_classes import is_made_in_several_ways
 from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.syntax import (
     called_class,
@@ -90,7 +91,9 @@ class Tracer:
         """Whether the name is given objects of several classes, of which mypy keeps the first."""
         stores: list[Binding] = []
         if isinstance(expression, MemberExpr):
-            stores = self._stores_of(expression)
+            stores, owner = self._stores_of(expression), self._class_of(expression.expr)
+            if not stores and owner:  # it is set in another file
+                return is_made_in_several_ways(owner, expression.name)
         elif (variable := variable_of(expression)) and variable.is_inferred:
             stores = self._scope.owner_of(variable).bindings.of_variable.get(variable, [])
         classes = {called_class(store.value) for store in stores} if len(stores) > 1 else set()
@@ -100,11 +103,13 @@ class Tracer:
 
     def _stores_of(self, member: MemberExpr) -> list[Binding]:
         stores = self._scope.module.bindings.of_attribute.get(member.name, [])
-        owner = self._checker.type_of(member.expr)
-        owner = get_proper_type(getattr(owner, "upper_bound", owner))
-        if not isinstance(owner, Instance):
-            return []
-        return [store for store in stores if _may_be_of(store, owner.type)]
+        owner = self._class_of(member.expr)
+        return [store for store in stores if owner and _may_be_of(store, owner)]
+
+    def _class_of(self, expression: Expression) -> TypeInfo | None:
+        typ = self._checker.type_of(expression)
+        typ = get_proper_type(getattr(typ, "upper_bound", typ))
+        return typ.type if isinstance(typ, Instance) else None
 
     def _converts(self, call: CallExpr) -> bool:
         if called_name(call) != "to":

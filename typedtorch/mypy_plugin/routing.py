@@ -33,7 +33,6 @@ from typedtorch.deferred import DEFERRED_FUNCTIONS, deferred_modules, mentioned_
 from typedtorch.dtypes import LEGACY_CLASSES
 from typedtorch.mypy_plugin import (
     buffer_values,
-    buffers,
     builtin_hooks,
     containers,
     entering,
@@ -42,6 +41,7 @@ from typedtorch.mypy_plugin import (
     internals,
     layers,
     loaders,
+    module_classes,
     ops,
     probes,
     sizes,
@@ -282,7 +282,7 @@ class TorchPlugin(Plugin):
         base = self._types.find_class(fullname) if "." in fullname else None
         if base is None or not base.has_base(MODULE) or not self._is_active():
             return None
-        return _guarded(partial(buffers.declare_registered, self._types), lambda _: None)
+        return _guarded(partial(module_classes.read_class, self._types), lambda _: None)
 
     def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
         if self._is_passing_on:

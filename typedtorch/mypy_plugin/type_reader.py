@@ -116,6 +116,9 @@ class TypeReader:
             is_tuple = typ.partial_fallback.type.fullname != "builtins.list"
             if any(isinstance(item, UnpackType) for item in typ.items):
                 return Many(UNKNOWN, is_tuple)
+            if len(typ.items) == 1 and is_tuple:
+                # People write `tuple[int]` for `tuple[int, ...]`.
+                return Many(self.read(typ.items[0], depth + 1), is_tuple)
             return Items(tuple(self.read(item, depth + 1) for item in typ.items), is_tuple)
         return self.read(typ.upper_bound, depth + 1) if isinstance(typ, TypeVarType) else UNKNOWN
 

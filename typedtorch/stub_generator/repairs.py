@@ -8,6 +8,7 @@ from typedtorch.stub_generator.model import (
     TENSOR,
     Function,
     Origin,
+    Stub,
     Stubs,
     by_name,
     renamed,
@@ -114,6 +115,7 @@ _RETURNS: Final = {
 def repair(stubs: Stubs) -> None:
     _fold_tensor_base(stubs)
     _define_renamed_functions(stubs)
+    _name_fields(stubs["torch.return_types"])
     for module, text in _DECLARATIONS.items():
         fragments.merge(stubs[module], fragments.parse(text, module))
     tensor = stubs["torch._tensor"].find_class("Tensor")
@@ -129,6 +131,17 @@ def repair(stubs: Stubs) -> None:
             for function in (f for name in names.split() for f in declarations.get(name, ())):
                 if isinstance(function, Function):
                     function.returns = fragments.parse_type(result)
+
+
+def _name_fields(stub: Stub) -> None:
+    """Declare `__match_args__`, which is also how the plugin learns the order of the fields."""
+    for name in list(stub.declarations):
+        cls = stub.find_class(name)
+        getters = [s for s in cls.body if isinstance(s, Function) and s.decorator_list] if cls else []
+        if getters:
+            fields = ", ".join(f"Literal[{getter.name!r}]" for getter in getters)
+            text = f"class {name}:\n    __match_args__: Final[tuple[{fields}]]"
+            fragments.merge(stub, fragments.parse(text, stub.name))
 
 
 def _fold_tensor_base(stubs: Stubs) -> None:

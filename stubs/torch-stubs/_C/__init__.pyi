@@ -19,7 +19,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from types import EllipsisType
 from typing import Any, AnyStr, Generic, IO, Literal, Protocol, SupportsIndex, TypeAlias, TypeVar, overload, runtime_checkable
 from typing_extensions import ParamSpec, Self
-from torch._typedtorch import TYPEDTORCH_PLUGIN
+from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN
 if not TYPEDTORCH_PLUGIN:
     from torch._typedtorch import Slack
 K = TypeVar('K')
@@ -100,19 +100,6 @@ class Size(tuple[builtins.int, ...]):
     def __mul__(self, other: SupportsIndex, /) -> Size: ...
     def __rmul__(self, other: SupportsIndex, /) -> Size: ...
     def numel(self: Size, /) -> builtins.int: ...
-
-class dtype(Generic[DType_co]):
-    is_floating_point: builtins.bool
-    is_complex: builtins.bool
-    is_signed: builtins.bool
-    itemsize: builtins.int
-    abbr: str
-
-    def to_real(self) -> dtype: ...
-    def to_complex(self) -> dtype: ...
-    def __eq__(self, other: object, /) -> builtins.bool: ...
-    def __ne__(self, other: object, /) -> builtins.bool: ...
-    def __hash__(self) -> builtins.int: ...
 
 class iinfo:
     bits: builtins.int
@@ -2649,3 +2636,32 @@ elif False:
     uint1: dtype[UInt1]
     bit: dtype[UInt1]
     bcomplex32: dtype[BComplex32]
+if not MYPY:
+
+    class _torch_dtype(Generic[DType_co]):
+        is_floating_point: builtins.bool
+        is_complex: builtins.bool
+        is_signed: builtins.bool
+        itemsize: builtins.int
+        abbr: str
+
+        def to_real(self) -> dtype: ...
+        def to_complex(self) -> dtype: ...
+        def __eq__(self, other: object, /) -> builtins.bool: ...
+        def __ne__(self, other: object, /) -> builtins.bool: ...
+        def __hash__(self) -> builtins.int: ...
+    dtype = _torch_dtype
+elif False:
+
+    class dtype(Generic[DType_co]):
+        is_floating_point: builtins.bool
+        is_complex: builtins.bool
+        is_signed: builtins.bool
+        itemsize: builtins.int
+        abbr: str
+
+        def to_real(self) -> dtype: ...
+        def to_complex(self) -> dtype: ...
+        def __eq__(self, other: object, /) -> builtins.bool: ...
+        def __ne__(self, other: object, /) -> builtins.bool: ...
+        def __hash__(self) -> builtins.int: ...

@@ -249,3 +249,19 @@ class AnyRankNorm(nn.BatchNorm1d):
 
 def a_subclass_changes_the_rule() -> None:
     AnyRankNorm(2)(torch.rand(2, 2, 2, 2))
+
+
+class ByFlag(nn.Module):
+    def forward(self, x: Tensor, both: bool = False) -> Tensor | tuple[Tensor, Tensor]:
+        return (x, x) if both else x
+
+
+class Either(nn.Module):
+    def __init__(self, flag: bool = True) -> None:
+        super().__init__()
+        self.inner = ByFlag() if flag else Projection()
+
+
+def flags_decide_between_members() -> None:
+    ByFlag()(IDS).sum()
+    Either().inner(IDS, both=True)

@@ -197,3 +197,11 @@ def only_an_empty_vector_joins_a_matrix() -> None:
     reveal_type(torch.cat([rows, torch.rand(4, 3)]))
     column = torch.rand(4) * 2
     torch.cat([torch.rand(4, 3), column], dim=1)  # error: torch-rank
+
+
+def annotations_that_do_not_last(
+    level: int = 1, size: tuple[int] = (2, 2)
+) -> None:  # error: assignment
+    level = torch.tensor([level])  # error: assignment
+    torch.cat([level] * 2)  # error: list-item
+    reveal_type(torch.rand(4).view(*size))

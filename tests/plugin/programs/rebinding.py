@@ -277,3 +277,10 @@ def a_change_takes_many_rounds_to_arrive() -> None:
     for _ in range(7):
         f, e, d, c, b, a = e, d, c, b, a, a.long()
     reveal_type(f)
+
+
+def named_results() -> None:
+    best = torch.rand(2, 3).max(-1)
+    reveal_type(best.values)  # exact
+    reveal_type(best.indices)  # exact
+    reveal_type(torch.linalg.slogdet(torch.eye(2, dtype=torch.complex64)).logabsdet)  # exact
