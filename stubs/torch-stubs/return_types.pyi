@@ -544,6 +544,7 @@ if not TYPEDTORCH_PLUGIN:
         def min(self) -> Tensor[_Field1_co]: ...
         @property
         def max(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['min'], Literal['max']]]
 
     class cummax_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -556,6 +557,7 @@ if not TYPEDTORCH_PLUGIN:
         def values(self) -> Tensor[_Field1_co]: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class cummin_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -568,6 +570,7 @@ if not TYPEDTORCH_PLUGIN:
         def values(self) -> Tensor[_Field1_co]: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class frexp_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -580,6 +583,7 @@ if not TYPEDTORCH_PLUGIN:
         def mantissa(self) -> Tensor[_Field1_co]: ...
         @property
         def exponent(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['mantissa'], Literal['exponent']]]
 
     class geqrf_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -592,6 +596,7 @@ if not TYPEDTORCH_PLUGIN:
         def a(self) -> Tensor[_Field1_co]: ...
         @property
         def tau(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['a'], Literal['tau']]]
 
     class histogram_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -604,6 +609,7 @@ if not TYPEDTORCH_PLUGIN:
         def hist(self) -> Tensor[_Field1_co]: ...
         @property
         def bin_edges(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['hist'], Literal['bin_edges']]]
 
     class kthvalue_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -616,6 +622,7 @@ if not TYPEDTORCH_PLUGIN:
         def values(self) -> Tensor[_Field1_co]: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class linalg_cholesky_ex(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -628,6 +635,7 @@ if not TYPEDTORCH_PLUGIN:
         def L(self) -> Tensor[_Field1_co]: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['L'], Literal['info']]]
 
     class linalg_cholesky_ex_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -640,6 +648,7 @@ if not TYPEDTORCH_PLUGIN:
         def L(self) -> Tensor[_Field1_co]: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['L'], Literal['info']]]
 
     class linalg_eig(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -652,6 +661,7 @@ if not TYPEDTORCH_PLUGIN:
         def eigenvalues(self) -> Tensor[_Field1_co]: ...
         @property
         def eigenvectors(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['eigenvalues'], Literal['eigenvectors']]]
 
     class linalg_eig_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -664,6 +674,7 @@ if not TYPEDTORCH_PLUGIN:
         def eigenvalues(self) -> Tensor[_Field1_co]: ...
         @property
         def eigenvectors(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['eigenvalues'], Literal['eigenvectors']]]
 
     class linalg_eigh(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -676,6 +687,7 @@ if not TYPEDTORCH_PLUGIN:
         def eigenvalues(self) -> Tensor[_Field1_co]: ...
         @property
         def eigenvectors(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['eigenvalues'], Literal['eigenvectors']]]
 
     class linalg_eigh_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -688,6 +700,7 @@ if not TYPEDTORCH_PLUGIN:
         def eigenvalues(self) -> Tensor[_Field1_co]: ...
         @property
         def eigenvectors(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['eigenvalues'], Literal['eigenvectors']]]
 
     class linalg_inv_ex(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -700,6 +713,7 @@ if not TYPEDTORCH_PLUGIN:
         def inverse(self) -> Tensor[_Field1_co]: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['inverse'], Literal['info']]]
 
     class linalg_inv_ex_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -712,6 +726,7 @@ if not TYPEDTORCH_PLUGIN:
         def inverse(self) -> Tensor[_Field1_co]: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['inverse'], Literal['info']]]
 
     class linalg_ldl_factor(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -724,6 +739,7 @@ if not TYPEDTORCH_PLUGIN:
         def LD(self) -> Tensor[_Field1_co]: ...
         @property
         def pivots(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LD'], Literal['pivots']]]
 
     class linalg_ldl_factor_ex(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -738,6 +754,7 @@ if not TYPEDTORCH_PLUGIN:
         def pivots(self) -> Tensor[_Field2_co]: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LD'], Literal['pivots'], Literal['info']]]
 
     class linalg_ldl_factor_ex_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -752,6 +769,7 @@ if not TYPEDTORCH_PLUGIN:
         def pivots(self) -> Tensor[_Field2_co]: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LD'], Literal['pivots'], Literal['info']]]
 
     class linalg_ldl_factor_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -764,6 +782,7 @@ if not TYPEDTORCH_PLUGIN:
         def LD(self) -> Tensor[_Field1_co]: ...
         @property
         def pivots(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LD'], Literal['pivots']]]
 
     class linalg_lstsq(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co], Tensor[_Field3_co]]):
 
@@ -780,6 +799,7 @@ if not TYPEDTORCH_PLUGIN:
         def rank(self) -> Tensor[_Field3_co]: ...
         @property
         def singular_values(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['solution'], Literal['residuals'], Literal['rank'], Literal['singular_values']]]
 
     class linalg_lstsq_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co], Tensor[_Field3_co]]):
 
@@ -796,6 +816,7 @@ if not TYPEDTORCH_PLUGIN:
         def rank(self) -> Tensor[_Field3_co]: ...
         @property
         def singular_values(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['solution'], Literal['residuals'], Literal['rank'], Literal['singular_values']]]
 
     class linalg_lu(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -810,6 +831,7 @@ if not TYPEDTORCH_PLUGIN:
         def L(self) -> Tensor[_Field2_co]: ...
         @property
         def U(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['P'], Literal['L'], Literal['U']]]
 
     class linalg_lu_factor(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -822,6 +844,7 @@ if not TYPEDTORCH_PLUGIN:
         def LU(self) -> Tensor[_Field1_co]: ...
         @property
         def pivots(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LU'], Literal['pivots']]]
 
     class linalg_lu_factor_ex(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -836,6 +859,7 @@ if not TYPEDTORCH_PLUGIN:
         def pivots(self) -> Tensor[_Field2_co]: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LU'], Literal['pivots'], Literal['info']]]
 
     class linalg_lu_factor_ex_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -850,6 +874,7 @@ if not TYPEDTORCH_PLUGIN:
         def pivots(self) -> Tensor[_Field2_co]: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LU'], Literal['pivots'], Literal['info']]]
 
     class linalg_lu_factor_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -862,6 +887,7 @@ if not TYPEDTORCH_PLUGIN:
         def LU(self) -> Tensor[_Field1_co]: ...
         @property
         def pivots(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LU'], Literal['pivots']]]
 
     class linalg_lu_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -876,6 +902,7 @@ if not TYPEDTORCH_PLUGIN:
         def L(self) -> Tensor[_Field2_co]: ...
         @property
         def U(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['P'], Literal['L'], Literal['U']]]
 
     class linalg_qr(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -888,6 +915,7 @@ if not TYPEDTORCH_PLUGIN:
         def Q(self) -> Tensor[_Field1_co]: ...
         @property
         def R(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['Q'], Literal['R']]]
 
     class linalg_qr_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -900,6 +928,7 @@ if not TYPEDTORCH_PLUGIN:
         def Q(self) -> Tensor[_Field1_co]: ...
         @property
         def R(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['Q'], Literal['R']]]
 
     class linalg_slogdet(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -912,6 +941,7 @@ if not TYPEDTORCH_PLUGIN:
         def sign(self) -> Tensor[_Field1_co]: ...
         @property
         def logabsdet(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['sign'], Literal['logabsdet']]]
 
     class linalg_slogdet_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -924,6 +954,7 @@ if not TYPEDTORCH_PLUGIN:
         def sign(self) -> Tensor[_Field1_co]: ...
         @property
         def logabsdet(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['sign'], Literal['logabsdet']]]
 
     class linalg_solve_ex(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -936,6 +967,7 @@ if not TYPEDTORCH_PLUGIN:
         def result(self) -> Tensor[_Field1_co]: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['result'], Literal['info']]]
 
     class linalg_solve_ex_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -948,6 +980,7 @@ if not TYPEDTORCH_PLUGIN:
         def result(self) -> Tensor[_Field1_co]: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['result'], Literal['info']]]
 
     class linalg_svd(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -962,6 +995,7 @@ if not TYPEDTORCH_PLUGIN:
         def S(self) -> Tensor[_Field2_co]: ...
         @property
         def Vh(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['U'], Literal['S'], Literal['Vh']]]
 
     class linalg_svd_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -976,6 +1010,7 @@ if not TYPEDTORCH_PLUGIN:
         def S(self) -> Tensor[_Field2_co]: ...
         @property
         def Vh(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['U'], Literal['S'], Literal['Vh']]]
 
     class lu_unpack_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -990,6 +1025,7 @@ if not TYPEDTORCH_PLUGIN:
         def L(self) -> Tensor[_Field2_co]: ...
         @property
         def U(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['P'], Literal['L'], Literal['U']]]
 
     class max_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1002,6 +1038,7 @@ if not TYPEDTORCH_PLUGIN:
         def values(self) -> Tensor[_Field1_co]: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class median_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1014,6 +1051,7 @@ if not TYPEDTORCH_PLUGIN:
         def values(self) -> Tensor[_Field1_co]: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class min_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1026,6 +1064,7 @@ if not TYPEDTORCH_PLUGIN:
         def values(self) -> Tensor[_Field1_co]: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class mode_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1038,6 +1077,7 @@ if not TYPEDTORCH_PLUGIN:
         def values(self) -> Tensor[_Field1_co]: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class nanmedian_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1050,6 +1090,7 @@ if not TYPEDTORCH_PLUGIN:
         def values(self) -> Tensor[_Field1_co]: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class qr_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1062,6 +1103,7 @@ if not TYPEDTORCH_PLUGIN:
         def Q(self) -> Tensor[_Field1_co]: ...
         @property
         def R(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['Q'], Literal['R']]]
 
     class slogdet_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1074,6 +1116,7 @@ if not TYPEDTORCH_PLUGIN:
         def sign(self) -> Tensor[_Field1_co]: ...
         @property
         def logabsdet(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['sign'], Literal['logabsdet']]]
 
     class sort_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1086,6 +1129,7 @@ if not TYPEDTORCH_PLUGIN:
         def values(self) -> Tensor[_Field1_co]: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class svd_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co], Tensor[_Field2_co]]):
 
@@ -1100,6 +1144,7 @@ if not TYPEDTORCH_PLUGIN:
         def S(self) -> Tensor[_Field2_co]: ...
         @property
         def V(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['U'], Literal['S'], Literal['V']]]
 
     class topk_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1112,6 +1157,7 @@ if not TYPEDTORCH_PLUGIN:
         def values(self) -> Tensor[_Field1_co]: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class triangular_solve_out(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1124,6 +1170,7 @@ if not TYPEDTORCH_PLUGIN:
         def solution(self) -> Tensor[_Field1_co]: ...
         @property
         def cloned_coefficient(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['solution'], Literal['cloned_coefficient']]]
 
     class linalg_polar(tuple[Tensor[_Field0_co], Tensor[_Field1_co]]):
 
@@ -1603,6 +1650,7 @@ elif False:
         def min(self) -> Tensor: ...
         @property
         def max(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['min'], Literal['max']]]
 
     class cummax_out(tuple[Tensor, Tensor]):
 
@@ -1615,6 +1663,7 @@ elif False:
         def values(self) -> Tensor: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class cummin_out(tuple[Tensor, Tensor]):
 
@@ -1627,6 +1676,7 @@ elif False:
         def values(self) -> Tensor: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class frexp_out(tuple[Tensor, Tensor]):
 
@@ -1639,6 +1689,7 @@ elif False:
         def mantissa(self) -> Tensor: ...
         @property
         def exponent(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['mantissa'], Literal['exponent']]]
 
     class geqrf_out(tuple[Tensor, Tensor]):
 
@@ -1651,6 +1702,7 @@ elif False:
         def a(self) -> Tensor: ...
         @property
         def tau(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['a'], Literal['tau']]]
 
     class histogram_out(tuple[Tensor, Tensor]):
 
@@ -1663,6 +1715,7 @@ elif False:
         def hist(self) -> Tensor: ...
         @property
         def bin_edges(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['hist'], Literal['bin_edges']]]
 
     class kthvalue_out(tuple[Tensor, Tensor]):
 
@@ -1675,6 +1728,7 @@ elif False:
         def values(self) -> Tensor: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class linalg_cholesky_ex(tuple[Tensor, Tensor]):
 
@@ -1687,6 +1741,7 @@ elif False:
         def L(self) -> Tensor: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['L'], Literal['info']]]
 
     class linalg_cholesky_ex_out(tuple[Tensor, Tensor]):
 
@@ -1699,6 +1754,7 @@ elif False:
         def L(self) -> Tensor: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['L'], Literal['info']]]
 
     class linalg_eig(tuple[Tensor, Tensor]):
 
@@ -1711,6 +1767,7 @@ elif False:
         def eigenvalues(self) -> Tensor: ...
         @property
         def eigenvectors(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['eigenvalues'], Literal['eigenvectors']]]
 
     class linalg_eig_out(tuple[Tensor, Tensor]):
 
@@ -1723,6 +1780,7 @@ elif False:
         def eigenvalues(self) -> Tensor: ...
         @property
         def eigenvectors(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['eigenvalues'], Literal['eigenvectors']]]
 
     class linalg_eigh(tuple[Tensor, Tensor]):
 
@@ -1735,6 +1793,7 @@ elif False:
         def eigenvalues(self) -> Tensor: ...
         @property
         def eigenvectors(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['eigenvalues'], Literal['eigenvectors']]]
 
     class linalg_eigh_out(tuple[Tensor, Tensor]):
 
@@ -1747,6 +1806,7 @@ elif False:
         def eigenvalues(self) -> Tensor: ...
         @property
         def eigenvectors(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['eigenvalues'], Literal['eigenvectors']]]
 
     class linalg_inv_ex(tuple[Tensor, Tensor]):
 
@@ -1759,6 +1819,7 @@ elif False:
         def inverse(self) -> Tensor: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['inverse'], Literal['info']]]
 
     class linalg_inv_ex_out(tuple[Tensor, Tensor]):
 
@@ -1771,6 +1832,7 @@ elif False:
         def inverse(self) -> Tensor: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['inverse'], Literal['info']]]
 
     class linalg_ldl_factor(tuple[Tensor, Tensor]):
 
@@ -1783,6 +1845,7 @@ elif False:
         def LD(self) -> Tensor: ...
         @property
         def pivots(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LD'], Literal['pivots']]]
 
     class linalg_ldl_factor_ex(tuple[Tensor, Tensor, Tensor]):
 
@@ -1797,6 +1860,7 @@ elif False:
         def pivots(self) -> Tensor: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LD'], Literal['pivots'], Literal['info']]]
 
     class linalg_ldl_factor_ex_out(tuple[Tensor, Tensor, Tensor]):
 
@@ -1811,6 +1875,7 @@ elif False:
         def pivots(self) -> Tensor: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LD'], Literal['pivots'], Literal['info']]]
 
     class linalg_ldl_factor_out(tuple[Tensor, Tensor]):
 
@@ -1823,6 +1888,7 @@ elif False:
         def LD(self) -> Tensor: ...
         @property
         def pivots(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LD'], Literal['pivots']]]
 
     class linalg_lstsq(tuple[Tensor, Tensor, Tensor, Tensor]):
 
@@ -1839,6 +1905,7 @@ elif False:
         def rank(self) -> Tensor: ...
         @property
         def singular_values(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['solution'], Literal['residuals'], Literal['rank'], Literal['singular_values']]]
 
     class linalg_lstsq_out(tuple[Tensor, Tensor, Tensor, Tensor]):
 
@@ -1855,6 +1922,7 @@ elif False:
         def rank(self) -> Tensor: ...
         @property
         def singular_values(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['solution'], Literal['residuals'], Literal['rank'], Literal['singular_values']]]
 
     class linalg_lu(tuple[Tensor, Tensor, Tensor]):
 
@@ -1869,6 +1937,7 @@ elif False:
         def L(self) -> Tensor: ...
         @property
         def U(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['P'], Literal['L'], Literal['U']]]
 
     class linalg_lu_factor(tuple[Tensor, Tensor]):
 
@@ -1881,6 +1950,7 @@ elif False:
         def LU(self) -> Tensor: ...
         @property
         def pivots(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LU'], Literal['pivots']]]
 
     class linalg_lu_factor_ex(tuple[Tensor, Tensor, Tensor]):
 
@@ -1895,6 +1965,7 @@ elif False:
         def pivots(self) -> Tensor: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LU'], Literal['pivots'], Literal['info']]]
 
     class linalg_lu_factor_ex_out(tuple[Tensor, Tensor, Tensor]):
 
@@ -1909,6 +1980,7 @@ elif False:
         def pivots(self) -> Tensor: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LU'], Literal['pivots'], Literal['info']]]
 
     class linalg_lu_factor_out(tuple[Tensor, Tensor]):
 
@@ -1921,6 +1993,7 @@ elif False:
         def LU(self) -> Tensor: ...
         @property
         def pivots(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['LU'], Literal['pivots']]]
 
     class linalg_lu_out(tuple[Tensor, Tensor, Tensor]):
 
@@ -1935,6 +2008,7 @@ elif False:
         def L(self) -> Tensor: ...
         @property
         def U(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['P'], Literal['L'], Literal['U']]]
 
     class linalg_qr(tuple[Tensor, Tensor]):
 
@@ -1947,6 +2021,7 @@ elif False:
         def Q(self) -> Tensor: ...
         @property
         def R(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['Q'], Literal['R']]]
 
     class linalg_qr_out(tuple[Tensor, Tensor]):
 
@@ -1959,6 +2034,7 @@ elif False:
         def Q(self) -> Tensor: ...
         @property
         def R(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['Q'], Literal['R']]]
 
     class linalg_slogdet(tuple[Tensor, Tensor]):
 
@@ -1971,6 +2047,7 @@ elif False:
         def sign(self) -> Tensor: ...
         @property
         def logabsdet(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['sign'], Literal['logabsdet']]]
 
     class linalg_slogdet_out(tuple[Tensor, Tensor]):
 
@@ -1983,6 +2060,7 @@ elif False:
         def sign(self) -> Tensor: ...
         @property
         def logabsdet(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['sign'], Literal['logabsdet']]]
 
     class linalg_solve_ex(tuple[Tensor, Tensor]):
 
@@ -1995,6 +2073,7 @@ elif False:
         def result(self) -> Tensor: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['result'], Literal['info']]]
 
     class linalg_solve_ex_out(tuple[Tensor, Tensor]):
 
@@ -2007,6 +2086,7 @@ elif False:
         def result(self) -> Tensor: ...
         @property
         def info(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['result'], Literal['info']]]
 
     class linalg_svd(tuple[Tensor, Tensor, Tensor]):
 
@@ -2021,6 +2101,7 @@ elif False:
         def S(self) -> Tensor: ...
         @property
         def Vh(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['U'], Literal['S'], Literal['Vh']]]
 
     class linalg_svd_out(tuple[Tensor, Tensor, Tensor]):
 
@@ -2035,6 +2116,7 @@ elif False:
         def S(self) -> Tensor: ...
         @property
         def Vh(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['U'], Literal['S'], Literal['Vh']]]
 
     class lu_unpack_out(tuple[Tensor, Tensor, Tensor]):
 
@@ -2049,6 +2131,7 @@ elif False:
         def L(self) -> Tensor: ...
         @property
         def U(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['P'], Literal['L'], Literal['U']]]
 
     class max_out(tuple[Tensor, Tensor]):
 
@@ -2061,6 +2144,7 @@ elif False:
         def values(self) -> Tensor: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class median_out(tuple[Tensor, Tensor]):
 
@@ -2073,6 +2157,7 @@ elif False:
         def values(self) -> Tensor: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class min_out(tuple[Tensor, Tensor]):
 
@@ -2085,6 +2170,7 @@ elif False:
         def values(self) -> Tensor: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class mode_out(tuple[Tensor, Tensor]):
 
@@ -2097,6 +2183,7 @@ elif False:
         def values(self) -> Tensor: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class nanmedian_out(tuple[Tensor, Tensor]):
 
@@ -2109,6 +2196,7 @@ elif False:
         def values(self) -> Tensor: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class qr_out(tuple[Tensor, Tensor]):
 
@@ -2121,6 +2209,7 @@ elif False:
         def Q(self) -> Tensor: ...
         @property
         def R(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['Q'], Literal['R']]]
 
     class slogdet_out(tuple[Tensor, Tensor]):
 
@@ -2133,6 +2222,7 @@ elif False:
         def sign(self) -> Tensor: ...
         @property
         def logabsdet(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['sign'], Literal['logabsdet']]]
 
     class sort_out(tuple[Tensor, Tensor]):
 
@@ -2145,6 +2235,7 @@ elif False:
         def values(self) -> Tensor: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class svd_out(tuple[Tensor, Tensor, Tensor]):
 
@@ -2159,6 +2250,7 @@ elif False:
         def S(self) -> Tensor: ...
         @property
         def V(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['U'], Literal['S'], Literal['V']]]
 
     class topk_out(tuple[Tensor, Tensor]):
 
@@ -2171,6 +2263,7 @@ elif False:
         def values(self) -> Tensor: ...
         @property
         def indices(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['values'], Literal['indices']]]
 
     class triangular_solve_out(tuple[Tensor, Tensor]):
 
@@ -2183,6 +2276,7 @@ elif False:
         def solution(self) -> Tensor: ...
         @property
         def cloned_coefficient(self) -> Tensor: ...
+        __match_args__: Final[tuple[Literal['solution'], Literal['cloned_coefficient']]]
 
     class linalg_polar(tuple[Tensor, Tensor]):
 

@@ -34,6 +34,8 @@ _MIXED: Final = "typedtorch.mixed"
 
 
 def read_class(types: TypeBuilder, ctx: ClassDefContext) -> None:
+    if ctx.api.is_stub_file:
+        return
     registered: dict[str, bool] = {}  # whether it may be None
     makers: dict[str, set[str]] = defaultdict(set)
     for statement in all_statements(ctx.cls.defs.body):

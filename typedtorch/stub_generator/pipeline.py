@@ -13,7 +13,7 @@ from typedtorch.stub_generator.describe import Describer
 from typedtorch.stub_generator.graph import visible_submodules
 from typedtorch.stub_generator.model import MARKER_MODULE, Origin, Stub, Stubs
 from typedtorch.stub_generator.printing import Files, print_modules
-from typedtorch.stub_generator.repairs import repair
+from typedtorch.stub_generator.repairs import name_fields, repair
 from typedtorch.stub_generator.selection import Selection, is_internal
 from typedtorch.stub_generator.sources import Library
 from typedtorch.stub_generator.typed import add_typed_view
@@ -44,6 +44,7 @@ def describe_torch(*, docstrings: bool = False) -> Stubs:
     markers.add_markers(stubs, torch_version())
     repair(stubs)
     observed.add_observed_names(stubs)
+    name_fields(stubs["torch.return_types"])
     markers.type_dtype_constants(stubs)
     # By this name the plugin knows that no other package has replaced the stubs.
     stubs["torch"].exports[PLUGIN_FLAG] = Origin(MARKER_MODULE, PLUGIN_FLAG)

@@ -115,7 +115,6 @@ _RETURNS: Final = {
 def repair(stubs: Stubs) -> None:
     _fold_tensor_base(stubs)
     _define_renamed_functions(stubs)
-    _name_fields(stubs["torch.return_types"])
     for module, text in _DECLARATIONS.items():
         fragments.merge(stubs[module], fragments.parse(text, module))
     tensor = stubs["torch._tensor"].find_class("Tensor")
@@ -133,11 +132,13 @@ def repair(stubs: Stubs) -> None:
                     function.returns = fragments.parse_type(result)
 
 
-def _name_fields(stub: Stub) -> None:
+def name_fields(stub: Stub) -> None:
     """Declare `__match_args__`, which is also how the plugin learns the order of the fields."""
     for name in list(stub.declarations):
         cls = stub.find_class(name)
-        getters = [s for s in cls.body if isinstance(s, Function) and s.decorator_list] if cls else []
+        getters = (
+            [s for s in cls.body if isinstance(s, Function) and s.decorator_list] if cls else []
+        )
         if getters:
             fields = ", ".join(f"Literal[{getter.name!r}]" for getter in getters)
             text = f"class {name}:\n    __match_args__: Final[tuple[{fields}]]"
