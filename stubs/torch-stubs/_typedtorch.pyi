@@ -2787,7 +2787,7 @@ if not TYPEDTORCH_PLUGIN:
 
         def forward(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result_co: ...
     UnknownItem: TypeAlias = SomeNumber | numpy.generic
-    UnknownArray: TypeAlias = NDArray[numpy.number[Never, Any]]
+    UnknownArray: TypeAlias = NDArray[numpy.floating[Never] | numpy.integer[Never] | numpy.complexfloating[Never]]
     Float32IfKnown = TypeVar('Float32IfKnown', bound=Float32, default=Float32)
     Int64IfKnown = TypeVar('Int64IfKnown', bound=Int64, default=Int64)
     BoolIfKnown = TypeVar('BoolIfKnown', bound=Bool, default=Bool)

@@ -3106,8 +3106,6 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def from_numpy(ndarray: NDArray[numpy.complex64]) -> Tensor[Complex64] | Slack: ...
     @overload
-    def from_numpy(ndarray: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack: ...
-    @overload
     def from_numpy(ndarray) -> Tensor | Slack:
         """The result has the dtype of `ndarray`. See https://docs.pytorch.org/docs/stable/generated/torch.from_numpy.html"""
 

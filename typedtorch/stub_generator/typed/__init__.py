@@ -45,7 +45,8 @@ def add_typed_view(modules: dict[str, ast.Module]) -> None:
     add_views(tensor, methods | members.tensor_members(tensor, tables))
 
     add_views(modules[_RETURN_TYPES], generic_named_tuples(modules[_RETURN_TYPES], counts))
-    add_views(modules["torch._C"], members.dtype_constants(modules["torch._C"]))
+    native = modules["torch._C"]
+    add_views(native, members.dtype_constants(native) | members.private_dtype_class(native))
     add_views(find_class(modules["torch.nn.modules.module"], "Module"), members.module_members())
     distributions = [name for name in modules if name.startswith("torch.distributions.")]
     for line in (line for name in distributions for line in modules[name].body):

@@ -2,13 +2,14 @@
 
 import ast
 from collections.abc import Callable
+from copy import copy
 from typing import Final
 
 from typedtorch.dtypes import ALIASES, MARKERS
 from typedtorch.rules import has_rule, sample_value
 from typedtorch.rules.values import ArrayValue, Call, DTypeValue, Scalar, TensorValue, Value
 from typedtorch.stub_generator.typed.cases import numpy_scalar
-from typedtorch.stub_generator.typed.layout import Views, declarations, for_all, parse
+from typedtorch.stub_generator.typed.layout import Views, declarations, find_class, for_all, parse
 from typedtorch.stub_generator.typed.probing import outcome
 from typedtorch.stub_generator.typed.results import Output
 from typedtorch.stub_generator.typed.signatures import (
@@ -128,6 +129,17 @@ def dtype_constants(module: ast.Module) -> dict[str, Views]:
         for name, (first, *_) in declarations(module).items()
         if name in MARKERS | ALIASES and isinstance(first, ast.AnnAssign)
     }
+
+
+def private_dtype_class(module: ast.Module) -> dict[str, Views]:
+    """pyright takes an unannotated parameter's type from its default, unless the class is private.
+
+    So with the name `dtype`, `def f(dtype=torch.float32)` would refuse every other dtype.
+    """
+    plain = find_class(module, "dtype")
+    private = copy(plain)
+    private.name = "_torch_dtype"
+    return {"dtype": Views([private, *parse(f"dtype = {private.name}")], None)}
 
 
 def distribution_members(distribution: ast.ClassDef) -> dict[str, Views]:

@@ -82,7 +82,7 @@ def _with_checked_input(probe: Probe) -> Probe:
 
 def _overloads(probe: Probe, tables: Tables) -> list[Signature]:
     from_data = list(_from_data(probe, tables)) if probe.op in _FROM_ARRAYS else []
-    plan = best_plan(probe)
+    plan = None if probe.op in _FROM_ARRAYS - _FROM_LITERALS else best_plan(probe)
     if plan is None:
         return from_data and [*from_data, untyped(probe, probe.signature)]
     signature = _reduced(plan)
@@ -216,4 +216,7 @@ def _subject_annotation(
     if "dtype" in accepted(subject):
         return f"_t.dtype[{dtype}]", variables
     arguments = f"{dtype}, _t.Shape" if is_ranked else dtype
-    return f"_t.{'TensorOf' if protocol else 'Tensor'}[{arguments}]", variables
+    # ty takes exponential time over nested calls if it can solve an argument in many overloads.
+    # It does not solve a protocol inside `Tensor`, and leaves these results unknown instead.
+    is_solved_by_ty = protocol and (_is_receiver(plan, subject) or not plan.others)
+    return f"_t.{'TensorOf' if is_solved_by_ty else 'Tensor'}[{arguments}]", variables

@@ -63,7 +63,9 @@ class ListOf(_t.Protocol[Result_co]):
 class HasForward(_t.Protocol[Parameters, Result_co]):
     def forward(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result_co: ...
 UnknownItem: _t.TypeAlias = SomeNumber | _t.numpy.generic
-UnknownArray: _t.TypeAlias = _t.NDArray[_t.numpy.number[_t.Never, _t.Any]]
+UnknownArray: _t.TypeAlias = _t.NDArray[
+    _t.numpy.floating[_t.Never] | _t.numpy.integer[_t.Never] | _t.numpy.complexfloating[_t.Never]
+]
 """
 # mypy gives up on overloads when an argument's type holds Any, unless that Any is from an alias.
 _SHAPE: Final = """

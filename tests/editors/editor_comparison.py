@@ -1,0 +1,130 @@
+"""Compares what checkers infer without the plugin with what real torch returns.
+
+Run it for the figures: python tests/editors/editor_comparison.py [--calls N] [--programs N]
+"""
+
+import argparse
+import random
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "oracle"))
+
+import oracle_corpus
+from editor_checkers import CHECKERS, PLAIN, check
+from editor_types import alternatives, to_value
+from oracle_score import Score
+
+from typedtorch.dtypes import FAMILIES, MARKERS
+from typedtorch.rules.values import UNKNOWN, ArrayValue, TensorValue
+
+_OPERAND = re.compile(r"(x\d+): Tensor\[T\.(\w+), (tuple\[.*?\])\]")
+_FAMILY = {MARKERS[dtype]: name for name, dtypes in FAMILIES.items() for dtype in dtypes}
+_VAGUE = ("Tensor", "Tensor", "Any", "Tensor[T.DType]", "Tensor[T.{family}]", "Tensor[T.{some}]")
+
+
+def sample_calls(cases, count, seed=0):
+    """Calls that run, spread evenly over the ops."""
+    by_op = defaultdict(list)
+    for case in oracle_corpus.spelled(cases):
+        # torch declares no arithmetic with an array, so there NumPy's stubs give the type.
+        has_array = "__" in case.op and any(isinstance(x, ArrayValue) for x in case.operands)
+        if case.error is None and not has_array:
+            by_op[case.op].append(case)
+    shuffler = random.Random(seed)
+    for group in by_op.values():
+        shuffler.shuffle(group)
+    ranked = [(at, shuffler.random(), case) for g in by_op.values() for at, case in enumerate(g)]
+    return [case for *_, case in sorted(ranked, key=lambda entry: entry[:2])[:count]]
+
+
+def blur(source, seed=0):
+    """Declares about half of the operands, and one of each call at least, in a vaguer way."""
+    chooser = random.Random(seed)
+
+    def blur_line(line):
+        names = [found[1] for found in _OPERAND.finditer(line)]
+        chosen = {*chooser.sample(names, min(len(names), 1))}
+        chosen |= {name for name in names if chooser.random() < 0.3}
+
+        def declare(found):
+            name, marker = found[1], found[2]
+            if name not in chosen:
+                return f"{name}: Tensor[T.{marker}]"
+            family = _FAMILY.get(marker)
+            vague = chooser.choice(_VAGUE)
+            some = f"Some{family}" if family else marker
+            return f"{name}: {vague.format(family=family or marker, some=some)}"
+
+        return _OPERAND.sub(declare, line)
+
+    text = "\n".join(map(blur_line, source.splitlines()))
+    return text.replace("typedtorch.runtime.markers as T", "torch._typedtorch as T") + "\n"
+
+
+def _keeps_an_old_dtype(printed):
+    """mypy's known limit: a variable bound again to an unknown tensor keeps its old type."""
+    tensors = [each for each in alternatives(printed) if isinstance(each, TensorValue)]
+    return {each.dtypes is None for each in tensors} == {True, False}
+
+
+def _score(checker, subjects, report, plain):
+    score, is_stale = Score(), False
+    for line, subject in subjects.items():
+        is_stale = is_stale and line - 1 in subjects
+        result, is_reported = to_value(report.revealed[line]), line in report.errors
+        if is_stale and (is_reported or not oracle_corpus.admits(result, subject.actual)):
+            score.faults["stale"].append((subject, result))
+            continue
+        score.add(subject, result, is_reported)
+        if result == UNKNOWN and isinstance(to_value(plain.revealed[line]), TensorValue):
+            score.faults["lost"].append((subject, report.revealed[line]))
+        is_stale = is_stale or (checker == "mypy" and _keeps_an_old_dtype(report.revealed[line]))
+    return score
+
+
+def compare(source, subjects, checkers=CHECKERS, python=sys.executable):
+    """A `Score` for each checker. Calls that torch's own signatures refuse or mistype are left out.
+
+    The fault "lost" is a result that torch's signatures know as a tensor, and ours do not. "stale"
+    is a wrong type or an error that follows, in a program, from mypy keeping an old dtype.
+    """
+    plain = check(PLAIN, source, python)
+    subjects = {
+        line: subject
+        for line, subject in subjects.items()
+        if subject.error is None and line not in plain.errors
+        if oracle_corpus.admits(to_value(plain.revealed[line]), subject.actual)
+    }
+    return {each: _score(each, subjects, check(each, source, python), plain) for each in checkers}
+
+
+def workloads(calls, programs):
+    """Name -> the source of a module, and what its lines stand for."""
+    source, subjects = oracle_corpus.module_text(calls)
+    return {
+        "known operands": (source, subjects),
+        "vague operands": (blur(source), subjects),
+        "random programs": oracle_corpus.module_text(programs),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=12_000)
+    parser.add_argument("--programs", type=int, default=300)
+    options = parser.parse_args()
+    calls = sample_calls(oracle_corpus.calls(), options.calls)
+    print("| Work | Checker | Results | Wrong | Errors | Stale | Exact |\n" + "|---" * 7 + "|")
+    for work, module in workloads(calls, oracle_corpus.programs(options.programs)).items():
+        for checker, score in compare(*module).items():
+            counts = (len(score.faults[fault]) for fault in ("wrong", "false errors", "stale"))
+            exact = f"{score.share('inexact dtypes', 'results'):.1f}%"
+            cells = (work, checker, f"{score.counts['calls that run']:,}", *counts, exact)
+            print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
