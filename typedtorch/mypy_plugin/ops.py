@@ -216,14 +216,6 @@ def _sides(context: Context) -> tuple[Expression, Expression] | None:
     return None
 
 
-def check_with_array(session: Session, name: str, ctx: MethodContext) -> Type:
-    """mypy hands `tensor + array` to NumPy's `__radd__`, but torch answers it."""
-    sides, op = _sides(ctx.context), f"Tensor.{normal_from_reverse_op[name]}"
-    if sides and is_tensor(Checker(ctx.api).type_of(sides[0])) and rules.has_rule(op):
-        return judge(session, ctx, op, positional(*sides), session.types.instance(TENSOR))
-    return ctx.default_return_type
-
-
 def record_size(session: Session, ctx: FunctionContext) -> Type:
     """The length of `torch.Size([2, 3])`."""
     call, checker = ctx.context, Checker(ctx.api)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from mypy.nodes import Expression, NameExpr, Var
 from mypy.server.subexpr import get_subexpressions
 from mypy.subtypes import is_subtype
-from mypy.types import AnyType, PartialType, Type, UnionType, get_proper_type
+from mypy.types import AnyType, PartialType, Type, UnionType, get_proper_type, is_named_instance
 
 from typedtorch.mypy_plugin.bindings import Binding
 from typedtorch.mypy_plugin.internals import Checker
+from typedtorch.mypy_plugin.numpy_types import NDARRAY
 from typedtorch.mypy_plugin.open_values import declaration_of, is_open
 from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.syntax import variable_of
@@ -48,8 +49,12 @@ class Reassignment:
     def end(self, checker: Checker) -> None:
         widened, before, self._widened, self._before = self._widened, self._before, None, None
         target = self._binding.target
+        source = self._binding.source if self._binding.is_augmented else None
         if widened:
             self._restore(checker, *widened)
+        elif before and source and is_named_instance(checker.type_of(source) or ANY, NDARRAY):
+            # With an array, `x += a` is `x = x + a`.
+            checker.narrow(target, erase(before))
         elif before and checker.narrowed_type(target) is before:
             # mypy refused the assignment, unless it was an operation in place.
             is_in_place = not isinstance(TypeReader().read(before), Items)

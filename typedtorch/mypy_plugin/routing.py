@@ -12,7 +12,6 @@ from typing import Any, Final, TypeVar
 from mypy.build import PRI_MED
 from mypy.errors import CompileError
 from mypy.nodes import MypyFile
-from mypy.operators import normal_from_reverse_op
 from mypy.options import Options
 from mypy.plugin import (
     AnalyzeTypeContext,
@@ -228,8 +227,6 @@ class TorchPlugin(Plugin):
             hook = partial(builtin_hooks.check_integer_arguments, self._session)
         elif fullname in _POWERS:
             hook = partial(builtin_hooks.type_root, self._session)
-        elif name in normal_from_reverse_op and home.startswith("numpy."):
-            hook = partial(ops.check_with_array, self._session, name)
         else:
             return None
         hook = _after(self._mypys_own.get_method_hook(fullname), hook)

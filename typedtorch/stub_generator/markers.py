@@ -13,6 +13,9 @@ def untyped(function): ...
 class NumPyValue(typing.Protocol):
     @property
     def __array_interface__(self) -> Any: ...
+class NumPyScalar(NumPyValue, typing.Protocol):
+    @property
+    def ndim(self) -> Literal[0]: ...
 """
 
 

@@ -16,6 +16,7 @@ from typedtorch.stub_generator.printing import Files, print_modules
 from typedtorch.stub_generator.repairs import name_fields, repair
 from typedtorch.stub_generator.selection import Selection, is_internal
 from typedtorch.stub_generator.sources import Library
+from typedtorch.stub_generator.stand_ins import accept_stand_ins
 from typedtorch.stub_generator.typed import add_typed_view
 
 
@@ -64,4 +65,5 @@ def print_stubs(stubs: Stubs, core: set[str], deferred: Collection[str]) -> File
     for name, module in modules.items():
         defer_imports(name, module, deferred, numpy=name in core)
     add_typed_view(modules)
+    accept_stand_ins(modules)
     return print_modules(modules, {name for name, stub in stubs.items() if stub.is_package})

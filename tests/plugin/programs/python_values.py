@@ -129,6 +129,15 @@ def numpy_arithmetic(pixels: npt.NDArray[np.uint8] = np.zeros(2, np.uint8)) -> N
     reveal_type(torch.tensor(np.float64(1)))  # dtype
 
 
+def stand_ins_for_numbers() -> None:
+    x, size = torch.rand(4), torch.tensor(2)
+    reveal_type(x.view(size, np.int64(2)) * np.float32(2))  # exact
+    reveal_type(torch.full((2,), size))  # exact
+    reveal_type(x[np.ones(4) > 0])  # dtype
+    x += np.ones(4)
+    reveal_type(x)
+
+
 def _as_ids(numbers: list[int]) -> Tensor[Int64]:
     return torch.tensor(numbers)
 
@@ -200,8 +209,9 @@ def only_an_empty_vector_joins_a_matrix() -> None:
 
 
 def annotations_that_do_not_last(
-    level: int = 1, size: tuple[int] = (2, 2)
-) -> None:  # error: assignment
+    level: int = 1,
+    size: tuple[int] = (2, 2),  # error: assignment
+) -> None:
     level = torch.tensor([level])  # error: assignment
     torch.cat([level] * 2)  # error: list-item
     reveal_type(torch.rand(4).view(*size))
