@@ -22,7 +22,7 @@ from torch._typedtorch import TYPEDTORCH_PLUGIN
 from torch._typedtorch import MYPY, TensorOf
 if not TYPEDTORCH_PLUGIN:
     from numpy.typing import NDArray
-    from torch._typedtorch import AbsGives, AddBFloat16Gives, AddComplex64Gives, AddComplexGives, AddFloat16Gives, AddFloat32Gives, AddFloat64Gives, AddFloatGives, AddInt32Gives, AddInt64Gives, AddIntGives, AddPyComplexGives, AddPyIntGives, AddUInt8Gives, AllGives, AngleGives, BFloat16, Bool, Complex, Complex128, Complex32, Complex64, D, DistBFloat16Gives, DistComplex64Gives, DistComplexGives, DistFloat16Gives, DistFloat32Gives, DistFloat64Gives, DistFloatGives, DistIntGives, Float, Float16, Float32, Float64, Int, Int16, Int32, Int64, Int8, IntReprGives, Item, ItemGives, KronBFloat16Gives, KronComplex64Gives, KronComplexGives, KronFloat16Gives, KronFloat32Gives, KronFloat64Gives, KronFloatGives, KronInt32Gives, KronIntGives, KronUInt8Gives, MaxGives, MeanGives, NoDType, NumpyGives, NumpyItem, R, Shape, SinGives, Slack, SomeComplex, SomeFloat, SomeInt, SomeNumber, SquareGives, StdGives, SumGives, SumToSizeGives, UInt64, UInt8
+    from torch._typedtorch import AbsGives, AddBFloat16Gives, AddComplex64Gives, AddComplexGives, AddFloat16Gives, AddFloat32Gives, AddFloat64Gives, AddFloatGives, AddInt32Gives, AddInt64Gives, AddIntGives, AddPyComplexGives, AddPyIntGives, AddUInt8Gives, AllGives, AngleGives, BFloat16, Bool, Complex, Complex128, Complex32, Complex64, D, DType, DistBFloat16Gives, DistComplex64Gives, DistComplexGives, DistFloat16Gives, DistFloat32Gives, DistFloat64Gives, DistFloatGives, DistIntGives, Float, Float16, Float32, Float64, Int, Int16, Int32, Int64, Int8, IntReprGives, Item, ItemGives, Just, KronBFloat16Gives, KronComplex64Gives, KronComplexGives, KronFloat16Gives, KronFloat32Gives, KronFloat64Gives, KronFloatGives, KronInt32Gives, KronIntGives, KronUInt8Gives, MaxGives, MeanGives, NoDType, NumpyGives, NumpyItem, R, Shape, SinGives, Slack, SomeComplex, SomeFloat, SomeInt, SomeNumber, SquareGives, StdGives, SumGives, SumToSizeGives, UInt64, UInt8
 if not TYPEDTORCH_PLUGIN:
     from numpy import ndarray
 elif False:
@@ -3147,7 +3147,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def mul_(self, other: Tensor | _Number | complex | SymInt | SymFloat) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul_.html"""
 
-        def multinomial(self: Tensor[Float], num_samples: builtins.int | SymInt, replacement: builtins.bool=False, *, generator: Generator | None=None) -> Tensor[Int64] | Slack:
+        def multinomial(self: Tensor[Float] | TensorOf[Just[DType]], num_samples: builtins.int | SymInt, replacement: builtins.bool=False, *, generator: Generator | None=None) -> Tensor[Int64] | Slack:
             """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multinomial.html"""
 
         @overload

@@ -5,7 +5,10 @@ import re
 import subprocess
 import sys
 import tempfile
+import venv
 from collections import defaultdict
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +34,17 @@ class Report(NamedTuple):
 
     revealed: dict[int, str]
     errors: dict[int, list[str]]
+
+
+@cache
+def stock_python():
+    """An interpreter that sees torch and NumPy, but not the stubs."""
+    folder = Path(_CACHE.name, "stock")
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    for name in ("torch", "numpy"):
+        (packages / name).symlink_to(Path(find_spec(name).origin).parent)
+    return folder / "bin" / "python"
 
 
 def _arguments(checker, python):

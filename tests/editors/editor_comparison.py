@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "oracle"))
 
 import oracle_corpus
-from editor_checkers import CHECKERS, PLAIN, check
+from editor_checkers import CHECKERS, EDITORS, check, stock_python
 from editor_types import alternatives, to_value
 from oracle_score import Score
 
@@ -70,8 +70,8 @@ def _keeps_an_old_dtype(printed):
     return {each.dtypes is None for each in tensors} == {True, False}
 
 
-def _score(checker, subjects, report, plain):
-    score, is_stale = Score(), False
+def _score(checker, source, subjects, tensor_lines):
+    report, score, is_stale = check(checker, source), Score(), False
     for line, subject in subjects.items():
         is_stale = is_stale and line - 1 in subjects
         result, is_reported = to_value(report.revealed[line]), line in report.errors
@@ -79,47 +79,56 @@ def _score(checker, subjects, report, plain):
             score.faults["stale"].append((subject, result))
             continue
         score.add(subject, result, is_reported)
-        if result == UNKNOWN and isinstance(to_value(plain.revealed[line]), TensorValue):
+        if result == UNKNOWN and line in tensor_lines:
             score.faults["lost"].append((subject, report.revealed[line]))
         is_stale = is_stale or (checker == "mypy" and _keeps_an_old_dtype(report.revealed[line]))
     return score
 
 
-def compare(source, subjects, checkers=CHECKERS, python=sys.executable):
-    """A `Score` for each checker. Calls that torch's own signatures refuse or mistype are left out.
-
-    The fault "lost" is a result that torch's signatures know as a tensor, and ours do not. "stale"
-    is a wrong type or an error that follows, in a program, from mypy keeping an old dtype.
-    """
-    plain = check(PLAIN, source, python)
-    subjects = {
+def _beside_stock(items):
+    """A module, the lines that torch's own types accept, and those of them that give a tensor."""
+    source, subjects = oracle_corpus.module_text(items)
+    reports = [check(each, _OPERAND.sub(r"\1: Tensor", source), stock_python()) for each in EDITORS]
+    accepted = {
         line: subject
         for line, subject in subjects.items()
-        if subject.error is None and line not in plain.errors
-        if oracle_corpus.admits(to_value(plain.revealed[line]), subject.actual)
+        if subject.error is None and not any(line in report.errors for report in reports)
+        if oracle_corpus.admits(to_value(reports[0].revealed[line]), subject.actual)
     }
-    return {each: _score(each, subjects, check(each, source, python), plain) for each in checkers}
+    tensors = {line for line in accepted if all(r.revealed[line] == "Tensor" for r in reports)}
+    return source, accepted, tensors
 
 
-def workloads(calls, programs):
-    """Name -> the source of a module, and what its lines stand for."""
-    source, subjects = oracle_corpus.module_text(calls)
+def compare(calls, programs):
+    """Work -> checker -> `Score`. Calls that torch's own types refuse or mistype are left out.
+
+    The fault "lost" is a result that torch's types know as a tensor, and ours do not. "stale" is a
+    wrong type or an error that follows, in a program, from mypy keeping an old dtype.
+    """
+    source, subjects, tensors = _beside_stock(calls)
+    vague = blur(source)
+    # A method of something declared as Any gives Any, whatever the stubs say.
+    declared = vague.splitlines()
+    opaque = {at for at in tensors if "Tensor." in subjects[at].op and ": Any" in declared[at - 2]}
+    modules = {
+        "known operands": (source, subjects, tensors),
+        "vague operands": (vague, subjects, tensors - opaque),
+        "random programs": _beside_stock(programs),
+    }
     return {
-        "known operands": (source, subjects),
-        "vague operands": (blur(source), subjects),
-        "random programs": oracle_corpus.module_text(programs),
+        work: {each: _score(each, *module) for each in CHECKERS} for work, module in modules.items()
     }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--calls", type=int, default=12_000)
+    parser.add_argument("--calls", type=int, default=4_000)
     parser.add_argument("--programs", type=int, default=300)
     options = parser.parse_args()
-    calls = sample_calls(oracle_corpus.calls(), options.calls)
+    calls = sample_calls(oracle_corpus.calls(1), options.calls)
     print("| Work | Checker | Results | Wrong | Errors | Stale | Exact |\n" + "|---" * 7 + "|")
-    for work, module in workloads(calls, oracle_corpus.programs(options.programs)).items():
-        for checker, score in compare(*module).items():
+    for work, scores in compare(calls, oracle_corpus.programs(options.programs)).items():
+        for checker, score in scores.items():
             counts = (len(score.faults[fault]) for fault in ("wrong", "false errors", "stale"))
             exact = f"{score.share('inexact dtypes', 'results'):.1f}%"
             cells = (work, checker, f"{score.counts['calls that run']:,}", *counts, exact)

@@ -33,7 +33,11 @@ def _is_unknown(node):
 
 class _Shortener(ast.NodeTransformer):
     def visit_Name(self, node):
-        return ast.Name("Any") if _is_unknown(node) else node
+        return (
+            ast.Name("Any")
+            if _is_unknown(node) or node.id in ("ndarray", "dtype", "list")
+            else node
+        )
 
     def visit_BinOp(self, node):
         # mypy's slack goes, so that it cannot excuse a wrong dtype beside it.
@@ -49,6 +53,8 @@ class _Shortener(ast.NodeTransformer):
             dtypes = [*map(ast.unparse, arguments), *["Any"] * named_tuple.n_fields]
             fields = ", ".join(f"Tensor[{dtype}]" for dtype in dtypes[: named_tuple.n_fields])
             return self.visit(ast.parse(f"tuple[{fields}]", mode="eval").body)
+        if name == "ndarray" and (len(arguments) < 2 or _is_unknown(arguments[1])):
+            return ast.Name("Any")
         while name in ("Tensor", "Parameter") and arguments and _is_unknown(arguments[-1]):
             arguments.pop()
         inside = ", ".join(map(ast.unparse, arguments)) or ("()" if name == "tuple" else "")
@@ -63,7 +69,8 @@ def alternatives(printed):
         return [UNKNOWN]
     members = map(ast.unparse, _members(ast.parse(short, mode="eval").body))
     return [
-        parse_type(re.sub(r"Tensor\[([\w |]+)\]", r"Tensor[\1, Any]", each)) for each in members
+        parse_type(re.sub(r"(Tensor|Parameter)\[([\w |]+)\]", r"\1[\2, Any]", each))
+        for each in members
     ]
 
 

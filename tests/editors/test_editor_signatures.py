@@ -20,7 +20,7 @@ import numpy as np
 import numpy.typing as npt
 import torch
 from torch import nn
-from typedtorch import Float, Float32, Float64, Int, Int64, Rank0, Rank1, Rank2, Tensor
+from typedtorch import DType, Float, Float32, Float64, Int, Int64, Rank0, Rank1, Rank2, Tensor
 from typing_extensions import reveal_type
 
 T = TypeVar("T")
@@ -36,6 +36,8 @@ def weights(counts: Tensor[Int64]) -> None:
     counts.multinomial(2)  # error
     counts.typo  # error
     torch.sin("text")  # error
+def any_dtype(x: Tensor[DType], p: Tensor[Float32]) -> None:
+    print(torch.multinomial(x, 2), x.multinomial(2), p.multinomial(2), p.sin().multinomial(2))
 def default_dtype() -> Tensor[Int64]:
     return torch.zeros(3)  # error
 def floats_are_no_integers(a: Tensor[Float32], b: Tensor[Float64]) -> Tensor[Int]:
@@ -54,7 +56,7 @@ def width_depends_on_rank(a: Tensor[Float32], b: Tensor[Float64]) -> Tensor[Floa
 def keeps_dtype(x: Tensor[F]) -> Tensor[F]:
     return torch.relu(x.view(-1))
 def computes(x: Tensor[F], y: Tensor[F]) -> Tensor[F]:
-    return x.sin() * 2 + y  # error [pyrefly mypy]
+    return x.sin() * 2 + y  # error [pyrefly]
 """,
     "unknown arguments": """
 def unknown(u: Tensor, n: Tensor[Int64], value: Any, options: dict[str, Any]) -> None:
@@ -168,7 +170,7 @@ class Wrapped(torch.Tensor):
         return self
     def numpy(self, *, force: bool = False) -> np.ndarray:
         return super().numpy()
-    def float(self) -> torch.Tensor:
+    def relu(self) -> torch.Tensor:
         return self
     def item(self) -> int:
         return 1

@@ -76,7 +76,9 @@ def typed_overloads(probe: Probe, tables: Tables) -> list[Signature]:
 def _with_checked_input(probe: Probe) -> Probe:
     first = probe.parameters[0].name
     runs = [name for name in FAMILIES if probe.outputs({first: TensorValue(FAMILIES[name])})]
-    annotation = f"_t.Tensor[{' | '.join(f'_t.{name}' for name in runs)}]"
+    # `Tensor[DType]` says nothing against the call.
+    families = " | ".join(f"_t.{name}" for name in runs)
+    annotation = f"_t.Tensor[{families}] | _t.TensorOf[_t.Just[_t.DType]]"
     return replace(probe, signature=annotated(probe.signature, {first: annotation}))
 
 
