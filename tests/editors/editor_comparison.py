@@ -107,9 +107,9 @@ def compare(calls, programs):
     """
     source, subjects, tensors = _beside_stock(calls)
     vague = blur(source)
-    # A method of something declared as Any gives Any, whatever the stubs say.
+    # With an operand declared as Any, torch's own types can give Any too, as in `min(x, other)`.
     declared = vague.splitlines()
-    opaque = {at for at in tensors if "Tensor." in subjects[at].op and ": Any" in declared[at - 2]}
+    opaque = {at for at in tensors if ": Any" in declared[at - 2]}
     modules = {
         "known operands": (source, subjects, tensors),
         "vague operands": (vague, subjects, tensors - opaque),
