@@ -5,6 +5,13 @@ import pytest
 from editor_checkers import CHECKERS, EDITORS
 from editor_comparison import compare, sample_calls
 
+LOSES = {
+    # ty cannot solve a generic method against the protocol that the builtin `abs` takes.
+    "ty": {"Tensor.__abs__"},
+    # For an unknown dtype, mypy will not choose between the overloads for a tensor and an object.
+    "mypy": {"Tensor.__eq__", "Tensor.__ne__"},
+}
+
 
 @pytest.fixture(scope="module")
 def scores():
@@ -26,8 +33,7 @@ def test_a_tensor_in_torch_is_a_tensor_here(scores, checker):
         lost = {case.op for case, _ in work[checker].faults["lost"]}
         # The stubs declare the deprecated spellings, such as `nn.init.eye` for `eye_`, as Any.
         lost = {op for op in lost if not op.startswith("nn.init.") or op.endswith("_")}
-        # ty cannot solve a generic method against the protocol that the builtin `abs` takes.
-        assert lost <= ({"Tensor.__abs__"} if checker == "ty" else set())
+        assert lost <= LOSES.get(checker, set())
 
 
 @pytest.mark.parametrize("checker", EDITORS)
