@@ -48,7 +48,8 @@ def test_samples_are_what_the_rule_says(name):
     for args in itertools.product(*map(choices, names)):
         options = dict(zip(names, args, strict=True))
         try:
-            actual = described(cls(**options).sample())
+            # Importing torch's compiler, as other tests do, turns validation off by default.
+            actual = described(cls(**options, validate_args=True).sample())
         except (RuntimeError, ValueError, TypeError, AttributeError, IndexError, AssertionError):
             continue
         known = {key: described(item) for key, item in options.items()}

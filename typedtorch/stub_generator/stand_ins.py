@@ -21,7 +21,9 @@ from typedtorch.stub_generator.model import (
 _MODULES: Final = ("torch._tensor", "torch._C._VariableFunctions")
 _NUMBERS: Final = ("Number", "_Number", "SymInt")
 _SCALARS: Final = "NumPyScalar | Tensor[Any, tuple[()]]"
-_OPERATORS: Final = "add sub mul truediv floordiv mod pow and or xor lshift rshift lt le gt ge"
+_OPERATORS: Final = """
+    add sub mul matmul truediv floordiv mod pow and or xor lshift rshift lt le gt ge
+"""
 
 # (functions, parameters) -> what else they take.
 _ALSO_ACCEPTED: Final = {

@@ -30,8 +30,6 @@ _ACCEPTED_BY_A_TWIN: Final = {
     ("arange", "start end step"): "Tensor",
     ("clamp clamp_ clip clip_", "min max"): "Tensor",
 }
-_CASTS: Final = "bfloat16 bool byte cdouble cfloat char double float half int long short"
-_MEMORY_FORMAT: Final = "torch._C.memory_format"
 # torch takes NumPy's `axis` and `keepdims` everywhere. Programs use them with these ops.
 _WITH_NUMPY_NAMES: Final = """
     all amax amin any argmax argmin cat concat logsumexp max mean min prod stack std sum var
@@ -86,8 +84,6 @@ def widen(declarations: Declarations) -> None:
             if any(_matches(name, patterns) for patterns, _ in _ACCEPTED_BY_A_TWIN):
                 twin = copy.deepcopy(function)
                 twins += [twin] if _accept_more_types(twin, _ACCEPTED_BY_A_TWIN) else []
-            if _matches(name, _CASTS) and not function.args.args[1:]:
-                _add_keyword(function, "memory_format", fragments.parse_type(_MEMORY_FORMAT))
             if _matches(name, _WITH_NUMPY_NAMES):
                 twins += _accept_numpy_names(function)
         # A single signature gives better messages than two, and is kept.
