@@ -172,6 +172,8 @@ class Wrapped(torch.Tensor):
         return super().numpy()
     def relu(self) -> torch.Tensor:
         return self
+    def float(self) -> torch.Tensor:
+        return self
     def item(self) -> int:
         return 1
 """,
