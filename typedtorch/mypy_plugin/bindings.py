@@ -98,7 +98,8 @@ class Bindings:
     def _add_block(self, body: list[Statement], place: Place) -> None:
         if not body:
             return
-        place = place._replace(block_end=max(end(statement)[0] for statement in body[-2:]))
+        # The last statement may be a probe, which has no extent.
+        place = Place(*place[:-1], max(end(body[-1])[0], end(body[-2:][0])[0]))
         for statement in body:
             self.places[statement] = place
             if isinstance(statement, AssignmentStmt):

@@ -39,6 +39,7 @@ _DTYPE_TESTS: Final = frozenset(
 )
 _DTYPE_READS: Final = _DTYPE_TESTS | {"dtype", "type", "element_size", "itemsize"}
 _RANK_READS: Final = frozenset({"dim", "ndim", "ndimension", "shape", "size", "numel", "nelement"})
+_TESTED_NAMES: Final = _DTYPE_READS.union(_RANK_READS, MARKERS, ALIASES, ["isinstance"])
 _RESHAPING: Final = frozenset(
     {"unsqueeze_", "squeeze_", "resize_", "resize_as_", "as_strided_", "set_"}
 )
@@ -58,6 +59,8 @@ class Doubt:
 
 def find_tests(bindings: Bindings, usage: Usage) -> list[Doubt]:
     """Tests such as `x.dim() == 2`: the code behind one may be meant for other tensors."""
+    if _TESTED_NAMES.isdisjoint(usage.members) and _TESTED_NAMES.isdisjoint(usage.calls):
+        return []
     conditions: list[Expression] = [test.cond for test in usage.all(ConditionalExpr)]
     conditions += usage.all(ComparisonExpr)
     for name in _DTYPE_TESTS.intersection(usage.members):
@@ -133,8 +136,7 @@ def find_changes(bindings: Bindings, usage: Usage, helpers: frozenset[str]) -> l
         for binding in bindings.of_attribute.get("data", [])
         if isinstance(binding.target, MemberExpr)
     ]
-    for call in usage.all(CallExpr):
-        name = called_name(call)
+    for name, call in ((name, call) for name, calls in usage.calls.items() for call in calls):
         if name in _RESHAPING:
             subjects = [receiver_of(call) or next(iter(call.args), call)]
             changes += [Doubt(subject, call, dtype=False, rank=True) for subject in subjects]

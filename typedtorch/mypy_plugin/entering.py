@@ -42,7 +42,7 @@ def enter(session: Session, ctx: FunctionContext) -> Type:
     probes = _probes(session)
     if function is None:
         scope = session.enter_module(checker)
-        probes.add_entries(flow.outermost_functions(scope))
+        probes.add_entries(flow.functions_to_enter(scope))
     else:
         # mypy checks a copy of the function for each value of a restricted TypeVar.
         copies: list[FuncItem] = [f for f in function.expanded if starts_with(f, ctx.context)]
@@ -60,8 +60,7 @@ def step(session: Session, ctx: FunctionContext) -> Type:
         # What never returns is not reported as unreachable.
         return UninhabitedType()
     if isinstance(ctx.context, CallExpr):
-        action = session.scope(checker).probes.get(ctx.context)
-        if action:
+        for action in session.scope(checker).probes.get(ctx.context, ()):
             action(checker)
     return ctx.default_return_type
 

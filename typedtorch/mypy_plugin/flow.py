@@ -16,6 +16,7 @@ from mypy.nodes import (
     ExpressionStmt,
     FloatExpr,
     ForStmt,
+    FuncDef,
     FuncItem,
     IfStmt,
     IndexExpr,
@@ -32,7 +33,7 @@ from mypy.nodes import (
     WithStmt,
 )
 from mypy.server.subexpr import get_subexpressions
-from mypy.types import Type
+from mypy.types import CallableType, Type
 
 from typedtorch.mypy_plugin import variables
 from typedtorch.mypy_plugin.bindings import Binding
@@ -40,6 +41,7 @@ from typedtorch.mypy_plugin.doubts import Doubt
 from typedtorch.mypy_plugin.internals import Checker, name_of
 from typedtorch.mypy_plugin.probes import Plan
 from typedtorch.mypy_plugin.reassignment import Reassignment, Swap
+from typedtorch.mypy_plugin.relevance import is_plain_definition
 from typedtorch.mypy_plugin.reporting import check_unpacked_size
 from typedtorch.mypy_plugin.scope import MAX_ALIASES, Scope
 from typedtorch.mypy_plugin.syntax import (
@@ -67,7 +69,8 @@ def plan_probes(scope: Scope) -> Plan:
             if parameter and (parameter.type is None or says_something(parameter.type)):
                 plan.opening[function.body].append(partial(variables.settle, scope, binding))
     _plan_bindings(scope, statements, plan)
-    _plan_doubts(scope, statements, plan)
+    if plan.after or plan.opening:
+        _plan_doubts(scope, statements, plan)
     return plan
 
 
@@ -76,6 +79,8 @@ def _plan_bindings(scope: Scope, statements: list[Statement], plan: Plan) -> Non
     unfilled: dict[str, list[Binding]] = defaultdict(list)
     for statement in statements:
         for binding in scope.bindings.of_statement.get(statement, []):
+            if is_plain_definition(binding, scope.bindings):
+                continue
             # What a `for` or `with` binds is there at the start of its body.
             after = plan.after[statement]
             if isinstance(statement, (ForStmt, WithStmt)):
@@ -179,6 +184,25 @@ class _Forgetting:
             checker.narrow(self._name, self._known)
 
 
-def outermost_functions(scope: Scope) -> list[FuncItem]:
-    places = scope.bindings.places
-    return [f for s, place in places.items() if not place.function for f in functions_of(s)]
+def functions_to_enter(module: Scope) -> list[FuncItem]:
+    """The outermost functions that may need probes."""
+    bindings = module.bindings
+    functions: list[FuncItem] = []
+    current: list[FuncDef] = []
+    # A function's statements directly follow it.
+    for statement, place in bindings.places.items():
+        if not place.function:
+            current = functions_of(statement)
+            needs_probes = any(f.type and _takes_something(f.type) for f in current)
+        else:
+            bound = bindings.of_statement.get(statement, ())
+            is_plain = all(is_plain_definition(binding, bindings) for binding in bound)
+            needs_probes = not is_plain or bool(functions_of(statement))
+        if needs_probes and current:
+            functions += current
+            current = []
+    return functions
+
+
+def _takes_something(signature: Type) -> bool:
+    return isinstance(signature, CallableType) and any(map(says_something, signature.arg_types))

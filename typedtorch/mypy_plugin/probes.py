@@ -74,7 +74,7 @@ class Probes:
             for kind in (ENTER, STEP)
         }
 
-    def _make(self, kind: str, line: int) -> tuple[ExpressionStmt, CallExpr]:
+    def make(self, kind: str, line: int) -> tuple[ExpressionStmt, CallExpr]:
         call = CallExpr(TempNode(self._callees[kind]), [], [], [])
         statement = ExpressionStmt(call)
         for node in (statement, call, call.callee):
@@ -85,53 +85,55 @@ class Probes:
         if body and _entry_index(body) is None:
             first = body[0]
             has_docstring = isinstance(first, ExpressionStmt) and isinstance(first.expr, StrExpr)
-            body.insert(int(has_docstring), self._make(ENTER, first.line)[0])
+            body.insert(int(has_docstring), self.make(ENTER, first.line)[0])
 
     def add_entries(self, functions: Iterable[FuncItem]) -> None:
         for function in functions:
             if not is_trivial_body(function.body):
                 self.add_entry(function.body.body)
 
-    def install(self, node: FuncItem | MypyFile, plan: Plan) -> dict[CallExpr, Action]:
+    def install(self, node: FuncItem | MypyFile, plan: Plan) -> dict[CallExpr, list[Action]]:
         """Replaces the steps in a body whose entry probe is being checked right now."""
-        actions: dict[CallExpr, Action] = {}
-
-        def blocks_of(statement: Statement) -> list[Block]:
-            if isinstance(statement, (AssignmentStmt, ExpressionStmt, ReturnStmt)):
-                return []
-            # The functions of a module have entry probes of their own.
-            nested = functions_of(statement) if isinstance(node, FuncItem) else []
-            return inner_blocks(statement) + [f.body for f in nested if not is_trivial_body(f.body)]
-
-        def step(todo: list[Action], line: int) -> list[Statement]:
-            if not todo:
-                return []
-
-            def run(checker: Checker) -> None:
-                for action in todo:
-                    action(checker)
-
-            statement, call = self._make(STEP, line)
-            actions[call] = run
-            return [statement]
-
-        def weave(body: list[Statement], opening: list[Action]) -> list[Statement]:
-            woven, todo, line = [], opening, node.line
-            for statement in body:
-                if is_probe(statement):
-                    continue
-                for block in blocks_of(statement):
-                    block.body = weave(block.body, plan.opening.get(block, []))
-                if todo or statement in plan.before:
-                    woven += step(todo + plan.before[statement], statement.line)
-                woven.append(statement)
-                todo, line = plan.after.get(statement, []), statement.end_line or statement.line
-            return woven + step(todo, line)
-
         body = body_of(node)
         entry = _entry_index(body)
         assert entry is not None
+        weaver = _Weaver(self, node, plan)
         opening = plan.opening.get(node.body, []) if isinstance(node, FuncItem) else []
         # In place and behind the entry, because mypy is iterating over this very list.
-        body[entry + 1 :] = weave(body[entry + 1 :], opening)
-        return actions
+        body[entry + 1 :] = weaver.weave(body[entry + 1 :], opening)
+        return weaver.actions
+
+
+class _Weaver:
+    def __init__(self, probes: Probes, node: FuncItem | MypyFile, plan: Plan) -> None:
+        self._probes = probes
+        self._node = node
+        self._plan = plan
+        self.actions: dict[CallExpr, list[Action]] = {}
+
+    def weave(self, body: list[Statement], opening: list[Action]) -> list[Statement]:
+        plan = self._plan
+        woven: list[Statement] = []
+        todo, line = opening, self._node.line
+        for statement in body:
+            if is_probe(statement):
+                continue
+            for block in self._blocks_of(statement):
+                block.body = self.weave(block.body, plan.opening.get(block, []))
+            if todo or statement in plan.before:
+                woven.append(self._step(todo + plan.before[statement], statement.line))
+            woven.append(statement)
+            todo, line = plan.after.get(statement, []), statement.end_line or statement.line
+        return [*woven, self._step(todo, line)] if todo else woven
+
+    def _step(self, todo: list[Action], line: int) -> Statement:
+        statement, call = self._probes.make(STEP, line)
+        self.actions[call] = todo
+        return statement
+
+    def _blocks_of(self, statement: Statement) -> list[Block]:
+        if isinstance(statement, (AssignmentStmt, ExpressionStmt, ReturnStmt)):
+            return []
+        # The functions of a module have entry probes of their own.
+        nested = functions_of(statement) if isinstance(self._node, FuncItem) else []
+        return inner_blocks(statement) + [f.body for f in nested if not is_trivial_body(f.body)]

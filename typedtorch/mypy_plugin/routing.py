@@ -66,6 +66,7 @@ _NAMESPACES: Final = (
     "nn",
     "nn.utils.rnn",
 )
+_IS_DEBUGGING: Final = bool(os.environ.get("TYPEDTORCH_DEBUG"))
 _WRAPPERS: Final = "typedtorch.runtime.wrappers."
 _PROPERTIES: Final = frozenset({"T", "H", "mT", "mH", "real", "imag", "data", "shape", "dtype"})
 _TAKING_SIZES: Final = frozenset(
@@ -81,7 +82,7 @@ def _guarded(
     hook: Callable[[_Context], _Result], fallback: Callable[[_Context], _Result]
 ) -> Callable[[_Context], _Result]:
     """A fault of ours costs precision, never the user's whole run. Our tests let it through."""
-    if os.environ.get("TYPEDTORCH_DEBUG"):
+    if _IS_DEBUGGING:
         return hook
 
     def run(ctx: _Context) -> _Result:
@@ -212,6 +213,8 @@ class TorchPlugin(Plugin):
         if fullname.startswith("builtins.") and fullname not in _POWERS + _INDEXING:
             return None
         name, home = self._class_with(fullname)
+        if not home.startswith(("torch.", "builtins.")):
+            return None
         hook: Callable[[MethodContext], Type]
         if home == TENSOR:
             hook = partial(ops.check_method, self._session, name)

@@ -63,7 +63,7 @@ class Shared:
 class Scope:
     def __init__(self, node: FuncItem | MypyFile, module: Scope | None, shared: Shared) -> None:
         self.node = node
-        self.module = module or self
+        self._module = module
         self.shared = shared
         if isinstance(node, MypyFile):
             self.bindings = Bindings(node.defs, None)
@@ -72,7 +72,7 @@ class Scope:
         self.usage = Usage(node, self.bindings)
         self._aliases = Aliases(self.bindings)
 
-        self.probes: dict[CallExpr, Callable[[Checker], None]] = {}
+        self.probes: dict[CallExpr, list[Callable[[Checker], None]]] = {}
         # The error that stands for a call, or None once the call was found to run.
         self.verdicts: dict[Hashable, ErrorInfo | None] = {}
         self.rounds: dict[Binding, list[Type]] = defaultdict(list)  # in loops
@@ -81,6 +81,10 @@ class Scope:
         # For open_values.py.
         self.open_variables: set[Var] = set()
         self.iterated: set[Expression] = set()
+
+    @property
+    def module(self) -> Scope:
+        return self._module or self
 
     def owner_of(self, variable: Var) -> Scope:
         return self.module if "." in variable.fullname else self

@@ -20,7 +20,16 @@ class Session:
         self._function_key: FuncItem | None = None
 
     def forget(self) -> None:
-        self._module = self._function = self._function_key = None
+        self._leave_function()
+        if self._module:
+            self._module.probes.clear()
+        self._module = None
+
+    def _leave_function(self) -> None:
+        # Probes point back at their scope, and collecting such cycles takes a tenth of a run.
+        if self._function:
+            self._function.probes.clear()
+        self._function = self._function_key = None
 
     def _module_scope(self, module: MypyFile) -> Scope:
         if self._module is None or self._module.node is not module:
@@ -33,6 +42,7 @@ class Session:
         return self._module_scope(checker.module)
 
     def enter_function(self, checker: Checker, function: FuncItem) -> Scope:
+        self._leave_function()
         self._function = Scope(function, self._module_scope(checker.module), self.shared)
         self._function_key = checker.outermost_function
         return self._function
