@@ -25,6 +25,7 @@ from mypy.types import (
     Type,
     TypeVarType,
     get_proper_type,
+    is_named_instance,
 )
 
 from typedtorch.dtypes import FLOATS
@@ -95,7 +96,7 @@ def _settle_attribute(scope: Scope, binding: Binding, checker: Checker) -> None:
             variable.type = _opened(declared)
         elif says_something(declared):
             variable.type = erase(declared)
-            if not is_replaced and binding.value and _is_instance_of(declared, PARAMETER):
+            if not is_replaced and binding.value and is_named_instance(declared, PARAMETER):
                 fullname = f"{variable.info.fullname}.{variable.name}"
                 buffer_values.remember(scope, checker, fullname, binding.value)
     narrowed = checker.narrowed_type(target)
@@ -106,7 +107,7 @@ def _settle_attribute(scope: Scope, binding: Binding, checker: Checker) -> None:
 
 
 def _is_loader(typ: Type) -> bool:
-    return _is_instance_of(typ, DATA_LOADER)
+    return is_named_instance(typ, DATA_LOADER)
 
 
 def _of_any_batches(loader: Type) -> Type:
@@ -159,7 +160,7 @@ def _settle_variable(
         kept = _steady(scope, binding, binding.place.loop_line, kept)
 
     # Another module may assign to a global dtype, as with `config.DTYPE = torch.float16`.
-    is_setting = owner is scope.module and _is_instance_of(kept, DTYPE) and not variable.is_final
+    is_setting = owner is scope.module and is_named_instance(kept, DTYPE) and not variable.is_final
     if is_open_value and is_mutable(current) and owner.usage.appended(variable) != []:
         variable.type, kept = _opened(declared), _opened(current)
     elif is_rebound or is_doubted or is_setting or (owner is scope.module and is_mutable(kept)):
@@ -169,11 +170,6 @@ def _settle_variable(
         if not checker.narrowed_type(name):
             return
     checker.narrow(name, kept)
-
-
-def _is_instance_of(typ: Type, fullname: str) -> bool:
-    proper = get_proper_type(typ)
-    return isinstance(proper, Instance) and proper.type.fullname == fullname
 
 
 def _opened(typ: Type) -> Type:

@@ -36,10 +36,6 @@ def any_of(first: Result, second: Result) -> Result:
     )
 
 
-def dtype_of(name: str) -> Result:
-    return Part(f"as `{name}`", lambda call, dtypes: call.dtypes(name))
-
-
 @labelled("same")
 def same(call: Arguments, dtypes: DTypes) -> DTypes:
     return dtypes
