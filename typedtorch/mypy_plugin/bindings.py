@@ -12,14 +12,12 @@ from mypy.nodes import (
     AssignmentStmt,
     ClassDef,
     Expression,
-    ExpressionStmt,
     ForStmt,
     FuncItem,
-    IndexExpr,
     MemberExpr,
+    MypyFile,
     NameExpr,
     OperatorAssignmentStmt,
-    ReturnStmt,
     Statement,
     TupleExpr,
     TypeInfo,
@@ -30,6 +28,7 @@ from mypy.nodes import (
 
 from typedtorch.mypy_plugin.internals import name_of
 from typedtorch.mypy_plugin.syntax import (
+    SIMPLE_STATEMENTS,
     Position,
     end,
     functions_of,
@@ -71,29 +70,48 @@ class Binding:
 
 
 class Bindings:
-    """The assignments in a body, nested functions included."""
+    """The assignments in a function or a module, those in its functions included."""
 
-    def __init__(self, body: list[Statement], function: FuncItem | None) -> None:
+    def __init__(self, node: FuncItem | MypyFile, enclosing_class: TypeInfo | None = None) -> None:
         self.of_variable: dict[Var, list[Binding]] = defaultdict(list)
         self.of_attribute: dict[str, list[Binding]] = defaultdict(list)
-        self.of_statement: dict[Statement | FuncItem, list[Binding]] = defaultdict(list)
         self.stores: set[Expression] = set()
         self.places: dict[Statement, Place] = {}
         self.functions: list[FuncItem] = []
+        # In a module, these three leave its functions to `parts`.
+        self.statements: list[Statement] = []
+        self.of_statement: dict[Statement, list[Binding]] = defaultdict(list)
+        self.parameters: list[Binding] = []
+        self.parts: dict[FuncItem, Bindings] = {}
         self._loop_ends: dict[int, int] = {}
         self._is_shared: dict[Var, bool] = {}
-        if function:
-            self._add_function(function, Place())
+        self.is_of_module = isinstance(node, MypyFile)
+        self._first_line = 0 if self.is_of_module else node.line
+        if isinstance(node, MypyFile):
+            self._add_block(node.defs, Place())
         else:
-            self._add_block(body, Place())
+            self._add_function(node, enclosing_class)
 
-    def _add_function(self, function: FuncItem, outer: Place) -> None:
-        place = Place(function, outer.enclosing_class, block_end=end(function.body)[0])
+    def _add_function(self, function: FuncItem, enclosing_class: TypeInfo | None) -> None:
+        place = Place(function, enclosing_class, False, None, end(function.body)[0])
+        position = start(function)
         self.functions.append(function)
         for parameter in function.arguments:
-            name = name_of(parameter.variable)
-            self._add(Binding(name, None, None, place, start(function)), function)
+            binding = Binding(name_of(parameter.variable), None, None, place, position)
+            self.parameters.append(binding)
+            self.of_variable[parameter.variable] = [binding]
         self._add_block(function.body.body, place)
+
+    def _add_part(self, function: FuncItem, enclosing_class: TypeInfo | None) -> None:
+        part = self.parts[function] = Bindings(function, enclosing_class)
+        for variable, bindings in part.of_variable.items():
+            self.of_variable[variable] += bindings
+        for name, bindings in part.of_attribute.items():
+            self.of_attribute[name] += bindings
+        self.stores |= part.stores
+        self.places |= part.places
+        self.functions += part.functions
+        self._loop_ends |= part._loop_ends
 
     def _add_block(self, body: list[Statement], place: Place) -> None:
         if not body:
@@ -102,17 +120,19 @@ class Bindings:
         place = Place(*place[:-1], max(end(body[-1])[0], end(body[-2:][0])[0]))
         for statement in body:
             self.places[statement] = place
+            self.statements.append(statement)
             if isinstance(statement, AssignmentStmt):
                 for lvalue in statement.lvalues:
                     self._bind(lvalue, statement.rvalue, statement, place, end(statement))
             elif isinstance(statement, OperatorAssignmentStmt):
                 self._bind(statement.lvalue, None, statement, place, end(statement))
-            elif not isinstance(statement, (ExpressionStmt, ReturnStmt)):
+            elif not isinstance(statement, SIMPLE_STATEMENTS):
                 self._add_compound(statement, place)
 
     def _add_compound(self, statement: Statement, place: Place) -> None:
         for function in functions_of(statement):
-            self._add_function(function, place)
+            add = self._add_function if place.function else self._add_part
+            add(function, place.enclosing_class)
         if isinstance(statement, (ForStmt, WhileStmt)):
             if place.loop_line is None:
                 lines = range(statement.line, end(statement.body)[0] + 1)
@@ -148,17 +168,19 @@ class Bindings:
         for target, its_value in zip(targets, values, strict=True):
             self._add(Binding(target, its_value, statement, place, position), statement)
 
-    def _add(self, binding: Binding, source: Statement | FuncItem) -> None:
+    def _add(self, binding: Binding, statement: Statement) -> None:
         target = binding.target
         self.stores.add(target)
-        if not isinstance(target, IndexExpr):
-            self.of_statement[source].append(binding)
-        if variable := variable_of(target):
-            self.of_variable[variable].append(binding)
-        is_class_variable = binding.place.is_class_body and isinstance(target, NameExpr)
-        if isinstance(target, MemberExpr) or is_class_variable:
-            assert isinstance(target, (NameExpr, MemberExpr))
+        if isinstance(target, NameExpr):
+            if isinstance(variable := target.node, Var):
+                self.of_variable[variable].append(binding)
+            if binding.place.is_class_body:
+                self.of_attribute[target.name].append(binding)
+        elif isinstance(target, MemberExpr):
             self.of_attribute[target.name].append(binding)
+        else:
+            return
+        self.of_statement[statement].append(binding)
 
     def add_walrus(self, target: NameExpr, function: FuncItem | None) -> None:
         """Records a binding that reaches nothing for certain, as its place is not known."""
@@ -169,12 +191,27 @@ class Bindings:
             self.stores.add(target)
 
     def function_at(self, line: int) -> FuncItem | None:
-        return self._function_of_line.get(line)
+        functions = self._function_of_line
+        index = line - self._first_line
+        return functions[index] if 0 <= index < len(functions) else None
 
     @cached_property
-    def _function_of_line(self) -> dict[int, FuncItem]:
+    def _function_of_line(self) -> list[FuncItem | None]:
+        lines: list[FuncItem | None] = []
         # An inner function comes after its outer one, and so wins.
-        return {line: f for f in self.functions for line in range(f.line, end(f.body)[0] + 1)}
+        for function in self.functions:
+            first = function.line - self._first_line
+            stop = end(function.body)[0] + 1 - self._first_line
+            lines += [None] * (stop - len(lines))
+            lines[first:stop] = [function] * (stop - first)
+        return lines
+
+    @cached_property
+    def functions_named(self) -> dict[str, list[FuncItem]]:
+        named = defaultdict(list)
+        for function in self.functions:
+            named[function.name].append(function)
+        return named
 
     def end_of_loop_around(self, line: int) -> int:
         """The last line of the outermost loop around this one, or 0."""

@@ -39,7 +39,8 @@ _DTYPE_TESTS: Final = frozenset(
 )
 _DTYPE_READS: Final = _DTYPE_TESTS | {"dtype", "type", "element_size", "itemsize"}
 _RANK_READS: Final = frozenset({"dim", "ndim", "ndimension", "shape", "size", "numel", "nelement"})
-_TESTED_NAMES: Final = _DTYPE_READS.union(_RANK_READS, MARKERS, ALIASES, ["isinstance"])
+_TESTED_NAMES: Final = _DTYPE_READS.union(_RANK_READS, MARKERS, ALIASES)
+_TESTED_FUNCTIONS: Final = _DTYPE_TESTS.union(MARKERS)
 _RESHAPING: Final = frozenset(
     {"unsqueeze_", "squeeze_", "resize_", "resize_as_", "as_strided_", "set_"}
 )
@@ -57,18 +58,26 @@ class Doubt:
         return self.cause.line
 
 
+def lines_that_may_test(usage: Usage) -> list[int]:
+    """A quick look, which spares most functions `find_tests`."""
+    members = [member for member in usage.all(MemberExpr) if member.name in _TESTED_NAMES]
+    names = [name for name in usage.all(NameExpr) if name.name in _TESTED_FUNCTIONS]
+    checks = [c for c in usage.calls_of(["isinstance"]) if c.args and _names_a_dtype(c.args[-1])]
+    return sorted(expression.line for expression in (*members, *names, *checks))
+
+
 def find_tests(bindings: Bindings, usage: Usage) -> list[Doubt]:
     """Tests such as `x.dim() == 2`: the code behind one may be meant for other tensors."""
-    if _TESTED_NAMES.isdisjoint(usage.members) and _TESTED_NAMES.isdisjoint(usage.calls):
-        return []
     conditions: list[Expression] = [test.cond for test in usage.all(ConditionalExpr)]
     conditions += usage.all(ComparisonExpr)
-    for name in _DTYPE_TESTS.intersection(usage.members):
-        for member in usage.members[name]:
+    for member in usage.all(MemberExpr):
+        if member.name in _DTYPE_TESTS:
             call = usage.parents.get(member)
             is_called = isinstance(call, CallExpr) and call.callee is member
             conditions.append(call if isinstance(call, CallExpr) and is_called else member)
-    for statement in bindings.places:
+    if bindings.is_of_module:
+        conditions = [test for test in conditions if not bindings.function_at(test.line)]
+    for statement in bindings.statements:
         if isinstance(statement, IfStmt):
             conditions += statement.expr
         elif isinstance(statement, (WhileStmt, AssertStmt)):
@@ -136,13 +145,13 @@ def find_changes(bindings: Bindings, usage: Usage, helpers: frozenset[str]) -> l
         for binding in bindings.of_attribute.get("data", [])
         if isinstance(binding.target, MemberExpr)
     ]
-    for name, call in ((name, call) for name, calls in usage.calls.items() for call in calls):
-        if name in _RESHAPING:
-            subjects = [receiver_of(call) or next(iter(call.args), call)]
-            changes += [Doubt(subject, call, dtype=False, rank=True) for subject in subjects]
-        elif name in helpers or name == "swap_tensors":
-            changes += [Doubt(item, call, dtype=True, rank=True) for item in call.args]
-        elif "out" in call.arg_names and (out := argument(call, "out")):
+    for call in usage.calls_of(_RESHAPING):
+        subject = receiver_of(call) or next(iter(call.args), call)
+        changes.append(Doubt(subject, call, dtype=False, rank=True))
+    for call in usage.calls_of(helpers | {"swap_tensors"}):
+        changes += [Doubt(item, call, dtype=True, rank=True) for item in call.args]
+    for call in usage.all(CallExpr):
+        if "out" in call.arg_names and (out := argument(call, "out")):
             changes += [Doubt(item, call, dtype=False, rank=True) for item in targets_of(out)]
     return changes
 

@@ -10,7 +10,7 @@ from mypy.types import Type, UninhabitedType
 
 from typedtorch.mypy_plugin import flow
 from typedtorch.mypy_plugin.internals import Checker
-from typedtorch.mypy_plugin.probes import Probes, starts_with
+from typedtorch.mypy_plugin.probes import starts_with
 from typedtorch.mypy_plugin.reporting import CONFIG
 from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.syntax import imports
@@ -23,14 +23,11 @@ def has_our_stubs(session: Session) -> bool:
     return session.types.find(f"torch.{STUB_SWITCH}") is not None
 
 
-def _probes(session: Session) -> Probes:
-    return Probes(session.types.instance("builtins.function"))
-
-
 def prepare_module(session: Session, module: MypyFile) -> None:
     """Runs before the module is analyzed. Its entry probe will add all the other probes."""
     session.forget()
-    _probes(session).add_entry(module.defs)
+    if not module.is_stub:
+        session.probes.add_entry(module.defs)
 
 
 def enter(session: Session, ctx: FunctionContext) -> Type:
@@ -39,7 +36,7 @@ def enter(session: Session, ctx: FunctionContext) -> Type:
     if not has_our_stubs(session):
         _report_foreign_stubs(session, checker.module, ctx)
         return ctx.default_return_type
-    probes = _probes(session)
+    probes = session.probes
     if function is None:
         scope = session.enter_module(checker)
         probes.add_entries(flow.functions_to_enter(scope))

@@ -74,6 +74,8 @@ Argument = tuple[Expression, ArgKind, str | None]
 # Bounds the work for one call, which keeps long chains of assignments linear.
 _MAX_STEPS: Final = 60
 _KEYWORDS: Final = {"True": of_constant(True), "False": of_constant(False), "None": NONE}
+_ANY_NUMBER: Final = Scalar(frozenset({"bool", "int", "float", "complex"}))
+_UNKNOWN_TENSOR: Final = TensorValue()
 
 
 def arguments_of(call: CallExpr) -> list[Argument]:
@@ -86,9 +88,11 @@ class ExpressionReader:
         self._checker = checker
         self.types = types or TypeReader()
         self._steps = 0
+        # Whether a number is an int or a float changes nothing for an unknown tensor's method.
+        self._traces_numbers = True
         self._tracing: set[Var] = set()
 
-    def read_call(self, arguments: Sequence[Argument]) -> Call:
+    def read_call(self, arguments: Sequence[Argument], *, is_method: bool = False) -> Call:
         args: list[Value] = []
         kwargs: list[tuple[str, Value]] = []
         starred: list[Value] = []
@@ -99,6 +103,8 @@ class ExpressionReader:
                 hides_keywords = True
                 continue
             value = self.read(expression)
+            if is_method and not args:
+                self._traces_numbers = value != _UNKNOWN_TENSOR
             items = known_items(value) if kind == ARG_STAR else (value,)
             if name:
                 kwargs.append((name, value))
@@ -107,7 +113,8 @@ class ExpressionReader:
             else:
                 (starred or args).extend(items)
         each = merge(starred) if starred and not hides_keywords else None
-        return Call(tuple(args), tuple(kwargs), bool(starred) or hides_keywords, starred=each)
+        is_open = bool(starred) or hides_keywords
+        return Call(tuple(args), tuple(kwargs), is_open, self._scope.shared.state, each)
 
     def read(self, expression: Expression) -> Value:
         if (written := self._read_literal(expression)) is not None:
@@ -119,6 +126,8 @@ class ExpressionReader:
             return DTypeValue() if self._tests_of(expression) else value
         if isinstance(value, Size):
             return self._read_size(expression)
+        if isinstance(value, Scalar) and not self._traces_numbers:
+            return _ANY_NUMBER
         self._steps += 1
         if self._steps > _MAX_STEPS:
             return UNKNOWN

@@ -16,7 +16,6 @@ from mypy.nodes import (
     ExpressionStmt,
     FloatExpr,
     ForStmt,
-    FuncDef,
     FuncItem,
     IfStmt,
     IndexExpr,
@@ -36,19 +35,18 @@ from mypy.server.subexpr import get_subexpressions
 from mypy.types import CallableType, Type
 
 from typedtorch.mypy_plugin import variables
-from typedtorch.mypy_plugin.bindings import Binding
+from typedtorch.mypy_plugin.bindings import Binding, Bindings
 from typedtorch.mypy_plugin.doubts import Doubt
 from typedtorch.mypy_plugin.internals import Checker, name_of
 from typedtorch.mypy_plugin.probes import Plan
 from typedtorch.mypy_plugin.reassignment import Reassignment, Swap
-from typedtorch.mypy_plugin.relevance import is_plain_definition
+from typedtorch.mypy_plugin.relevance import needs_probe
 from typedtorch.mypy_plugin.reporting import check_unpacked_size
 from typedtorch.mypy_plugin.scope import MAX_ALIASES, Scope
 from typedtorch.mypy_plugin.syntax import (
     all_statements,
     called_name,
     end,
-    functions_of,
     inner_blocks,
     receiver_of,
     start,
@@ -59,27 +57,23 @@ from typedtorch.mypy_plugin.tensor_types import CONTAINER_CLASSES, forget, says_
 
 def plan_probes(scope: Scope) -> Plan:
     plan = Plan()
-    is_module = scope is scope.module
-    places = scope.bindings.places
-    statements = [s for s, place in places.items() if not (is_module and place.function)]
-    for function in [] if is_module else scope.bindings.functions:
-        for binding in scope.bindings.of_statement.get(function, []):
-            parameter = variable_of(binding.target)
-            # A nested function's parameters have no types yet.
-            if parameter and (parameter.type is None or says_something(parameter.type)):
-                plan.opening[function.body].append(partial(variables.settle, scope, binding))
-    _plan_bindings(scope, statements, plan)
+    for binding in scope.bindings.parameters:
+        parameter, function = variable_of(binding.target), binding.place.function
+        # A nested function's parameters have no types yet.
+        if function and parameter and (parameter.type is None or says_something(parameter.type)):
+            plan.opening[function.body].append(partial(variables.settle, scope, binding))
+    _plan_bindings(scope, plan)
     if plan.after or plan.opening:
-        _plan_doubts(scope, statements, plan)
+        _plan_doubts(scope, plan)
     return plan
 
 
-def _plan_bindings(scope: Scope, statements: list[Statement], plan: Plan) -> None:
+def _plan_bindings(scope: Scope, plan: Plan) -> None:
     # mypy infers the type of `xs = []` at the first statement that fills it.
     unfilled: dict[str, list[Binding]] = defaultdict(list)
-    for statement in statements:
-        for binding in scope.bindings.of_statement.get(statement, []):
-            if is_plain_definition(binding, scope.bindings):
+    for statement in scope.bindings.statements:
+        for binding in scope.bindings.of_statement.get(statement, ()):
+            if not needs_probe(binding, scope.bindings):
                 continue
             # What a `for` or `with` binds is there at the start of its body.
             after = plan.after[statement]
@@ -128,7 +122,9 @@ def _filling(statement: Statement) -> tuple[Expression, Expression] | None:
     return None
 
 
-def _plan_doubts(scope: Scope, statements: list[Statement], plan: Plan) -> None:
+def _plan_doubts(scope: Scope, plan: Plan) -> None:
+    statements = scope.bindings.statements
+
     def statement_at(doubt: Doubt) -> Statement | None:
         if scope is scope.module and scope.bindings.function_at(doubt.line):
             return None
@@ -186,22 +182,15 @@ class _Forgetting:
 
 def functions_to_enter(module: Scope) -> list[FuncItem]:
     """The outermost functions that may need probes."""
-    bindings = module.bindings
-    functions: list[FuncItem] = []
-    current: list[FuncDef] = []
-    # A function's statements directly follow it.
-    for statement, place in bindings.places.items():
-        if not place.function:
-            current = functions_of(statement)
-            needs_probes = any(f.type and _takes_something(f.type) for f in current)
-        else:
-            bound = bindings.of_statement.get(statement, ())
-            is_plain = all(is_plain_definition(binding, bindings) for binding in bound)
-            needs_probes = not is_plain or bool(functions_of(statement))
-        if needs_probes and current:
-            functions += current
-            current = []
-    return functions
+    return [function for function, part in module.bindings.parts.items() if _needs_probes(part)]
+
+
+def _needs_probes(bindings: Bindings) -> bool:
+    function, *nested = bindings.functions
+    if nested or (function.type and _takes_something(function.type)):
+        return True
+    bound = (binding for each in bindings.of_statement.values() for binding in each)
+    return any(needs_probe(binding, bindings) for binding in bound)
 
 
 def _takes_something(signature: Type) -> bool:

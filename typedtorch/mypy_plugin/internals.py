@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+import gc
+from collections.abc import Callable, Hashable
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from mypy.checker_state import checker_state
 from mypy.checkexpr import has_uninhabited_component
@@ -18,6 +20,23 @@ from mypy.types import Instance, ProperType, Type, get_proper_type
 if TYPE_CHECKING:
     from mypy.checker import TypeChecker
     from mypy.typeanal import TypeAnalyser
+
+_Key = TypeVar("_Key", bound=Hashable)
+_Found = TypeVar("_Found")
+
+
+def cached_unless(is_daemon: bool, find: Callable[[_Key], _Found]) -> Callable[[_Key], _Found]:
+    """Only the daemon sees a class change after it was analyzed."""
+    return find if is_daemon else cache(find)
+
+
+def age_objects() -> None:
+    """Spares the collector a walk through trees and types that are going to stay.
+
+    mypy does the same once, after parsing.
+    """
+    gc.freeze()
+    gc.unfreeze()
 
 
 def set_always_true(options: Options, name: str) -> None:

@@ -67,11 +67,11 @@ class Judgement:
 
     def _apply(self, operands: TypeReader) -> Outcome:
         call = self._read_call(ExpressionReader(self.scope, self.checker, operands))
-        if len(self._states) == 1:
-            return self._rule(replace(call, state=self._states[0]))
+        if len(self._states) == 1 and call.state is self._states[0]:
+            return self._rule(call)
         outcomes = [self._rule(replace(call, state=state)) for state in self._states]
         running = [outcome for outcome in outcomes if not raises(outcome)]
-        if not running:
+        if not running or len(outcomes) == 1:
             return outcomes[0]
         is_lossy = all(outcome.problem for outcome in running)
         return Outcome(merge(o.result for o in running), running[0].problem if is_lossy else None)

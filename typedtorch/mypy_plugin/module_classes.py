@@ -34,7 +34,9 @@ _MIXED: Final = "typedtorch.mixed"
 
 
 def read_class(types: TypeBuilder, ctx: ClassDefContext) -> None:
-    if ctx.api.is_stub_file:
+    # mypy comes back to a class in each round of analysis. Only the daemon undoes our work.
+    is_done = _MIXED in ctx.cls.info.metadata and not ctx.api.options.fine_grained_incremental
+    if ctx.api.is_stub_file or is_done:
         return
     registered: dict[str, bool] = {}  # whether it may be None
     makers: dict[str, set[str]] = defaultdict(set)

@@ -8,7 +8,17 @@ from __future__ import annotations
 
 from typing import Final
 
-from mypy.nodes import CallExpr, Expression, IndexExpr, MemberExpr, NameExpr, RefExpr, Var
+from mypy.nodes import (
+    CallExpr,
+    Expression,
+    FuncBase,
+    IndexExpr,
+    MemberExpr,
+    NameExpr,
+    RefExpr,
+    TypeInfo,
+    Var,
+)
 from mypy.server.subexpr import get_subexpressions
 from mypy.types import Instance, Type, UnionType, get_proper_type
 from mypy.typevars import fill_typevars_with_any
@@ -44,18 +54,24 @@ def is_open(scope: Scope, checker: Checker, source: Expression | None) -> bool:
     """Whether the expression has an open value in it. It need not have been checked yet."""
     if source is None:
         return False
-    return source in scope.iterated or any(
-        _is_open_call(checker, part)
-        if isinstance(part, CallExpr)
-        else isinstance(part, NameExpr) and part.node in scope.open_variables
-        for part in get_subexpressions(source)
-    )
+    if source in scope.iterated:
+        return True
+    open_variables = scope.open_variables
+    for part in get_subexpressions(source):
+        if type(part) is NameExpr:
+            if part.node in open_variables:
+                return True
+        elif type(part) is CallExpr and _is_open_call(checker, part):
+            return True
+    return False
 
 
 def _is_open_call(checker: Checker, call: CallExpr) -> bool:
     callee = call.callee
     if isinstance(callee, RefExpr) and callee.fullname.startswith(_OPEN_FUNCTIONS):
         return True
+    if isinstance(callee, RefExpr) and isinstance(callee.node, (FuncBase, TypeInfo)):
+        return False
     if isinstance(callee, MemberExpr) and callee.name in _OPEN_METHODS:
         receiver = checker.type_of(callee.expr) or _declared_type(callee.expr)
         return callee.name != "split" if receiver is None else _has_base(receiver, _OPEN_CLASSES)

@@ -88,8 +88,9 @@ def judge(
     declared: Type,
 ) -> Type:
     def read_call(reader: ExpressionReader) -> Call:
-        call = reader.read_call(arguments)
-        if op.startswith("Tensor.") and call.args and not isinstance(call.args[0], TensorValue):
+        is_method = op.startswith("Tensor.")
+        call = reader.read_call(arguments, is_method=is_method)
+        if is_method and call.args and not isinstance(call.args[0], TensorValue):
             return replace(call, args=(TensorValue(), *call.args[1:]))
         if op in _FROM_DATA and call.args and not reader.types.if_empty:
             data = _filled(call.args[0])

@@ -102,9 +102,11 @@ class Tracer:
         return any(other and not other.has_base(cls.fullname) for other in classes)
 
     def _stores_of(self, member: MemberExpr) -> list[Binding]:
-        stores = self._scope.module.bindings.of_attribute.get(member.name, [])
-        owner = self._class_of(member.expr)
-        return [store for store in stores if owner and _may_be_of(store, owner)]
+        module, owner = self._scope.module, self._class_of(member.expr)
+        if (key := (member.name, owner)) not in module.stores_by_class:
+            stores = module.bindings.of_attribute.get(member.name, [])
+            module.stores_by_class[key] = [s for s in stores if owner and _may_be_of(s, owner)]
+        return module.stores_by_class[key]
 
     def _class_of(self, expression: Expression) -> TypeInfo | None:
         typ = self._checker.type_of(expression)

@@ -11,13 +11,11 @@ from collections.abc import Callable, Iterable
 from typing import Final
 
 from mypy.nodes import (
-    AssignmentStmt,
     Block,
     CallExpr,
     ExpressionStmt,
     FuncItem,
     MypyFile,
-    ReturnStmt,
     Statement,
     StrExpr,
     TempNode,
@@ -26,7 +24,7 @@ from mypy.semanal import is_trivial_body
 from mypy.types import CallableType, Instance, NoneType
 
 from typedtorch.mypy_plugin.internals import Checker
-from typedtorch.mypy_plugin.syntax import functions_of, inner_blocks
+from typedtorch.mypy_plugin.syntax import SIMPLE_STATEMENTS, functions_of, inner_blocks
 
 ENTER: Final = "typedtorch.<enter>"
 STEP: Final = "typedtorch.<step>"
@@ -77,8 +75,7 @@ class Probes:
     def make(self, kind: str, line: int) -> tuple[ExpressionStmt, CallExpr]:
         call = CallExpr(TempNode(self._callees[kind]), [], [], [])
         statement = ExpressionStmt(call)
-        for node in (statement, call, call.callee):
-            node.line = node.end_line = line
+        statement.line = statement.end_line = call.line = call.end_line = call.callee.line = line
         return statement, call
 
     def add_entry(self, body: list[Statement]) -> None:
@@ -116,10 +113,11 @@ class _Weaver:
         woven: list[Statement] = []
         todo, line = opening, self._node.line
         for statement in body:
-            if is_probe(statement):
+            if not isinstance(statement, SIMPLE_STATEMENTS):
+                for block in self._blocks_of(statement):
+                    block.body = self.weave(block.body, plan.opening.get(block, []))
+            elif isinstance(statement, ExpressionStmt) and is_probe(statement):
                 continue
-            for block in self._blocks_of(statement):
-                block.body = self.weave(block.body, plan.opening.get(block, []))
             if todo or statement in plan.before:
                 woven.append(self._step(todo + plan.before[statement], statement.line))
             woven.append(statement)
@@ -132,8 +130,6 @@ class _Weaver:
         return statement
 
     def _blocks_of(self, statement: Statement) -> list[Block]:
-        if isinstance(statement, (AssignmentStmt, ExpressionStmt, ReturnStmt)):
-            return []
         # The functions of a module have entry probes of their own.
         nested = functions_of(statement) if isinstance(self._node, FuncItem) else []
         return inner_blocks(statement) + [f.body for f in nested if not is_trivial_body(f.body)]

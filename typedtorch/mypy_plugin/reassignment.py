@@ -13,7 +13,7 @@ from typedtorch.mypy_plugin.numpy_types import NDARRAY
 from typedtorch.mypy_plugin.open_values import declaration_of, is_open
 from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.syntax import variable_of
-from typedtorch.mypy_plugin.tensor_types import ANY, erase, says_something
+from typedtorch.mypy_plugin.tensor_types import ANY, erase, is_tensor, says_something
 from typedtorch.mypy_plugin.type_reader import TypeReader
 from typedtorch.rules.values import Items, Scalar
 
@@ -25,6 +25,7 @@ class Reassignment:
         self._scope = scope
         self._binding = binding
         self._widened: tuple[Var, Type] | None = None
+        self._is_unchecked = False
         self._before: Type | None = None
 
     def begin(self, checker: Checker) -> None:
@@ -39,7 +40,9 @@ class Reassignment:
         if variable in scope.open_variables or is_open(scope, checker, self._binding.source):
             checker.narrow(target, current)
             self._widened = variable, erase(declared)
-            variable.type = UnionType([erase(declared), ANY])
+            # The union gives the value its context, but has mypy check it twice.
+            self._is_unchecked = self._binding.value is not None and is_tensor(declared)
+            variable.type = ANY if self._is_unchecked else UnionType([erase(declared), ANY])
         elif isinstance(target, NameExpr) and says_something(current):
             checker.narrow(target, current)
             self._before = current
@@ -63,11 +66,16 @@ class Reassignment:
 
     def _restore(self, checker: Checker, variable: Var, declared: Type) -> None:
         variable.type = declared
-        target = self._binding.target
-        assigned = get_proper_type(checker.narrowed_type(target)) or ANY
-        if isinstance(assigned, AnyType):
-            checker.assign(target, assigned, declared)
-        elif not is_subtype(assigned, declared):
+        target, value = self._binding.target, self._binding.value
+        found = checker.narrowed_type(target)
+        if self._is_unchecked and value:
+            found = checker.type_of(value)
+            checker.set_type(target, declared)
+        assigned = get_proper_type(found) or ANY
+        if is_subtype(assigned, declared):
+            if self._is_unchecked or isinstance(assigned, AnyType):
+                checker.assign(target, assigned, declared)
+        else:
             are_numbers = all(
                 isinstance(TypeReader().read(t), Scalar) for t in (assigned, declared)
             )

@@ -37,7 +37,7 @@ _ERRORS_OF_OPS: Final = ("RuntimeError", "NotImplementedError", "TypeError", "In
 
 def autocast_lines(bindings: Bindings, usage: Usage) -> set[int]:
     """The lines of a module's autocast blocks, and of its functions that those call."""
-    lines = {line for block in _autocast_blocks(bindings) for line in block}
+    lines = {line for block in _autocast_blocks(bindings, usage) for line in block}
     waiting = [function for function in bindings.functions if lines]
     while waiting:
         called = {
@@ -51,23 +51,26 @@ def autocast_lines(bindings: Bindings, usage: Usage) -> set[int]:
     return lines
 
 
-def _autocast_blocks(bindings: Bindings) -> list[range]:
+def _autocast_blocks(bindings: Bindings, usage: Usage) -> list[range]:
     found = []
-    for statement, place in bindings.places.items():
+    for statement in bindings.places:
         if isinstance(statement, WithStmt):
             if any(_is_autocast(manager, bindings) for manager in statement.expr):
                 found.append(range(statement.line, end(statement.body)[0] + 1))
-        elif isinstance(statement, Decorator):
-            if any(_is_autocast(item, bindings) for item in statement.decorators):
-                found.append(range(statement.line, end(statement.func.body)[0] + 1))
-        elif isinstance(statement, ExpressionStmt) and isinstance(statement.expr, CallExpr):
-            call = statement.expr
-            entered = call.args[:1] if called_name(call) == "enter_context" else []
-            if called_name(call) == "set_autocast_enabled" or any(
-                _is_autocast(manager, bindings) for manager in entered
-            ):
-                last_line = end(place.function.body)[0] if place.function else place.block_end
-                found.append(range(statement.line, last_line + 1))
+        elif isinstance(statement, Decorator) and any(
+            _is_autocast(item, bindings) for item in statement.decorators
+        ):
+            found.append(range(statement.line, end(statement.func.body)[0] + 1))
+    switches = usage.calls_of(["set_autocast_enabled"]) + [
+        call
+        for call in usage.calls_of(["enter_context"])
+        if call.args and _is_autocast(call.args[0], bindings)
+    ]
+    for call in switches:
+        if isinstance(switch := usage.parents.get(call), ExpressionStmt):
+            place = bindings.places[switch]
+            last_line = end(place.function.body)[0] if place.function else place.block_end
+            found.append(range(call.line, last_line + 1))
     return found
 
 
@@ -93,7 +96,7 @@ def _is_autocast(manager: Expression, bindings: Bindings, hops: int = 3) -> bool
         stores = bindings.of_attribute.get(manager.name, [])
     sources = [store.value for store in stores if store.value]
     # A helper that returns or enters one.
-    for function in (f for f in bindings.functions if f.name == manager.name):
+    for function in bindings.functions_named.get(manager.name, ()):
         for statement in all_statements(function.body.body):
             if isinstance(statement, ReturnStmt) and statement.expr:
                 sources.append(statement.expr)

@@ -5,15 +5,19 @@ Most statements of a large library are of that kind, and need no probe.
 
 from __future__ import annotations
 
+from typing import Final
+
 from mypy.nodes import (
     BytesExpr,
     CallExpr,
+    ConditionalExpr,
     DictExpr,
     Expression,
     FloatExpr,
     FuncDef,
     IntExpr,
     ListExpr,
+    MemberExpr,
     NameExpr,
     RefExpr,
     StrExpr,
@@ -22,17 +26,32 @@ from mypy.nodes import (
     UnaryExpr,
     Var,
 )
-from mypy.types import CallableType
+from mypy.types import AnyType, CallableType, Type, TypeType
 
 from typedtorch.mypy_plugin.bindings import Binding, Bindings
-from typedtorch.mypy_plugin.syntax import called_class
+from typedtorch.mypy_plugin.syntax import called_class, called_fullname
 from typedtorch.mypy_plugin.tensor_types import MODULE, says_something
 
+_KEYWORDS: Final = ("True", "False", "None")
 
-def is_plain_definition(binding: Binding, bindings: Bindings) -> bool:
-    """Whether this is a name's first value, and has nothing in it for the plugin to keep."""
-    is_first = isinstance(binding.target, RefExpr) and binding.target.is_inferred_def
-    return is_first and binding.value is not None and _is_plain(binding.value, bindings)
+
+def needs_probe(binding: Binding, bindings: Bindings) -> bool:
+    target = binding.target
+    assert isinstance(target, (NameExpr, MemberExpr))
+    if target.is_inferred_def:
+        return not _gets_plain(binding, bindings)
+    if not isinstance(variable := target.node, Var) or isinstance(target, MemberExpr):
+        stores = bindings.of_attribute.get(target.name, ())
+        return len(stores) != 1 or not _gets_plain(binding, bindings)
+    # No assignment narrows a parameter that has no annotation.
+    is_untyped = variable.is_argument and isinstance(variable.type, AnyType)
+    return not is_untyped or variable.is_inferred
+
+
+def _gets_plain(binding: Binding, bindings: Bindings) -> bool:
+    if binding.value:
+        return _is_plain(binding.value, bindings)
+    return called_fullname(binding.source) == "builtins.range"
 
 
 def _is_plain(value: Expression, bindings: Bindings) -> bool:
@@ -41,19 +60,25 @@ def _is_plain(value: Expression, bindings: Bindings) -> bool:
     if isinstance(value, CallExpr):
         return _gives_plain(value, bindings)
     if isinstance(value, NameExpr) and isinstance(variable := value.node, Var):
-        if not variable.is_argument:
-            return value.name in ("True", "False", "None")
-        is_bare = variable.type is not None and not says_something(variable.type)
-        return is_bare and len(bindings.of_variable.get(variable, ())) == 1
+        return value.name in _KEYWORDS or _fixed_type(variable, bindings) is not None
     if isinstance(value, RefExpr):
         return isinstance(value.node, (TypeInfo, FuncDef))
     if isinstance(value, UnaryExpr):
         return _is_plain(value.expr, bindings)
+    if isinstance(value, ConditionalExpr):
+        return _is_plain(value.if_expr, bindings) and _is_plain(value.else_expr, bindings)
     if isinstance(value, (TupleExpr, ListExpr)):
         return _are_plain(value.items, bindings)
     if isinstance(value, DictExpr):
         return _are_plain([part for item in value.items for part in item if part], bindings)
     return False
+
+
+def _fixed_type(variable: Var, bindings: Bindings) -> Type | None:
+    """The type of a parameter that is never assigned to, and has no dtype in it."""
+    if not variable.is_argument or len(bindings.of_variable.get(variable, ())) != 1:
+        return None
+    return None if variable.type is None or says_something(variable.type) else variable.type
 
 
 def _are_plain(parts: list[Expression], bindings: Bindings) -> bool:
@@ -67,6 +92,9 @@ def _gives_plain(call: CallExpr, bindings: Bindings) -> bool:
             return _are_plain(call.args, bindings)
         return not cls.type_vars and (not cls.fullname.startswith("torch.") or cls.has_base(MODULE))
     function = call.callee.node if isinstance(call.callee, RefExpr) else None
+    if isinstance(function, Var):
+        # A class or factory that was passed in, as in `norm_layer(width)`.
+        return isinstance(_fixed_type(function, bindings), (AnyType, TypeType))
     if not isinstance(function, FuncDef) or function.fullname.startswith(("torch.", "typedtorch.")):
         return False
     signature = function.type

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
@@ -11,6 +13,7 @@ from typing import Final, NamedTuple
 from mypy.errors import ErrorInfo
 from mypy.literals import literal_hash
 from mypy.nodes import (
+    AssignmentExpr,
     AssignmentStmt,
     CallExpr,
     Expression,
@@ -20,6 +23,7 @@ from mypy.nodes import (
     MypyFile,
     NameExpr,
     SliceExpr,
+    TypeInfo,
     Var,
 )
 from mypy.types import Type
@@ -30,7 +34,7 @@ from typedtorch.mypy_plugin.aliases import Aliases
 from typedtorch.mypy_plugin.bindings import Binding, Bindings
 from typedtorch.mypy_plugin.doubts import Doubt
 from typedtorch.mypy_plugin.internals import Checker
-from typedtorch.mypy_plugin.syntax import constant_slice, imports, variable_of
+from typedtorch.mypy_plugin.syntax import constant_slice, end, imports, variable_of
 from typedtorch.mypy_plugin.usage import Usage
 from typedtorch.rules.values import Size, State, TensorValue
 
@@ -61,16 +65,18 @@ class Shared:
 
 
 class Scope:
-    def __init__(self, node: FuncItem | MypyFile, module: Scope | None, shared: Shared) -> None:
+    def __init__(
+        self, node: FuncItem | MypyFile, bindings: Bindings, module: Scope | None, shared: Shared
+    ) -> None:
         self.node = node
+        self.bindings = bindings
         self._module = module
         self.shared = shared
-        if isinstance(node, MypyFile):
-            self.bindings = Bindings(node.defs, None)
-        else:
-            self.bindings = Bindings(node.body.body, node)
         self.usage = Usage(node, self.bindings)
         self._aliases = Aliases(self.bindings)
+        if self.module.usage.all(AssignmentExpr):
+            for walrus in self.usage.all(AssignmentExpr):
+                bindings.add_walrus(walrus.target, bindings.function_at(walrus.line))
 
         self.probes: dict[CallExpr, list[Callable[[Checker], None]]] = {}
         # The error that stands for a call, or None once the call was found to run.
@@ -78,6 +84,7 @@ class Scope:
         self.rounds: dict[Binding, list[Type]] = defaultdict(list)  # in loops
         self.unsteady_loops: set[int] = set()
         self.sizes: dict[Expression, Size] = {}
+        self.stores_by_class: dict[tuple[str, TypeInfo | None], list[Binding]] = {}
         # For open_values.py.
         self.open_variables: set[Var] = set()
         self.iterated: set[Expression] = set()
@@ -117,14 +124,22 @@ class Scope:
 
     @cached_property
     def tests(self) -> list[Doubt]:
-        tests = doubts.find_tests(self.bindings, self.usage)
-        if self.module is self:
-            return [test for test in tests if not self.bindings.function_at(test.line)]
-        return tests
+        function = self.node if isinstance(self.node, FuncItem) else None
+        lines = self.module._lines_with_tests
+        first, last = (function.line, end(function.body)[0]) if function else (0, sys.maxsize)
+        if bisect_left(lines, first) == bisect_right(lines, last):
+            return []
+        return doubts.find_tests(self.bindings, self.usage)
+
+    @cached_property
+    def _lines_with_tests(self) -> list[int]:
+        return doubts.lines_that_may_test(self.usage)
 
     @cached_property
     def changes(self) -> list[tuple[Doubt, set[Var]]]:
         """In-place changes, each with the variables that it may affect."""
+        if self._module and not self._module.changes:
+            return []
         found = doubts.find_changes(self.bindings, self.usage, self.module.changing_helpers)
         return [(change, self._aliases.of(change.subject)) for change in found]
 
@@ -178,9 +193,7 @@ class Scope:
 
     @cached_property
     def _autocast_lines(self) -> set[int]:
-        if self.module is self:
-            return regions.autocast_lines(self.bindings, self.usage)
-        return self.module._autocast_lines
+        return regions.autocast_lines(self.bindings, self.usage)
 
     @cached_property
     def _lines_expected_to_raise(self) -> list[range]:
@@ -193,7 +206,7 @@ class Scope:
     def _default_dtypes(self) -> tuple[DTypeName, ...]:
         """A module that sets another default may run under any, until the setting says which."""
         configured = self.shared.state.default_dtype
-        for call in (c for name in DEFAULT_DTYPE_SETTERS for c in self.usage.calls.get(name, [])):
+        for call in self.usage.calls_of(DEFAULT_DTYPE_SETTERS):
             if call.args:
                 name = call.args[0].name if isinstance(call.args[0], MemberExpr) else ""
                 if (ALIASES | LEGACY_CLASSES).get(name, name) != configured:
@@ -202,7 +215,8 @@ class Scope:
 
     def states(self, line: int) -> list[State]:
         """Every state that a call on this line may run in."""
-        state, defaults = self.shared.state, self.module._default_dtypes
-        if line in self._autocast_lines:
+        module = self.module
+        state, defaults = self.shared.state, module._default_dtypes
+        if line in module._autocast_lines:
             state = replace(state, autocast=True)
         return [replace(state, default_dtype=d) for d in defaults] if defaults[1:] else [state]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from typing import Final
 
 from mypy.nodes import (
     ARG_POS,
     ArgKind,
+    AssignmentStmt,
     Block,
     CallExpr,
     ClassDef,
@@ -14,6 +15,7 @@ from mypy.nodes import (
     Context,
     Decorator,
     Expression,
+    ExpressionStmt,
     FloatExpr,
     ForStmt,
     FuncDef,
@@ -29,6 +31,7 @@ from mypy.nodes import (
     NameExpr,
     OverloadedFuncDef,
     RefExpr,
+    ReturnStmt,
     SliceExpr,
     StarExpr,
     Statement,
@@ -44,6 +47,9 @@ from mypy.nodes import (
 from mypy.types import Instance, get_proper_type
 
 Position = tuple[int, int]
+
+# Most statements are of these kinds, which have no blocks.
+SIMPLE_STATEMENTS: Final = (AssignmentStmt, ExpressionStmt, ReturnStmt)
 
 
 def start(node: Context) -> Position:
@@ -85,11 +91,14 @@ def functions_of(statement: Statement) -> list[FuncDef]:
     return []
 
 
-def all_statements(body: list[Statement]) -> Iterator[Statement]:
-    for statement in body:
-        yield statement
-        for block in inner_blocks(statement) or [f.body for f in functions_of(statement)]:
-            yield from all_statements(block.body)
+def all_statements(body: list[Statement]) -> list[Statement]:
+    """The statements in a body at any depth, outer ones first."""
+    statements = [*body]
+    for statement in statements:
+        if not isinstance(statement, SIMPLE_STATEMENTS):
+            for block in [f.body for f in functions_of(statement)] or inner_blocks(statement):
+                statements += block.body
+    return statements
 
 
 def targets_of(lvalue: Expression) -> list[Expression]:

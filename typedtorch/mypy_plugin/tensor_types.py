@@ -16,11 +16,12 @@ from mypy.types import (
     TypeOfAny,
     TypeVarType,
     UnionType,
-    UnpackType,
+    find_unpack_in_list,
     get_proper_type,
 )
 
 from typedtorch.dtypes import FAMILIES, MARKERS, MAX_RANK, DTypes
+from typedtorch.mypy_plugin.internals import cached_unless
 
 TENSOR: Final = "torch._tensor.Tensor"
 PARAMETER: Final = "torch.nn.parameter.Parameter"
@@ -91,7 +92,7 @@ def rank_of(shape: Type) -> int | None:
     shape = get_proper_type(shape)
     if isinstance(shape, TypeVarType):
         return rank_of(shape.upper_bound)
-    if isinstance(shape, TupleType) and not any(isinstance(i, UnpackType) for i in shape.items):
+    if isinstance(shape, TupleType) and find_unpack_in_list(shape.items) is None:
         return len(shape.items)
     return None
 
@@ -135,9 +136,13 @@ def says_something(typ: Type) -> bool:
     if isinstance(typ, TypeAliasType):
         return not typ.is_recursive and says_something(get_proper_type(typ))
     if isinstance(typ, Instance):
-        if typ.args and carries_dtype(typ):
-            return not all(isinstance(get_proper_type(arg), AnyType) for arg in typ.args)
-        return any(map(says_something, typ.args))
+        args = typ.args
+        if not args:
+            return False
+        if carries_dtype(typ):
+            dtype, shape = get_proper_type(args[0]), get_proper_type(args[-1])
+            return not (isinstance(dtype, AnyType) and isinstance(shape, AnyType))
+        return any(map(says_something, args))
     if isinstance(typ, (UnionType, TupleType)):
         return any(map(says_something, typ.items))
     return isinstance(typ, CallableType) and not typ.is_type_obj() and says_something(typ.ret_type)
@@ -166,9 +171,14 @@ class TypeBuilder:
         self,
         lookup: Callable[[str], SymbolTableNode | None],
         find_module: Callable[[str], MypyFile | None],
+        *,
+        is_daemon: bool,
     ) -> None:
         self._lookup = lookup
         self.find_module = find_module
+        self._class = cached_unless(is_daemon, self._loaded_class)
+        self.marker = cached_unless(is_daemon, self._marker)
+        self.shape = cached_unless(is_daemon, self._shape)
 
     def find(self, fullname: str) -> SymbolNode | None:
         symbol = self._lookup(fullname)
@@ -178,12 +188,16 @@ class TypeBuilder:
         node = self.find(fullname)
         return node if isinstance(node, TypeInfo) else None
 
-    def instance(self, fullname: str, *args: Type) -> Instance:
+    def _loaded_class(self, fullname: str) -> TypeInfo:
         info = self.find_class(fullname)
         assert info is not None, fullname
+        return info
+
+    def instance(self, fullname: str, *args: Type) -> Instance:
+        info = self._class(fullname)
         return Instance(info, list(args) or [ANY] * len(info.defn.type_vars))
 
-    def marker(self, dtypes: DTypes | None) -> Type:
+    def _marker(self, dtypes: DTypes | None) -> Type:
         if not dtypes:
             return ANY
         if len(dtypes) == 1:
@@ -194,7 +208,7 @@ class TypeBuilder:
                 return UnionType([self.instance(fullname), ANY])
         return ANY
 
-    def shape(self, rank: int | None) -> Type:
+    def _shape(self, rank: int | None) -> Type:
         if rank is None or rank > MAX_RANK:
             return ANY
         size = self.instance("builtins.int")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache, lru_cache
 from typing import Final
 
 from mypy.types import (
@@ -68,7 +69,11 @@ _BY_CLASS: Final[dict[str, Value]] = {
 }
 _SEQUENCES: Final = ("builtins.list", "builtins.tuple")
 
+# Making a frozen dataclass takes several times as long as finding one.
+tensor_value: Final = cache(TensorValue)
 
+
+@lru_cache(maxsize=1 << 10, typed=True)
 def of_constant(value: object) -> Value:
     if isinstance(value, str):
         return Text(value)
@@ -128,11 +133,13 @@ class TypeReader:
             dtypes = self._read_marker(typ.args[0])
             if fullname == DTYPE:
                 return DTypeValue(dtypes)
-            return TensorValue(dtypes, rank_of(typ.args[1]))
+            return tensor_value(dtypes, rank_of(typ.args[1]))
         if typ.last_known_value:
             return self.read(typ.last_known_value, depth)
         if fullname in _SEQUENCES:
             return Many(self.read(typ.args[0], depth + 1), is_tuple=fullname == "builtins.tuple")
+        if fullname in _BY_CLASS:
+            return _BY_CLASS[fullname]
         if fullname.startswith("numpy."):
             return numpy_types.read(typ)
         known = (_BY_CLASS.get(base.fullname) for base in typ.type.mro)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Final, TypeVar
 
@@ -50,14 +51,17 @@ _READING_BUILTINS: Final = frozenset(
 
 class Usage:
     def __init__(self, node: Node, bindings: Bindings) -> None:
+        self._node = node
         self._bindings = bindings
         self._appended: dict[Var, list[Expression] | None] = {}
         self._other_uses: dict[Var, list[NameExpr]] = {}
-        self._by_class: dict[type, list[Expression]] = defaultdict(list)
-        for expression in get_subexpressions(node):
-            self._by_class[type(expression)].append(expression)
-        for walrus in self.all(AssignmentExpr):
-            bindings.add_walrus(walrus.target, bindings.function_at(walrus.line))
+
+    @cached_property
+    def _by_class(self) -> dict[type, list[Expression]]:
+        by_class = defaultdict(list)
+        for expression in get_subexpressions(self._node):
+            by_class[type(expression)].append(expression)
+        return by_class
 
     def all(self, kind: type[_Expression]) -> list[_Expression]:
         return self._by_class[kind]  # type: ignore[return-value]
@@ -84,15 +88,17 @@ class Usage:
             calls[called_name(call)].append(call)
         return calls
 
+    def calls_of(self, names: Iterable[str]) -> list[CallExpr]:
+        return [call for name in sorted(names) for call in self.calls.get(name, ())]
+
     @cached_property
     def parents(self) -> dict[Expression, Node]:
         """What calls, receives, subscripts, iterates or returns each expression."""
-        parents: dict[Expression, Node] = {}
-        for call in self.all(CallExpr):
-            parents[call.callee] = call
-            parents.update(dict.fromkeys(call.args, call))
-        parents.update((member.expr, member) for member in self.all(MemberExpr))
-        parents.update((index.base, index) for index in self.all(IndexExpr))
+        calls = self.all(CallExpr)
+        parents: dict[Expression, Node] = {call.callee: call for call in calls}
+        parents |= {given: call for call in calls for given in call.args}
+        parents |= {member.expr: member for member in self.all(MemberExpr)}
+        parents |= {index.base: index for index in self.all(IndexExpr)}
         loops: list[GeneratorExpr | DictionaryComprehension] = [*self.all(GeneratorExpr)]
         for loop in loops + self.all(DictionaryComprehension):
             parents.update(dict.fromkeys(loop.sequences, loop))
@@ -198,8 +204,11 @@ class Usage:
     def rebound_after_capture(self) -> set[Var]:
         """Variables that a lambda or a generator may read after a later assignment."""
         captured = set()
-        kept = {b.value for bindings in self._bindings.of_statement.values() for b in bindings}
-        generators = [generator for generator in self.all(GeneratorExpr) if generator in kept]
+        generators = self.all(GeneratorExpr)
+        if generators:
+            named = (*self._bindings.of_variable.values(), *self._bindings.of_attribute.values())
+            kept = {binding.value for bindings in named for binding in bindings}
+            generators = [generator for generator in generators if generator in kept]
         for closure in (*self.all(LambdaExpr), *generators):
             for variable in filter(None, map(variable_of, get_subexpressions(closure))):
                 bindings = self._bindings.of_variable.get(variable)

@@ -11,7 +11,7 @@ from typedtorch.stub_generator import linking, markers, observed
 from typedtorch.stub_generator.deferring import PLUGIN_FLAG, defer_imports
 from typedtorch.stub_generator.describe import Describer
 from typedtorch.stub_generator.graph import visible_submodules
-from typedtorch.stub_generator.model import MARKER_MODULE, Origin, Stub, Stubs
+from typedtorch.stub_generator.model import MARKER_MODULE, Origin, Stub, Stubs, is_private_module
 from typedtorch.stub_generator.printing import Files, print_modules
 from typedtorch.stub_generator.repairs import name_fields, repair
 from typedtorch.stub_generator.selection import Selection, is_internal
@@ -63,7 +63,7 @@ def print_stubs(stubs: Stubs, core: set[str], deferred: Collection[str]) -> File
     """The files for pruned stubs, which keep their names but whose declarations are used up."""
     modules = linking.link(stubs)
     for name, module in modules.items():
-        defer_imports(name, module, deferred, numpy=name in core)
+        defer_imports(name, module, deferred, numpy=name in core or is_private_module(name))
     add_typed_view(modules)
     accept_stand_ins(modules)
     return print_modules(modules, {name for name, stub in stubs.items() if stub.is_package})

@@ -21,6 +21,7 @@ from typedtorch.stub_generator.model import (
 _MODULES: Final = ("torch._tensor", "torch._C._VariableFunctions")
 _NUMBERS: Final = ("Number", "_Number", "SymInt")
 _SCALARS: Final = "NumPyScalar | Tensor[Any, tuple[()]]"
+_INDEXING: Final = "__getitem__ __setitem__"
 _OPERATORS: Final = """
     add sub mul matmul truediv floordiv mod pow and or xor lshift rshift lt le gt ge
 """
@@ -28,11 +29,13 @@ _OPERATORS: Final = """
 # (functions, parameters) -> what else they take.
 _ALSO_ACCEPTED: Final = {
     (" ".join(f"__{op}__ __r{op}__ __i{op}__" for op in _OPERATORS.split()), "other"): "NumPyValue",
-    ("__getitem__ __setitem__", "indices"): "NumPyValue | tuple[_Index | NumPyValue, ...]",
+    (_INDEXING, "indices"): "NumPyValue | tuple[_Index | NumPyValue, ...]",
     ("__setitem__ copy_ div div_ true_divide true_divide_", "input other value"): "complex",
     ("copy_", "other"): "NumPyScalar",
     ("multiply divide subtract", "input"): "complex | NumPyScalar",
 }
+# mypy tries a union's members in turn, and torch's own index type starts with slow protocols.
+_COMMON_INDEX: Final = "slice | builtins.int | None | Tensor | EllipsisType"
 
 
 def accept_stand_ins(modules: dict[str, ast.Module]) -> None:
@@ -40,6 +43,7 @@ def accept_stand_ins(modules: dict[str, ast.Module]) -> None:
     for (functions, names), extra in _ALSO_ACCEPTED.items():
         for key in product(functions.split(), names.split()):
             extras[key].append(_parse(extra))
+    modules["torch._tensor"].body.insert(0, import_from("types", [("EllipsisType", None)]))
     for name in _MODULES:
         body = modules[name].body
         body.insert(0, import_from(MARKER_MODULE, [("NumPyScalar", None), ("NumPyValue", None)]))
@@ -47,7 +51,10 @@ def accept_stand_ins(modules: dict[str, ast.Module]) -> None:
             for parameter in parameters(function):
                 if parameter.annotation:
                     widened = _with_scalars(parameter.annotation)
-                    parameter.annotation = union([widened, *extras[function.name, parameter.arg]])
+                    members = [widened, *extras[function.name, parameter.arg]]
+                    if parameter.arg == "indices" and function.name in _INDEXING.split():
+                        members.insert(0, _parse(f"tuple[{_COMMON_INDEX}, ...] | {_COMMON_INDEX}"))
+                    parameter.annotation = union(members)
 
 
 def _plain_functions(body: list[ast.stmt]) -> Iterator[Function]:

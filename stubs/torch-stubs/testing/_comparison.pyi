@@ -4,7 +4,6 @@ import abc as abc
 import builtins
 import collections as collections
 import contextlib as contextlib
-import numpy
 import torch as torch
 from abc import ABC, abstractmethod
 from collections.abc import Callable as Callable, Collection as Collection, Sequence as Sequence
@@ -12,6 +11,12 @@ from torch._C import dtype
 from torch._tensor import Tensor
 from typing import Any as Any, NoReturn as NoReturn
 from typing_extensions import deprecated as deprecated
+from torch._typedtorch import TYPEDTORCH_PLUGIN
+if not TYPEDTORCH_PLUGIN:
+    import numpy
+elif False:
+    from typing import Any as _Any
+    numpy = _Any
 HAS_NUMPY: bool
 _HAS_DTENSOR: bool
 

@@ -2,7 +2,6 @@
 # mypy: ignore-errors
 import contextlib as contextlib
 import functools as functools
-import numpy
 import os as os
 import threading as threading
 import torch as torch
@@ -25,6 +24,12 @@ from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode,
 from torch.utils.checkpoint import get_device_states as get_device_states, set_device_states as set_device_states
 from types import TracebackType as TracebackType
 from typing import Any as Any, Optional as Optional, ParamSpec as ParamSpec, TypeVar as TypeVar, Union as Union
+from torch._typedtorch import TYPEDTORCH_PLUGIN
+if not TYPEDTORCH_PLUGIN:
+    import numpy
+elif False:
+    from typing import Any as _Any
+    numpy = _Any
 HAS_NUMPY: bool
 _R = TypeVar('_R')
 _P = ParamSpec('_P')

@@ -2,12 +2,17 @@
 # mypy: ignore-errors
 from collections.abc import Callable, Iterable, Mapping
 from logging import Logger
-from numpy import ndarray
 from threading import Event, Lock, Thread, local
 from torch._C import _profiler
 from torch._C._profiler import _cupti_monitor
 from typing import Any, NamedTuple
 from typing_extensions import Self
+from torch._typedtorch import TYPEDTORCH_PLUGIN
+if not TYPEDTORCH_PLUGIN:
+    from numpy import ndarray
+elif False:
+    from typing import Any as _Any
+    ndarray = _Any
 ActivitiesSpec = Mapping[Any, Iterable[int] | str] | Iterable[Any]
 logger: Logger
 _OUTSTANDING_WARN_THRESHOLD: int

@@ -2,10 +2,15 @@
 # mypy: ignore-errors
 import collections as collections
 import contextlib as contextlib
-import numpy
 import torch as torch
 from collections.abc import Callable as Callable
 from typing import Any
+from torch._typedtorch import TYPEDTORCH_PLUGIN
+if not TYPEDTORCH_PLUGIN:
+    import numpy
+elif False:
+    from typing import Any as _Any
+    numpy = _Any
 np_str_obj_array_pattern: Any
 
 def default_convert(data): ...
