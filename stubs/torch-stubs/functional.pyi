@@ -133,11 +133,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `a`. See https://docs.pytorch.org/docs/stable/generated/torch.tensordot.html"""
 
     @_overload
-    def tensordot(a, b, dims=2) -> Tensor | Slack: ...
-    @_overload
-    def tensordot(a, b, dims, out: Tensor | None) -> Tensor | Slack: ...
-    @_overload
-    def tensordot(a, b, dims=2, *, out: Tensor | None) -> Tensor | Slack:
+    def tensordot(a, b, dims=2, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `a`. See https://docs.pytorch.org/docs/stable/generated/torch.tensordot.html"""
 
     def cdist(x1: TensorOf[DistIntGives[R]], x2: Tensor, p: float=2.0, compute_mode: str='use_mm_for_euclid_dist_if_necessary') -> Tensor[R] | Slack:

@@ -771,7 +771,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.abs.html"""
 
     @overload
-    def abs(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def abs(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.abs.html"""
 
     def abs_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -782,7 +782,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.absolute.html"""
 
     @overload
-    def absolute(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def absolute(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.absolute.html"""
 
     @overload
@@ -790,7 +790,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.acos.html"""
 
     @overload
-    def acos(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def acos(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.acos.html"""
 
     def acos_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -801,7 +801,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.acosh.html"""
 
     @overload
-    def acosh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def acosh(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.acosh.html"""
 
     def acosh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -856,9 +856,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def add(input: Tensor[AddComplexGives[R]], other: Tensor[Complex], *, alpha: Number | builtins.complex | None=1) -> Tensor[R] | Slack: ...
     @overload
-    def add(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex, *, alpha: Number | builtins.complex | None=1) -> Tensor | Slack: ...
-    @overload
-    def add(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex, *, alpha: Number | builtins.complex | None=1, out: Tensor | None) -> Tensor | Slack: ...
+    def add(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex, *, alpha: Number | builtins.complex | None=1, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def add(self: Tensor, alpha: Number | builtins.complex, other: Tensor) -> Tensor | Slack:
         """See https://docs.pytorch.org/docs/stable/generated/torch.add.html"""
@@ -880,7 +878,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.addbmm.html"""
 
     @overload
-    def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack: ...
+    def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def addbmm(beta: Number | builtins.complex, self: Tensor, batch1: Tensor, batch2: Tensor[D]) -> Tensor[D] | Slack:
         """The result has the dtype of `batch2`. See https://docs.pytorch.org/docs/stable/generated/torch.addbmm.html"""
@@ -902,13 +900,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html"""
 
     @overload
-    def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack: ...
+    def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, out_dtype: dtype[D], *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1) -> Tensor[D] | Slack:
         """The result has the dtype of `out_dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html"""
 
     @overload
-    def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, out_dtype: dtype, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack: ...
+    def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, out_dtype: dtype, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def addmm(beta: Number | builtins.complex, self: Tensor, mat1: Tensor, mat2: Tensor[D]) -> Tensor[D] | Slack:
         """The result has the dtype of `mat2`. See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html"""
@@ -930,7 +928,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.addmv.html"""
 
     @overload
-    def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack: ...
+    def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def addmv(beta: Number | builtins.complex, self: Tensor, mat: Tensor, vec: Tensor) -> Tensor | Slack:
         """See https://docs.pytorch.org/docs/stable/generated/torch.addmv.html"""
@@ -962,7 +960,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.alias_copy.html"""
 
     @overload
-    def alias_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def alias_copy(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.alias_copy.html"""
 
     @overload
@@ -970,25 +968,25 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.all.html"""
 
     @overload
-    def all(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def all(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def all(input: TensorOf[AllGives[R]], dim: _size | None=None, keepdim: bool=False, *, keepdims: bool=..., axis: _size | None=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.all.html"""
 
     @overload
-    def all(input: Tensor, dim: _size | None=None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: _size | None=...) -> Tensor | Slack: ...
+    def all(input: Tensor, dim: _size | None=None, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=..., axis: _size | None=...) -> Tensor | Slack: ...
     @overload
     def all(input: TensorOf[AllGives[R]], dim: int, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.all.html"""
 
     @overload
-    def all(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def all(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack: ...
     @overload
     def all(input: TensorOf[AllGives[R]], axis: int, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.all.html"""
 
     @overload
-    def all(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+    def all(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.all.html"""
 
     def alpha_dropout(input: Tensor[D, Shape], p: float, train: bool) -> Tensor[D, Shape | Slack] | Slack:
@@ -1002,7 +1000,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.amax.html"""
 
     @overload
-    def amax(input: Tensor, dim: int | _size=(), keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | _size=...) -> Tensor | Slack:
+    def amax(input: Tensor, dim: int | _size=(), keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=..., axis: int | _size=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.amax.html"""
 
     @overload
@@ -1010,7 +1008,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.amin.html"""
 
     @overload
-    def amin(input: Tensor, dim: int | _size=(), keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | _size=...) -> Tensor | Slack:
+    def amin(input: Tensor, dim: int | _size=(), keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=..., axis: int | _size=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.amin.html"""
 
     @overload
@@ -1018,7 +1016,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, same); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.aminmax.html"""
 
     @overload
-    def aminmax(input: Tensor, *, dim: int | None=None, keepdim: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _aminmax_[Any, Any] | Slack:
+    def aminmax(input: Tensor, *, dim: int | None=None, keepdim: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _aminmax_[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, same); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.aminmax.html"""
 
     @overload
@@ -1026,7 +1024,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.angle.html"""
 
     @overload
-    def angle(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def angle(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.angle.html"""
 
     @overload
@@ -1034,25 +1032,25 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.any.html"""
 
     @overload
-    def any(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def any(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def any(input: TensorOf[AllGives[R]], dim: _size | None=None, keepdim: bool=False, *, keepdims: bool=..., axis: _size | None=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.any.html"""
 
     @overload
-    def any(input: Tensor, dim: _size | None=None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: _size | None=...) -> Tensor | Slack: ...
+    def any(input: Tensor, dim: _size | None=None, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=..., axis: _size | None=...) -> Tensor | Slack: ...
     @overload
     def any(input: TensorOf[AllGives[R]], dim: int, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.any.html"""
 
     @overload
-    def any(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def any(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack: ...
     @overload
     def any(input: TensorOf[AllGives[R]], axis: int, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.any.html"""
 
     @overload
-    def any(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+    def any(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.any.html"""
 
     @overload
@@ -1072,9 +1070,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def arange(start: float, end: float, step: float, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def arange(start: Number, end: Number, step: Number, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
-    @overload
-    def arange(start: Number, end: Number, step: Number, *, out: Tensor | None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
+    def arange(start: Number, end: Number, step: Number, *, out: Tensor | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
     @overload
     def arange(start: Number, end: Number, *, dtype: dtype[AbsGives[R]], device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[R] | Slack:
         """The result's dtype is promoted from `start` and `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.arange.html"""
@@ -1090,9 +1086,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def arange(start: float, end: float, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def arange(start: Number, end: Number, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
-    @overload
-    def arange(start: Number, end: Number, *, out: Tensor | None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
+    def arange(start: Number, end: Number, *, out: Tensor | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
     @overload
     def arange(end: Number, *, dtype: dtype[AbsGives[R]], device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[R] | Slack:
         """The result's dtype is promoted from `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.arange.html"""
@@ -1106,9 +1100,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def arange(end: float, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def arange(end: Number, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
-    @overload
-    def arange(end: Number, *, out: Tensor | None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
+    def arange(end: Number, *, out: Tensor | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
     @overload
     def arange(end: Number | builtins.complex, *, dtype: dtype[AbsGives[R]], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack:
         """The result's dtype is promoted from `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.arange.html"""
@@ -1122,9 +1114,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def arange(end: builtins.complex, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def arange(end: Number | builtins.complex, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def arange(end: Number | builtins.complex, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def arange(end: Number | builtins.complex, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def arange(start: Number | builtins.complex, end: Number | builtins.complex, *, dtype: dtype[AbsGives[R]], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack:
         """The result's dtype is promoted from `start` and `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.arange.html"""
@@ -1158,9 +1148,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def arange(start: builtins.complex, end: builtins.complex, step: builtins.complex=1, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def arange(start: Number | builtins.complex, end: Number | builtins.complex, step: Number | builtins.complex=1, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def arange(start: Number | builtins.complex, end: Number | builtins.complex, step: Number | builtins.complex=1, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def arange(start: Number | builtins.complex, end: Number | builtins.complex, step: Number | builtins.complex=1, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def arange(start: Number | Tensor, end: Number | Tensor, step: Number | Tensor, *, dtype: dtype[AbsGives[R]], device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[R] | Slack:
         """See https://docs.pytorch.org/docs/stable/generated/torch.arange.html"""
@@ -1190,9 +1178,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def arange(start: Tensor[ArangePyFloatGives[R]], end: Tensor[Complex], *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[R] | Slack: ...
     @overload
-    def arange(start: Number | Tensor, end: Number | Tensor, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
-    @overload
-    def arange(start: Number | Tensor, end: Number | Tensor, *, out: Tensor | None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
+    def arange(start: Number | Tensor, end: Number | Tensor, *, out: Tensor | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
     @overload
     def arange(end: Number | Tensor, *, dtype: dtype[AbsGives[R]], device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[R] | Slack:
         """The result's dtype, by `end`: Bool, Int -> Int64; Float, Complex -> Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.arange.html"""
@@ -1202,9 +1188,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def arange(end: TensorOf[ArangePyIntGives[R]], *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[R] | Slack: ...
     @overload
-    def arange(end: Number | Tensor, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
-    @overload
-    def arange(end: Number | Tensor, *, out: Tensor | None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
+    def arange(end: Number | Tensor, *, out: Tensor | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
     @overload
     def arange(end: Number | builtins.complex | Tensor, *, dtype: dtype[AbsGives[R]], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack:
         """The result's dtype, by `end`: Bool, Int -> Int64; Float, Complex -> Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.arange.html"""
@@ -1214,9 +1198,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def arange(end: TensorOf[ArangePyIntGives[R]], *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack: ...
     @overload
-    def arange(end: Number | builtins.complex | Tensor, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def arange(end: Number | builtins.complex | Tensor, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def arange(end: Number | builtins.complex | Tensor, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def arange(start: Number | builtins.complex | Tensor, end: Number | builtins.complex | Tensor, *, dtype: dtype[AbsGives[R]], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack:
         """The result's dtype is promoted from `start` and `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.arange.html"""
@@ -1256,7 +1238,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arccos.html"""
 
     @overload
-    def arccos(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def arccos(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arccos.html"""
 
     def arccos_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1267,7 +1249,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arccosh.html"""
 
     @overload
-    def arccosh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def arccosh(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arccosh.html"""
 
     def arccosh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1278,7 +1260,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arcsin.html"""
 
     @overload
-    def arcsin(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def arcsin(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arcsin.html"""
 
     def arcsin_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1289,7 +1271,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arcsinh.html"""
 
     @overload
-    def arcsinh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def arcsinh(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arcsinh.html"""
 
     def arcsinh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1300,7 +1282,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arctan.html"""
 
     @overload
-    def arctan(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def arctan(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arctan.html"""
 
     def arctan_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1311,7 +1293,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arctanh.html"""
 
     @overload
-    def arctanh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def arctanh(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.arctanh.html"""
 
     def arctanh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1322,7 +1304,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argmax.html"""
 
     @overload
-    def argmax(input: Tensor, dim: int | None=None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | None=...) -> Tensor | Slack:
+    def argmax(input: Tensor, dim: int | None=None, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=..., axis: int | None=...) -> Tensor | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argmax.html"""
 
     @overload
@@ -1330,7 +1312,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argmin.html"""
 
     @overload
-    def argmin(input: Tensor, dim: int | None=None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=..., axis: int | None=...) -> Tensor | Slack:
+    def argmin(input: Tensor, dim: int | None=None, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=..., axis: int | None=...) -> Tensor | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argmin.html"""
 
     @overload
@@ -1338,7 +1320,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argsort.html"""
 
     @overload
-    def argsort(input: Tensor, *, stable: bool, dim: int=-1, descending: bool=False, out: Tensor | None) -> Tensor | Slack: ...
+    def argsort(input: Tensor, *, stable: bool, dim: int=-1, descending: bool=False, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def argsort(input: Tensor, dim: int=-1, descending: bool=False) -> Tensor[Int64] | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.argsort.html"""
@@ -1357,7 +1339,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.as_strided_copy.html"""
 
     @overload
-    def as_strided_copy(input: Tensor, size: Sequence[int | SymInt], stride: Sequence[int | SymInt], storage_offset: int | SymInt | None=None, *, out: Tensor | None) -> Tensor | Slack:
+    def as_strided_copy(input: Tensor, size: Sequence[int | SymInt], stride: Sequence[int | SymInt], storage_offset: int | SymInt | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.as_strided_copy.html"""
 
     def as_strided_scatter(input: Tensor[D, Shape], src: Tensor, size: Sequence[int | SymInt], stride: Sequence[int | SymInt], storage_offset: int | SymInt | None=None) -> Tensor[D, Shape | Slack] | Slack:
@@ -1468,7 +1450,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.asin.html"""
 
     @overload
-    def asin(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def asin(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.asin.html"""
 
     def asin_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1479,7 +1461,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.asinh.html"""
 
     @overload
-    def asinh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def asinh(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.asinh.html"""
 
     def asinh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1490,7 +1472,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.atan.html"""
 
     @overload
-    def atan(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def atan(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.atan.html"""
 
     def atan_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1501,7 +1483,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.atanh.html"""
 
     @overload
-    def atanh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def atanh(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.atanh.html"""
 
     def atanh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1523,13 +1505,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html"""
 
     @overload
-    def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack: ...
+    def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, out_dtype: dtype[D], *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1) -> Tensor[D] | Slack:
         """The result has the dtype of `out_dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html"""
 
     @overload
-    def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, out_dtype: dtype, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack: ...
+    def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, out_dtype: dtype, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def baddbmm(beta: Number | builtins.complex, self: Tensor, batch1: Tensor, batch2: Tensor[D]) -> Tensor[D] | Slack:
         """The result has the dtype of `batch2`. See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html"""
@@ -1567,7 +1549,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.bernoulli.html"""
 
     @overload
-    def bernoulli(input: Tensor, *, generator: Generator | None=None, out: Tensor | None) -> Tensor | Slack: ...
+    def bernoulli(input: Tensor, *, generator: Generator | None=None, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def bernoulli(input: Tensor[D, Shape], p: float, *, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.bernoulli.html"""
@@ -1608,9 +1590,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_and(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def bitwise_and(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def bitwise_and(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_and(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def bitwise_and(self: SomeNumber, other: Tensor) -> Tensor | Slack:
         """The result's dtype is promoted from `other` and `self`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_and.html"""
@@ -1634,9 +1614,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_and(input: Tensor[D, Shape], other: float) -> Tensor[Any, Shape | Slack] | Slack: ...
     @overload
-    def bitwise_and(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
-    @overload
-    def bitwise_and(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def bitwise_and(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_and.html"""
 
     @overload
@@ -1658,9 +1636,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_left_shift(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def bitwise_left_shift(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def bitwise_left_shift(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_left_shift(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def bitwise_left_shift(self: Number | builtins.complex, other: TensorOf[AddPyIntGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `other`: Bool -> Int64; Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html"""
@@ -1670,7 +1646,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> Int64; Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html"""
 
     @overload
-    def bitwise_left_shift(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def bitwise_left_shift(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_left_shift.html"""
 
     @overload
@@ -1678,7 +1654,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_not.html"""
 
     @overload
-    def bitwise_not(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def bitwise_not(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_not.html"""
 
     @overload
@@ -1700,9 +1676,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_or(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def bitwise_or(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def bitwise_or(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_or(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def bitwise_or(self: SomeNumber, other: Tensor) -> Tensor | Slack:
         """The result's dtype is promoted from `other` and `self`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html"""
@@ -1726,9 +1700,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_or(input: Tensor[D, Shape], other: float) -> Tensor[Any, Shape | Slack] | Slack: ...
     @overload
-    def bitwise_or(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
-    @overload
-    def bitwise_or(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def bitwise_or(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_or.html"""
 
     @overload
@@ -1750,9 +1722,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_right_shift(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def bitwise_right_shift(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def bitwise_right_shift(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_right_shift(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def bitwise_right_shift(self: Number | builtins.complex, other: TensorOf[AddPyIntGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `other`: Bool -> Int64; Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html"""
@@ -1762,7 +1732,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> Int64; Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html"""
 
     @overload
-    def bitwise_right_shift(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def bitwise_right_shift(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_right_shift.html"""
 
     @overload
@@ -1784,9 +1754,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_xor(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def bitwise_xor(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def bitwise_xor(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bitwise_xor(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def bitwise_xor(self: SomeNumber, other: Tensor) -> Tensor | Slack:
         """The result's dtype is promoted from `other` and `self`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html"""
@@ -1810,9 +1778,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def bitwise_xor(input: Tensor[D, Shape], other: float) -> Tensor[Any, Shape | Slack] | Slack: ...
     @overload
-    def bitwise_xor(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
-    @overload
-    def bitwise_xor(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def bitwise_xor(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.bitwise_xor.html"""
 
     @overload
@@ -1838,13 +1804,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html"""
 
     @overload
-    def bmm(input: Tensor, mat2: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def bmm(input: Tensor, mat2: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def bmm(input: Tensor, mat2: Tensor, out_dtype: dtype[D]) -> Tensor[D] | Slack:
         """The result has the dtype of `out_dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html"""
 
     @overload
-    def bmm(input: Tensor, mat2: Tensor, out_dtype: dtype, *, out: Tensor | None) -> Tensor | Slack:
+    def bmm(input: Tensor, mat2: Tensor, out_dtype: dtype, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html"""
 
     def broadcast_to(input: Tensor[D], size: Sequence[int | SymInt]) -> Tensor[D] | Slack:
@@ -1887,9 +1853,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def cat(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
-    def cat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, axis: int=...) -> Tensor | Slack: ...
-    @overload
-    def cat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None, axis: int=...) -> Tensor | Slack:
+    def cat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None=None, axis: int=...) -> Tensor | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.cat.html"""
 
     @overload
@@ -1897,7 +1861,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.ceil.html"""
 
     @overload
-    def ceil(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def ceil(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.ceil.html"""
 
     def ceil_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -1917,7 +1881,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky.html"""
 
     @overload
-    def cholesky(input: Tensor, upper: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+    def cholesky(input: Tensor, upper: bool=False, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky.html"""
 
     @overload
@@ -1925,7 +1889,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky_inverse.html"""
 
     @overload
-    def cholesky_inverse(input: Tensor, upper: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+    def cholesky_inverse(input: Tensor, upper: bool=False, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky_inverse.html"""
 
     @overload
@@ -1933,7 +1897,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky_solve.html"""
 
     @overload
-    def cholesky_solve(input: Tensor, input2: Tensor, upper: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+    def cholesky_solve(input: Tensor, input2: Tensor, upper: bool=False, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cholesky_solve.html"""
 
     def chunk(input: Tensor[D, Shape], chunks: int, dim: int=0) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
@@ -1966,9 +1930,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def clamp(input: Tensor[SinGives[R], Shape], min: float | None=None, max: float | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def clamp(input: Tensor, min: Number | builtins.complex | None=None, max: Number | builtins.complex | None=None) -> Tensor | Slack: ...
-    @overload
-    def clamp(input: Tensor, min: Number | builtins.complex | None=None, max: Number | builtins.complex | None=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def clamp(input: Tensor, min: Number | builtins.complex | None=None, max: Number | builtins.complex | None=None, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def clamp(input: Tensor, min: Number | builtins.complex | None | Tensor, max: Number | builtins.complex | None | Tensor=None, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.clamp.html"""
@@ -2022,9 +1984,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def clamp_max(input: Tensor[AddIntGives[R]], max: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def clamp_max(input: Tensor, max: Tensor) -> Tensor | Slack: ...
-    @overload
-    def clamp_max(input: Tensor, max: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def clamp_max(input: Tensor, max: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def clamp_max(input: Tensor, max: SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `max`. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -2036,9 +1996,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def clamp_max(input: Tensor[SinGives[R], Shape], max: float) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def clamp_max(input: Tensor, max: Number | builtins.complex) -> Tensor | Slack: ...
-    @overload
-    def clamp_max(input: Tensor, max: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def clamp_max(input: Tensor, max: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `max`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
@@ -2078,9 +2036,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def clamp_min(input: Tensor[AddIntGives[R]], min: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def clamp_min(input: Tensor, min: Tensor) -> Tensor | Slack: ...
-    @overload
-    def clamp_min(input: Tensor, min: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def clamp_min(input: Tensor, min: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def clamp_min(input: Tensor, min: SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `min`. See https://docs.pytorch.org/docs/stable/torch.html"""
@@ -2092,9 +2048,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def clamp_min(input: Tensor[SinGives[R], Shape], min: float) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def clamp_min(input: Tensor, min: Number | builtins.complex) -> Tensor | Slack: ...
-    @overload
-    def clamp_min(input: Tensor, min: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def clamp_min(input: Tensor, min: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `min`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
@@ -2132,9 +2086,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def clip(input: Tensor[SinGives[R], Shape], min: float | None=None, max: float | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def clip(input: Tensor, min: Number | builtins.complex | None=None, max: Number | builtins.complex | None=None) -> Tensor | Slack: ...
-    @overload
-    def clip(input: Tensor, min: Number | builtins.complex | None=None, max: Number | builtins.complex | None=None, *, out: Tensor | None) -> Tensor | Slack: ...
+    def clip(input: Tensor, min: Number | builtins.complex | None=None, max: Number | builtins.complex | None=None, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def clip(input: Tensor, min: Number | builtins.complex | None | Tensor, max: Number | builtins.complex | None | Tensor=None, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.clip.html"""
@@ -2183,9 +2135,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def column_stack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
-    def column_stack(tensors: tuple[Tensor, ...] | list[Tensor]) -> Tensor | Slack: ...
-    @overload
-    def column_stack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack:
+    def column_stack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.column_stack.html"""
 
     def combinations(input: Tensor[D], r: int=2, with_replacement: bool=False) -> Tensor[D] | Slack:
@@ -2196,7 +2146,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `real`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.complex.html"""
 
     @overload
-    def complex(real: Tensor, imag: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def complex(real: Tensor, imag: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `real`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.complex.html"""
 
     @overload
@@ -2220,9 +2170,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def concat(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
-    def concat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, axis: int=...) -> Tensor | Slack: ...
-    @overload
-    def concat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None, axis: int=...) -> Tensor | Slack:
+    def concat(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None=None, axis: int=...) -> Tensor | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.concat.html"""
 
     @overload
@@ -2246,9 +2194,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def concatenate(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
-    def concatenate(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0) -> Tensor | Slack: ...
-    @overload
-    def concatenate(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None) -> Tensor | Slack:
+    def concatenate(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.concatenate.html"""
 
     def conj(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -2259,7 +2205,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.conj_physical.html"""
 
     @overload
-    def conj_physical(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def conj_physical(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.conj_physical.html"""
 
     def conj_physical_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -2328,15 +2274,13 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def copysign(input: Tensor[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def copysign(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def copysign(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def copysign(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def copysign(input: TensorOf[SinGives[R], Shape], other: Number | builtins.complex) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.copysign.html"""
 
     @overload
-    def copysign(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def copysign(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.copysign.html"""
 
     def corrcoef(input: TensorOf[SinGives[R]]) -> Tensor[R] | Slack:
@@ -2347,7 +2291,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cos.html"""
 
     @overload
-    def cos(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def cos(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cos.html"""
 
     def cos_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -2358,7 +2302,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cosh.html"""
 
     @overload
-    def cosh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def cosh(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cosh.html"""
 
     def cosh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -2385,7 +2329,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cross.html"""
 
     @overload
-    def cross(input: Tensor, other: Tensor, dim: int | None=None, *, out: Tensor | None) -> Tensor | Slack:
+    def cross(input: Tensor, other: Tensor, dim: int | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.cross.html"""
 
     @overload
@@ -2401,7 +2345,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.cummax.html"""
 
     @overload
-    def cummax(input: Tensor, dim: int, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _cummax[Any, Any] | Slack:
+    def cummax(input: Tensor, dim: int, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _cummax[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.cummax.html"""
 
     @overload
@@ -2409,7 +2353,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.cummin.html"""
 
     @overload
-    def cummin(input: Tensor, dim: int, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _cummin[Any, Any] | Slack:
+    def cummin(input: Tensor, dim: int, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _cummin[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.cummin.html"""
 
     @overload
@@ -2421,7 +2365,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def cumprod(input: TensorOf[SumGives[R], Shape], dim: int) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def cumprod(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+    def cumprod(input: Tensor, dim: int, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.cumprod.html"""
 
     @overload
@@ -2433,7 +2377,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def cumsum(input: TensorOf[SumGives[R], Shape], dim: int) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def cumsum(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+    def cumsum(input: Tensor, dim: int, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.cumsum.html"""
 
     @overload
@@ -2481,7 +2425,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.deg2rad.html"""
 
     @overload
-    def deg2rad(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def deg2rad(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.deg2rad.html"""
 
     def deg2rad_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -2509,7 +2453,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.detach_copy.html"""
 
     @overload
-    def detach_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def detach_copy(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.detach_copy.html"""
 
     @overload
@@ -2517,7 +2461,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.diag.html"""
 
     @overload
-    def diag(input: Tensor, diagonal: int=0, *, out: Tensor | None) -> Tensor | Slack:
+    def diag(input: Tensor, diagonal: int=0, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.diag.html"""
 
     def diag_embed(input: Tensor[D], offset: int=0, dim1: int=-2, dim2: int=-1) -> Tensor[D] | Slack:
@@ -2534,7 +2478,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal_copy.html"""
 
     @overload
-    def diagonal_copy(input: Tensor, offset: int=0, dim1: int=0, dim2: int=1, *, out: Tensor | None) -> Tensor | Slack:
+    def diagonal_copy(input: Tensor, offset: int=0, dim1: int=0, dim2: int=1, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.diagonal_copy.html"""
 
     def diagonal_scatter(input: Tensor[D, Shape], src: Tensor, offset: int=0, dim1: int=0, dim2: int=1) -> Tensor[D, Shape | Slack] | Slack:
@@ -2561,7 +2505,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.digamma.html"""
 
     @overload
-    def digamma(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def digamma(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.digamma.html"""
 
     @overload
@@ -2591,9 +2535,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def divide(input: Tensor[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def divide(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def divide(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def divide(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def divide(input: Tensor, other: Tensor[NoDType], *, rounding_mode: str | None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.divide.html"""
@@ -2623,9 +2565,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def divide(input: Tensor[AddIntGives[R]], other: Tensor[Int], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
     @overload
-    def divide(input: Tensor, other: Tensor, *, rounding_mode: str | None) -> Tensor | Slack: ...
-    @overload
-    def divide(input: Tensor, other: Tensor, *, rounding_mode: str | None, out: Tensor | None) -> Tensor | Slack: ...
+    def divide(input: Tensor, other: Tensor, *, rounding_mode: str | None, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def divide(input: Tensor, other: SomeNumber, *, rounding_mode: str | None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.divide.html"""
@@ -2655,7 +2595,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.dot.html"""
 
     @overload
-    def dot(input: Tensor, tensor: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def dot(input: Tensor, tensor: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.dot.html"""
 
     def dropout(input: Tensor[D, Shape], p: float, train: bool) -> Tensor[D, Shape | Slack] | Slack:
@@ -2696,9 +2636,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def dstack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
-    def dstack(tensors: tuple[Tensor, ...] | list[Tensor]) -> Tensor | Slack: ...
-    @overload
-    def dstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack:
+    def dstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.dstack.html"""
 
     def embedding(weight: Tensor[D], indices: Tensor, padding_idx: int | SymInt=-1, scale_grad_by_freq: bool=False, sparse: bool=False) -> Tensor[D] | Slack:
@@ -2724,7 +2662,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def empty(size: Sequence[int | SymInt], *, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def empty(size: Sequence[int | SymInt], *, memory_format: memory_format | None=None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def empty(size: Sequence[int | SymInt], *, memory_format: memory_format | None=None, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def empty(*size: int | SymInt, memory_format: memory_format | None=None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.empty.html"""
@@ -2734,7 +2672,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def empty(*size: int | SymInt, memory_format: memory_format | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def empty(*size: int | SymInt, memory_format: memory_format | None=None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def empty(*size: int | SymInt, memory_format: memory_format | None=None, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.empty.html"""
 
     @overload
@@ -2782,13 +2720,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.eq.html"""
 
     @overload
-    def eq(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def eq(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def eq(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.eq.html"""
 
     @overload
-    def eq(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def eq(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.eq.html"""
 
     @overload
@@ -2796,7 +2734,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erf.html"""
 
     @overload
-    def erf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def erf(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erf.html"""
 
     def erf_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -2807,7 +2745,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erfc.html"""
 
     @overload
-    def erfc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def erfc(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erfc.html"""
 
     def erfc_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -2818,7 +2756,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erfinv.html"""
 
     @overload
-    def erfinv(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def erfinv(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.erfinv.html"""
 
     @overload
@@ -2826,7 +2764,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.exp.html"""
 
     @overload
-    def exp(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def exp(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.exp.html"""
 
     @overload
@@ -2834,7 +2772,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.exp2.html"""
 
     @overload
-    def exp2(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def exp2(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.exp2.html"""
 
     def exp2_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -2848,7 +2786,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.expand_copy.html"""
 
     @overload
-    def expand_copy(input: Tensor, size: Sequence[int | SymInt], *, implicit: bool=False, out: Tensor | None) -> Tensor | Slack:
+    def expand_copy(input: Tensor, size: Sequence[int | SymInt], *, implicit: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.expand_copy.html"""
 
     @overload
@@ -2856,7 +2794,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.expm1.html"""
 
     @overload
-    def expm1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def expm1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.expm1.html"""
 
     def expm1_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -2871,7 +2809,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def eye(n: int | SymInt, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def eye(n: int | SymInt, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def eye(n: int | SymInt, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def eye(n: int | SymInt, m: int | SymInt, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.eye.html"""
@@ -2881,7 +2819,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def eye(n: int | SymInt, m: int | SymInt, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def eye(n: int | SymInt, m: int | SymInt, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def eye(n: int | SymInt, m: int | SymInt, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.eye.html"""
 
     def fake_quantize_per_channel_affine(input: Tensor[D, Shape], scale: Tensor, zero_point: Tensor, axis: int, quant_min: int, quant_max: int) -> Tensor[D, Shape | Slack] | Slack:
@@ -2928,7 +2866,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fix.html"""
 
     @overload
-    def fix(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def fix(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fix.html"""
 
     def fix_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -2959,9 +2897,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def float_power(input: Tensor, exponent: Tensor[Complex]) -> Tensor[Complex128] | Slack: ...
     @overload
-    def float_power(input: Tensor, exponent: Tensor) -> Tensor | Slack: ...
-    @overload
-    def float_power(input: Tensor, exponent: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def float_power(input: Tensor, exponent: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def float_power(self: SomeNumber, exponent: Tensor) -> Tensor | Slack:
         """The result's dtype is promoted from `exponent` and `self`. See https://docs.pytorch.org/docs/stable/generated/torch.float_power.html"""
@@ -2973,9 +2909,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def float_power(self: builtins.complex, exponent: Tensor[D, Shape]) -> Tensor[Complex128, Shape | Slack] | Slack: ...
     @overload
-    def float_power(self: Number | builtins.complex, exponent: Tensor) -> Tensor | Slack: ...
-    @overload
-    def float_power(self: Number | builtins.complex, exponent: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def float_power(self: Number | builtins.complex, exponent: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def float_power(input: Tensor, exponent: SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.float_power.html"""
@@ -2987,9 +2921,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def float_power(input: Tensor[D, Shape], exponent: builtins.complex) -> Tensor[Complex128, Shape | Slack] | Slack: ...
     @overload
-    def float_power(input: Tensor, exponent: Number | builtins.complex) -> Tensor | Slack: ...
-    @overload
-    def float_power(input: Tensor, exponent: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def float_power(input: Tensor, exponent: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.float_power.html"""
 
     @overload
@@ -2997,7 +2929,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.floor.html"""
 
     @overload
-    def floor(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def floor(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.floor.html"""
 
     def floor_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -3032,9 +2964,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def fmod(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def fmod(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def fmod(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def fmod(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def fmod(input: Tensor, other: SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.fmod.html"""
@@ -3044,9 +2974,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def fmod(input: Tensor[SinGives[R], Shape], other: float) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def fmod(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
-    @overload
-    def fmod(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def fmod(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.fmod.html"""
 
     @overload
@@ -3054,7 +2982,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.frac.html"""
 
     @overload
-    def frac(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def frac(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.frac.html"""
 
     def frac_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -3065,7 +2993,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.frexp.html"""
 
     @overload
-    def frexp(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _frexp[Any, Any] | Slack:
+    def frexp(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _frexp[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.frexp.html"""
 
     @overload
@@ -3073,7 +3001,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def frobenius_norm(input: Tensor, dim: int | _size, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+    def frobenius_norm(input: Tensor, dim: int | _size, keepdim: bool=False, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
@@ -3130,9 +3058,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def full(size: _size, fill_value: builtins.complex, *, layout: layout=..., device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[Complex64] | Slack: ...
     @overload
-    def full(size: _size, fill_value: Number | builtins.complex, *, layout: layout=..., device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
-    @overload
-    def full(size: _size, fill_value: Number | builtins.complex, *, out: Tensor | None, layout: layout=..., device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
+    def full(size: _size, fill_value: Number | builtins.complex, *, out: Tensor | None=None, layout: layout=..., device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
     @overload
     def full(size: _size, fill_value: Number | builtins.complex, *, names: list[str | None], layout: layout=..., dtype: dtype | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack:
         """See https://docs.pytorch.org/docs/stable/generated/torch.full.html"""
@@ -3154,9 +3080,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def full(size: Sequence[int | SymInt], fill_value: builtins.complex, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Complex64] | Slack: ...
     @overload
-    def full(size: Sequence[int | SymInt], fill_value: Number | builtins.complex, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def full(size: Sequence[int | SymInt], fill_value: Number | builtins.complex, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def full(size: Sequence[int | SymInt], fill_value: Number | builtins.complex, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result's dtype is promoted from `fill_value`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.full.html"""
 
     @overload
@@ -3177,7 +3101,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.gather.html"""
 
     @overload
-    def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool=False, out: Tensor | None) -> Tensor | Slack:
+    def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.gather.html"""
 
     def gcd_(input: Tensor[D, Shape], other: Tensor) -> Tensor[D, Shape | Slack] | Slack:
@@ -3188,13 +3112,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.ge.html"""
 
     @overload
-    def ge(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def ge(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def ge(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.ge.html"""
 
     @overload
-    def ge(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def ge(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.ge.html"""
 
     @overload
@@ -3202,7 +3126,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.geqrf.html"""
 
     @overload
-    def geqrf(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _geqrf[Any, Any] | Slack:
+    def geqrf(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _geqrf[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.geqrf.html"""
 
     @overload
@@ -3248,13 +3172,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater.html"""
 
     @overload
-    def greater(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def greater(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def greater(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater.html"""
 
     @overload
-    def greater(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def greater(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater.html"""
 
     @overload
@@ -3262,13 +3186,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater_equal.html"""
 
     @overload
-    def greater_equal(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def greater_equal(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def greater_equal(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater_equal.html"""
 
     @overload
-    def greater_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def greater_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.greater_equal.html"""
 
     def grid_sampler(input: Tensor[D, Shape], grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool) -> Tensor[D, Shape | Slack] | Slack:
@@ -3299,13 +3223,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.gt.html"""
 
     @overload
-    def gt(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def gt(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def gt(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.gt.html"""
 
     @overload
-    def gt(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def gt(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.gt.html"""
 
     @overload
@@ -3365,7 +3289,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.hardshrink.html"""
 
     @overload
-    def hardshrink(input: Tensor, lambd: Number | builtins.complex=0.5, *, out: Tensor | None) -> Tensor | Slack:
+    def hardshrink(input: Tensor, lambd: Number | builtins.complex=0.5, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.hardshrink.html"""
 
     @overload
@@ -3373,7 +3297,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is UInt64. See https://docs.pytorch.org/docs/stable/generated/torch.hash_tensor.html"""
 
     @overload
-    def hash_tensor(input: Tensor, dim: int | _size=(), *, keepdim: bool=False, mode: int=0, out: Tensor | None) -> Tensor | Slack:
+    def hash_tensor(input: Tensor, dim: int | _size=(), *, keepdim: bool=False, mode: int=0, out: Tensor | None=None) -> Tensor | Slack:
         """The result is UInt64. See https://docs.pytorch.org/docs/stable/generated/torch.hash_tensor.html"""
 
     @overload
@@ -3381,7 +3305,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.heaviside.html"""
 
     @overload
-    def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.heaviside.html"""
 
     def hinge_embedding_loss(input: TensorOf[AddInt64Gives[R]], target: Tensor, margin: float=1.0, reduction: int=1) -> Tensor[R] | Slack:
@@ -3392,7 +3316,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.histc.html"""
 
     @overload
-    def histc(input: Tensor, bins: int=100, min: Number | builtins.complex=0, max: Number | builtins.complex=0, *, out: Tensor | None) -> Tensor | Slack:
+    def histc(input: Tensor, bins: int=100, min: Number | builtins.complex=0, max: Number | builtins.complex=0, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.histc.html"""
 
     @overload
@@ -3400,13 +3324,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.histogram.html"""
 
     @overload
-    def histogram(input: Tensor, bins: Tensor, *, weight: Tensor | None=None, density: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _histogram[Any, Any] | Slack: ...
+    def histogram(input: Tensor, bins: Tensor, *, weight: Tensor | None=None, density: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _histogram[Any, Any] | Slack: ...
     @overload
     def histogram(input: TensorOf[DistIntGives[R]], bins: int=100, *, range: Sequence[float] | None=None, weight: Tensor | None=None, density: bool=False) -> _histogram[R, R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.histogram.html"""
 
     @overload
-    def histogram(input: Tensor, bins: int=100, *, range: Sequence[float] | None=None, weight: Tensor | None=None, density: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _histogram[Any, Any] | Slack:
+    def histogram(input: Tensor, bins: int=100, *, range: Sequence[float] | None=None, weight: Tensor | None=None, density: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _histogram[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.histogram.html"""
 
     def hsmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
@@ -3425,7 +3349,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `mat1`. See https://docs.pytorch.org/docs/stable/generated/torch.hspmm.html"""
 
     @overload
-    def hspmm(mat1: Tensor, mat2: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def hspmm(mat1: Tensor, mat2: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `mat1`. See https://docs.pytorch.org/docs/stable/generated/torch.hspmm.html"""
 
     @overload
@@ -3449,9 +3373,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def hstack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
-    def hstack(tensors: tuple[Tensor, ...] | list[Tensor]) -> Tensor | Slack: ...
-    @overload
-    def hstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack:
+    def hstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.hstack.html"""
 
     @overload
@@ -3459,7 +3381,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.i0.html"""
 
     @overload
-    def i0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def i0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.i0.html"""
 
     def i0_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -3473,7 +3395,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_add.html"""
 
     @overload
-    def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack:
+    def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_add.html"""
 
     @overload
@@ -3481,7 +3403,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_copy.html"""
 
     @overload
-    def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_copy.html"""
 
     @overload
@@ -3503,7 +3425,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_reduce.html"""
 
     @overload
-    def index_reduce(input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool=True, out: Tensor | None) -> Tensor | Slack:
+    def index_reduce(input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool=True, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_reduce.html"""
 
     @overload
@@ -3511,7 +3433,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_select.html"""
 
     @overload
-    def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.index_select.html"""
 
     def instance_norm(input: Tensor[D, Shape], weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, use_input_stats: bool, momentum: float, eps: float, cudnn_enabled: bool) -> Tensor[D, Shape | Slack] | Slack:
@@ -3525,7 +3447,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.inverse.html"""
 
     @overload
-    def inverse(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def inverse(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.inverse.html"""
 
     def isclose(input: Tensor, other: Tensor, rtol: float=1e-05, atol: float=1e-08, equal_nan: bool=False) -> Tensor[Bool] | Slack:
@@ -3539,19 +3461,19 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isin.html"""
 
     @overload
-    def isin(elements: Tensor, test_elements: Tensor, *, assume_unique: bool=False, invert: bool=False, out: Tensor | None) -> Tensor | Slack: ...
+    def isin(elements: Tensor, test_elements: Tensor, *, assume_unique: bool=False, invert: bool=False, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def isin(element: Number | builtins.complex, test_elements: Tensor, *, assume_unique: bool=False, invert: bool=False) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isin.html"""
 
     @overload
-    def isin(element: Number | builtins.complex, test_elements: Tensor, *, assume_unique: bool=False, invert: bool=False, out: Tensor | None) -> Tensor | Slack: ...
+    def isin(element: Number | builtins.complex, test_elements: Tensor, *, assume_unique: bool=False, invert: bool=False, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def isin(elements: Tensor, test_element: Number | builtins.complex, *, assume_unique: bool=False, invert: bool=False) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isin.html"""
 
     @overload
-    def isin(elements: Tensor, test_element: Number | builtins.complex, *, assume_unique: bool=False, invert: bool=False, out: Tensor | None) -> Tensor | Slack:
+    def isin(elements: Tensor, test_element: Number | builtins.complex, *, assume_unique: bool=False, invert: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isin.html"""
 
     def isinf(input: Tensor) -> Tensor[Bool] | Slack:
@@ -3565,7 +3487,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isneginf.html"""
 
     @overload
-    def isneginf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def isneginf(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isneginf.html"""
 
     @overload
@@ -3573,7 +3495,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isposinf.html"""
 
     @overload
-    def isposinf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def isposinf(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.isposinf.html"""
 
     def isreal(input: Tensor) -> Tensor[Bool] | Slack:
@@ -3624,7 +3546,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.kthvalue.html"""
 
     @overload
-    def kthvalue(input: Tensor, k: int | SymInt, dim: int=-1, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _kthvalue[Any, Any] | Slack:
+    def kthvalue(input: Tensor, k: int | SymInt, dim: int=-1, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _kthvalue[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.kthvalue.html"""
 
     def layer_norm(input: Tensor[D, Shape], normalized_shape: Sequence[int | SymInt], weight: Tensor | None=None, bias: Tensor | None=None, eps: float=1e-05, cudnn_enable: bool=True) -> Tensor[D, Shape | Slack] | Slack:
@@ -3641,13 +3563,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.le.html"""
 
     @overload
-    def le(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def le(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def le(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.le.html"""
 
     @overload
-    def le(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def le(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.le.html"""
 
     @overload
@@ -3659,7 +3581,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.lerp.html"""
 
     @overload
-    def lerp(input: Tensor, end: Tensor, weight: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def lerp(input: Tensor, end: Tensor, weight: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """See https://docs.pytorch.org/docs/stable/generated/torch.lerp.html"""
 
     @overload
@@ -3667,13 +3589,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less.html"""
 
     @overload
-    def less(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def less(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def less(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less.html"""
 
     @overload
-    def less(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def less(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less.html"""
 
     @overload
@@ -3681,13 +3603,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less_equal.html"""
 
     @overload
-    def less_equal(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def less_equal(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def less_equal(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less_equal.html"""
 
     @overload
-    def less_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def less_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.less_equal.html"""
 
     @overload
@@ -3695,7 +3617,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.lgamma.html"""
 
     @overload
-    def lgamma(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def lgamma(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.lgamma.html"""
 
     @overload
@@ -3707,7 +3629,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def linspace(start: Number, end: Number, steps: int | None=None, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def linspace(start: Number, end: Number, steps: int | None=None, *, out: Tensor | None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
+    def linspace(start: Number, end: Number, steps: int | None=None, *, out: Tensor | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
     @overload
     def linspace(start: Tensor, end: Tensor, steps: int, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype is promoted from `start` and `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html"""
@@ -3725,9 +3647,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def linspace(start: Tensor[LinspaceComplexGives[R]], end: Tensor[Complex], steps: int, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack: ...
     @overload
-    def linspace(start: Tensor, end: Tensor, steps: int, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def linspace(start: Tensor, end: Tensor, steps: int, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def linspace(start: Tensor, end: Tensor, steps: int, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def linspace(start: Number | builtins.complex, end: Tensor, steps: int, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype is promoted from `end` and `start`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html"""
@@ -3741,9 +3661,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def linspace(start: builtins.complex, end: Tensor[LinspaceComplexGives[R]], steps: int, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack: ...
     @overload
-    def linspace(start: Number | builtins.complex, end: Tensor, steps: int, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def linspace(start: Number | builtins.complex, end: Tensor, steps: int, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def linspace(start: Number | builtins.complex, end: Tensor, steps: int, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def linspace(start: Tensor, end: Number | builtins.complex, steps: int, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype is promoted from `start` and `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html"""
@@ -3757,9 +3675,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def linspace(start: Tensor[LinspaceComplexGives[R]], end: builtins.complex, steps: int, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack: ...
     @overload
-    def linspace(start: Tensor, end: Number | builtins.complex, steps: int, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def linspace(start: Tensor, end: Number | builtins.complex, steps: int, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def linspace(start: Tensor, end: Number | builtins.complex, steps: int, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def linspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype is promoted from `start` and `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html"""
@@ -3775,9 +3691,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def linspace(start: builtins.complex, end: builtins.complex, steps: int, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Complex64] | Slack: ...
     @overload
-    def linspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def linspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def linspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linspace.html"""
 
     @overload
@@ -3785,7 +3699,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log.html"""
 
     @overload
-    def log(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def log(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log.html"""
 
     @overload
@@ -3793,7 +3707,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log10.html"""
 
     @overload
-    def log10(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def log10(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log10.html"""
 
     def log10_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -3804,7 +3718,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log1p.html"""
 
     @overload
-    def log1p(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def log1p(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log1p.html"""
 
     def log1p_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -3815,7 +3729,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log2.html"""
 
     @overload
-    def log2(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def log2(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.log2.html"""
 
     def log2_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -3833,7 +3747,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def log_softmax(input: Tensor[D, Shape], dim: int) -> Tensor[D, Shape | Slack] | Slack: ...
     @overload
-    def log_softmax(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+    def log_softmax(input: Tensor, dim: int, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
@@ -3841,7 +3755,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.logcumsumexp.html"""
 
     @overload
-    def logcumsumexp(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+    def logcumsumexp(input: Tensor, dim: int, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.logcumsumexp.html"""
 
     def logdet(input: Tensor[D]) -> Tensor[D] | Slack:
@@ -3852,7 +3766,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_and.html"""
 
     @overload
-    def logical_and(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def logical_and(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_and.html"""
 
     @overload
@@ -3860,7 +3774,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_not.html"""
 
     @overload
-    def logical_not(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def logical_not(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_not.html"""
 
     @overload
@@ -3868,7 +3782,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_or.html"""
 
     @overload
-    def logical_or(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def logical_or(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_or.html"""
 
     @overload
@@ -3876,7 +3790,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_xor.html"""
 
     @overload
-    def logical_xor(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def logical_xor(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.logical_xor.html"""
 
     @overload
@@ -3884,7 +3798,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.logit.html"""
 
     @overload
-    def logit(input: Tensor, eps: float | None=None, *, out: Tensor | None) -> Tensor | Slack:
+    def logit(input: Tensor, eps: float | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.logit.html"""
 
     def logit_(input: Tensor[D, Shape], eps: float | None=None) -> Tensor[D, Shape | Slack] | Slack:
@@ -3899,7 +3813,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def logspace(start: Number, end: Number, steps: int | None=None, base: float=10.0, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def logspace(start: Number, end: Number, steps: int | None=None, base: float=10.0, *, out: Tensor | None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
+    def logspace(start: Number, end: Number, steps: int | None=None, base: float=10.0, *, out: Tensor | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack: ...
     @overload
     def logspace(start: Tensor, end: Tensor, steps: int, base: float=10.0, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype is promoted from `start` and `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.logspace.html"""
@@ -3917,9 +3831,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def logspace(start: Tensor[LinspaceComplexGives[R]], end: Tensor[Complex], steps: int, base: float=10.0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack: ...
     @overload
-    def logspace(start: Tensor, end: Tensor, steps: int, base: float=10.0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def logspace(start: Tensor, end: Tensor, steps: int, base: float=10.0, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def logspace(start: Tensor, end: Tensor, steps: int, base: float=10.0, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def logspace(start: Number | builtins.complex, end: Tensor, steps: int, base: float=10.0, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype is promoted from `end` and `start`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.logspace.html"""
@@ -3933,9 +3845,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def logspace(start: builtins.complex, end: Tensor[LinspaceComplexGives[R]], steps: int, base: float=10.0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack: ...
     @overload
-    def logspace(start: Number | builtins.complex, end: Tensor, steps: int, base: float=10.0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def logspace(start: Number | builtins.complex, end: Tensor, steps: int, base: float=10.0, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def logspace(start: Number | builtins.complex, end: Tensor, steps: int, base: float=10.0, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def logspace(start: Tensor, end: Number | builtins.complex, steps: int, base: float=10.0, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype is promoted from `start` and `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.logspace.html"""
@@ -3949,9 +3859,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def logspace(start: Tensor[LinspaceComplexGives[R]], end: builtins.complex, steps: int, base: float=10.0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[R] | Slack: ...
     @overload
-    def logspace(start: Tensor, end: Number | builtins.complex, steps: int, base: float=10.0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def logspace(start: Tensor, end: Number | builtins.complex, steps: int, base: float=10.0, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def logspace(start: Tensor, end: Number | builtins.complex, steps: int, base: float=10.0, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def logspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, base: float=10.0, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result's dtype is promoted from `start` and `end`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.logspace.html"""
@@ -3967,9 +3875,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def logspace(start: builtins.complex, end: builtins.complex, steps: int, base: float=10.0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Complex64] | Slack: ...
     @overload
-    def logspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, base: float=10.0, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
-    @overload
-    def logspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, base: float=10.0, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def logspace(start: Number | builtins.complex, end: Number | builtins.complex, steps: int, base: float=10.0, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.logspace.html"""
 
     @overload
@@ -3977,7 +3883,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.logsumexp.html"""
 
     @overload
-    def logsumexp(input: Tensor, dim: int | _size, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+    def logsumexp(input: Tensor, dim: int | _size, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.logsumexp.html"""
 
     @overload
@@ -4017,13 +3923,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.lt.html"""
 
     @overload
-    def lt(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def lt(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def lt(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.lt.html"""
 
     @overload
-    def lt(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def lt(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.lt.html"""
 
     @overload
@@ -4031,7 +3937,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.lu_solve.html"""
 
     @overload
-    def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.lu_solve.html"""
 
     @overload
@@ -4039,7 +3945,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `LU_data`: Bool, Int, Float, Complex -> (same, same, same). See https://docs.pytorch.org/docs/stable/generated/torch.lu_unpack.html"""
 
     @overload
-    def lu_unpack(LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool=True, unpack_pivots: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _lu_unpack[Any, Any, Any] | Slack:
+    def lu_unpack(LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool=True, unpack_pivots: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _lu_unpack[Any, Any, Any] | Slack:
         """The result's dtype, by `LU_data`: Bool, Int, Float, Complex -> (same, same, same). See https://docs.pytorch.org/docs/stable/generated/torch.lu_unpack.html"""
 
     @overload
@@ -4058,7 +3964,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.masked_select.html"""
 
     @overload
-    def masked_select(input: Tensor, mask: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def masked_select(input: Tensor, mask: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.masked_select.html"""
 
     @overload
@@ -4066,7 +3972,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.matmul.html"""
 
     @overload
-    def matmul(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def matmul(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.matmul.html"""
 
     def matrix_exp(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -4077,7 +3983,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.matrix_power.html"""
 
     @overload
-    def matrix_power(input: Tensor, n: int, *, out: Tensor | None) -> Tensor | Slack:
+    def matrix_power(input: Tensor, n: int, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.matrix_power.html"""
 
     @overload
@@ -4085,7 +3991,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.max.html"""
 
     @overload
-    def max(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def max(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def max(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.max.html"""
@@ -4115,21 +4021,19 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def max(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def max(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def max(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def max(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def max(input: TensorOf[MaxGives[R]], dim: int, keepdim: bool=False, *, keepdims: bool=...) -> _max[R, Int64] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> (varies, varies). See https://docs.pytorch.org/docs/stable/generated/torch.max.html"""
 
     @overload
-    def max(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None, keepdims: bool=...) -> _max[Any, Any] | Slack: ...
+    def max(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None, keepdims: bool=...) -> _max[Any, Any] | Slack: ...
     @overload
     def max(input: TensorOf[MaxGives[R]], axis: int, keepdim: bool=False, *, keepdims: bool=...) -> _max[R, Int64] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> (varies, varies). See https://docs.pytorch.org/docs/stable/generated/torch.max.html"""
 
     @overload
-    def max(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None, keepdims: bool=...) -> _max[Any, Any] | Slack:
+    def max(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None, keepdims: bool=...) -> _max[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.max.html"""
 
     def max_pool1d(input: Tensor[D, Shape], kernel_size: int | _size, stride: int | _size=(), padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False) -> Tensor[D, Shape | Slack] | Slack:
@@ -4153,7 +4057,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def mean(input: Tensor[D]) -> Tensor[D] | Slack: ...
     @overload
-    def mean(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def mean(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def mean(input: Tensor, dim: int | _size | None, keepdim: bool=False, *, dtype: dtype[MeanGives[R]], keepdims: bool=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> varies; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.mean.html"""
@@ -4163,7 +4067,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def mean(input: TensorOf[MeanGives[R]], dim: int | _size | None, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
-    def mean(input: Tensor, dim: int | _size | None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def mean(input: Tensor, dim: int | _size | None, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack: ...
     @overload
     def mean(input: Tensor, axis: int | _size | None, keepdim: bool=False, *, dtype: dtype[MeanGives[R]], keepdims: bool=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> varies; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.mean.html"""
@@ -4173,7 +4077,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def mean(input: TensorOf[MeanGives[R]], axis: int | _size | None, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
-    def mean(input: Tensor, axis: int | _size | None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+    def mean(input: Tensor, axis: int | _size | None, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.mean.html"""
 
     @overload
@@ -4185,7 +4089,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.median.html"""
 
     @overload
-    def median(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _median[Any, Any] | Slack:
+    def median(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _median[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.median.html"""
 
     @overload
@@ -4193,7 +4097,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.min.html"""
 
     @overload
-    def min(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def min(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def min(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.min.html"""
@@ -4223,21 +4127,19 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def min(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def min(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def min(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def min(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def min(input: TensorOf[MaxGives[R]], dim: int, keepdim: bool=False, *, keepdims: bool=...) -> _min[R, Int64] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> (varies, varies). See https://docs.pytorch.org/docs/stable/generated/torch.min.html"""
 
     @overload
-    def min(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None, keepdims: bool=...) -> _min[Any, Any] | Slack: ...
+    def min(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None, keepdims: bool=...) -> _min[Any, Any] | Slack: ...
     @overload
     def min(input: TensorOf[MaxGives[R]], axis: int, keepdim: bool=False, *, keepdims: bool=...) -> _min[R, Int64] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> (varies, varies). See https://docs.pytorch.org/docs/stable/generated/torch.min.html"""
 
     @overload
-    def min(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None, keepdims: bool=...) -> _min[Any, Any] | Slack:
+    def min(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None, keepdims: bool=...) -> _min[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.min.html"""
 
     @overload
@@ -4245,13 +4147,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mm.html"""
 
     @overload
-    def mm(input: Tensor, mat2: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def mm(input: Tensor, mat2: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def mm(input: Tensor, mat2: Tensor, out_dtype: dtype[D]) -> Tensor[D] | Slack:
         """The result has the dtype of `out_dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.mm.html"""
 
     @overload
-    def mm(input: Tensor, mat2: Tensor, out_dtype: dtype, *, out: Tensor | None) -> Tensor | Slack:
+    def mm(input: Tensor, mat2: Tensor, out_dtype: dtype, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mm.html"""
 
     @overload
@@ -4259,7 +4161,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.mode.html"""
 
     @overload
-    def mode(input: Tensor, dim: int=-1, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _mode[Any, Any] | Slack:
+    def mode(input: Tensor, dim: int=-1, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _mode[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.mode.html"""
 
     @overload
@@ -4283,7 +4185,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.msort.html"""
 
     @overload
-    def msort(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def msort(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.msort.html"""
 
     @overload
@@ -4291,7 +4193,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.multinomial.html"""
 
     @overload
-    def multinomial(input: Tensor[Float] | TensorOf[Just[DType]], num_samples: int | SymInt, replacement: bool=False, *, generator: Generator | None=None, out: Tensor | None) -> Tensor | Slack:
+    def multinomial(input: Tensor[Float] | TensorOf[Just[DType]], num_samples: int | SymInt, replacement: bool=False, *, generator: Generator | None=None, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.multinomial.html"""
 
     @overload
@@ -4329,9 +4231,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def multiply(input: Tensor[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def multiply(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def multiply(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def multiply(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def multiply(input: Tensor, other: SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.multiply.html"""
@@ -4353,7 +4253,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mv.html"""
 
     @overload
-    def mv(input: Tensor, vec: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def mv(input: Tensor, vec: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mv.html"""
 
     @overload
@@ -4361,7 +4261,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mvlgamma.html"""
 
     @overload
-    def mvlgamma(input: Tensor, p: int, *, out: Tensor | None) -> Tensor | Slack:
+    def mvlgamma(input: Tensor, p: int, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.mvlgamma.html"""
 
     @overload
@@ -4369,7 +4269,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nan_to_num.html"""
 
     @overload
-    def nan_to_num(input: Tensor, nan: float | None=None, posinf: float | None=None, neginf: float | None=None, *, out: Tensor | None) -> Tensor | Slack:
+    def nan_to_num(input: Tensor, nan: float | None=None, posinf: float | None=None, neginf: float | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.nan_to_num.html"""
 
     def nan_to_num_(input: Tensor[D, Shape], nan: float | None=None, posinf: float | None=None, neginf: float | None=None) -> Tensor[D, Shape | Slack] | Slack:
@@ -4384,7 +4284,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def nanmean(input: Tensor[D], dim: int | _size | None=None, keepdim: bool=False) -> Tensor[D] | Slack: ...
     @overload
-    def nanmean(input: Tensor, dim: int | _size | None=None, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+    def nanmean(input: Tensor, dim: int | _size | None=None, keepdim: bool=False, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nanmean.html"""
 
     @overload
@@ -4396,7 +4296,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.nanmedian.html"""
 
     @overload
-    def nanmedian(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _nanmedian[Any, Any] | Slack:
+    def nanmedian(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _nanmedian[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nanmedian.html"""
 
     @overload
@@ -4404,13 +4304,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html"""
 
     @overload
-    def nanquantile(input: Tensor, q: Tensor, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None) -> Tensor | Slack: ...
+    def nanquantile(input: Tensor, q: Tensor, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def nanquantile(input: TensorOf[DistIntGives[R]], q: float, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear') -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html"""
 
     @overload
-    def nanquantile(input: Tensor, q: float, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None) -> Tensor | Slack:
+    def nanquantile(input: Tensor, q: float, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nanquantile.html"""
 
     @overload
@@ -4422,7 +4322,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def nansum(input: TensorOf[SumGives[R]], dim: int | _size | None=None, keepdim: bool=False) -> Tensor[R] | Slack: ...
     @overload
-    def nansum(input: Tensor, dim: int | _size | None=None, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+    def nansum(input: Tensor, dim: int | _size | None=None, keepdim: bool=False, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.nansum.html"""
 
     @overload
@@ -4438,7 +4338,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.narrow_copy.html"""
 
     @overload
-    def narrow_copy(input: Tensor, dim: int, start: int | SymInt, length: int | SymInt, *, out: Tensor | None) -> Tensor | Slack:
+    def narrow_copy(input: Tensor, dim: int, start: int | SymInt, length: int | SymInt, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.narrow_copy.html"""
 
     @overload
@@ -4446,7 +4346,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Float, Float). See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def native_batch_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, training: bool, momentum: float, eps: float, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, Tensor | Slack, Tensor | Slack]:
+    def native_batch_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, training: bool, momentum: float, eps: float, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> tuple[Tensor | Slack, Tensor | Slack, Tensor | Slack]:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, Float, Float). See https://docs.pytorch.org/docs/stable/torch.html"""
 
     def native_channel_shuffle(input: Tensor[D, Shape], groups: int | SymInt) -> Tensor[D, Shape | Slack] | Slack:
@@ -4474,13 +4374,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.ne.html"""
 
     @overload
-    def ne(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def ne(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def ne(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.ne.html"""
 
     @overload
-    def ne(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def ne(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.ne.html"""
 
     @overload
@@ -4488,7 +4388,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.neg.html"""
 
     @overload
-    def neg(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def neg(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.neg.html"""
 
     def neg_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -4499,7 +4399,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.negative.html"""
 
     @overload
-    def negative(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def negative(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.negative.html"""
 
     def negative_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -4522,7 +4422,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.nonzero_static.html"""
 
     @overload
-    def nonzero_static(input: Tensor, *, size: int | SymInt, fill_value: int=-1, out: Tensor | None) -> Tensor | Slack:
+    def nonzero_static(input: Tensor, *, size: int | SymInt, fill_value: int=-1, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.nonzero_static.html"""
 
     def norm_except_dim(v: TensorOf[AbsGives[R]], pow: int=2, dim: int=0) -> Tensor[R] | Slack:
@@ -4533,19 +4433,19 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `mean`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.normal.html"""
 
     @overload
-    def normal(mean: Tensor, std: Tensor, *, generator: Generator | None=None, out: Tensor | None) -> Tensor | Slack: ...
+    def normal(mean: Tensor, std: Tensor, *, generator: Generator | None=None, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def normal(mean: Tensor[D, Shape], std: float=1, *, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `mean`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.normal.html"""
 
     @overload
-    def normal(mean: Tensor, std: float=1, *, generator: Generator | None=None, out: Tensor | None) -> Tensor | Slack: ...
+    def normal(mean: Tensor, std: float=1, *, generator: Generator | None=None, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def normal(mean: float, std: Tensor[D, Shape], *, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `std`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.normal.html"""
 
     @overload
-    def normal(mean: float, std: Tensor, *, generator: Generator | None=None, out: Tensor | None) -> Tensor | Slack: ...
+    def normal(mean: float, std: Tensor, *, generator: Generator | None=None, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def normal(mean: float, std: float, size: Sequence[int | SymInt], *, generator: Generator | None=None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.normal.html"""
@@ -4555,7 +4455,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def normal(mean: float, std: float, size: Sequence[int | SymInt], *, generator: Generator | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def normal(mean: float, std: float, size: Sequence[int | SymInt], *, generator: Generator | None=None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def normal(mean: float, std: float, size: Sequence[int | SymInt], *, generator: Generator | None=None, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result's dtype, by `mean`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.normal.html"""
 
     @overload
@@ -4563,13 +4463,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.not_equal.html"""
 
     @overload
-    def not_equal(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def not_equal(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def not_equal(input: Tensor, other: Number | builtins.complex) -> Tensor[Bool] | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.not_equal.html"""
 
     @overload
-    def not_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def not_equal(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.not_equal.html"""
 
     @overload
@@ -4577,13 +4477,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def nuclear_norm(input: Tensor, dim: int | _size, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def nuclear_norm(input: Tensor, dim: int | _size, keepdim: bool=False, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def nuclear_norm(input: TensorOf[AbsGives[R]], keepdim: bool=False) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def nuclear_norm(input: Tensor, keepdim: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+    def nuclear_norm(input: Tensor, keepdim: bool=False, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
@@ -4595,7 +4495,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def ones(size: Sequence[int | SymInt], *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def ones(size: Sequence[int | SymInt], *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def ones(size: Sequence[int | SymInt], *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def ones(*size: int | SymInt, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.ones.html"""
@@ -4605,7 +4505,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def ones(*size: int | SymInt, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def ones(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def ones(*size: int | SymInt, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.ones.html"""
 
     @overload
@@ -4623,7 +4523,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.orgqr.html"""
 
     @overload
-    def orgqr(input: Tensor, input2: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def orgqr(input: Tensor, input2: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.orgqr.html"""
 
     @overload
@@ -4631,7 +4531,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.ormqr.html"""
 
     @overload
-    def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: bool=True, transpose: bool=False, *, out: Tensor | None) -> Tensor | Slack:
+    def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: bool=True, transpose: bool=False, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.ormqr.html"""
 
     def pdist(input: Tensor[D], p: float=2) -> Tensor[D] | Slack:
@@ -4645,7 +4545,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.permute_copy.html"""
 
     @overload
-    def permute_copy(input: Tensor, dims: _size, *, out: Tensor | None) -> Tensor | Slack:
+    def permute_copy(input: Tensor, dims: _size, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.permute_copy.html"""
 
     def pinverse(input: Tensor[D, Shape], rcond: float=1e-15) -> Tensor[D, Shape | Slack] | Slack:
@@ -4665,7 +4565,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `abs`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.polar.html"""
 
     @overload
-    def polar(abs: Tensor, angle: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def polar(abs: Tensor, angle: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `abs`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.polar.html"""
 
     @overload
@@ -4673,7 +4573,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.polygamma.html"""
 
     @overload
-    def polygamma(n: int, input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def polygamma(n: int, input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.polygamma.html"""
 
     def positive(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -4714,9 +4614,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def pow(input: Tensor[AddComplexGives[R]], exponent: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def pow(input: Tensor, exponent: Tensor) -> Tensor | Slack: ...
-    @overload
-    def pow(input: Tensor, exponent: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def pow(input: Tensor, exponent: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def pow(self: SomeNumber, exponent: Tensor) -> Tensor | Slack:
         """The result's dtype is promoted from `exponent` and `self`. See https://docs.pytorch.org/docs/stable/generated/torch.pow.html"""
@@ -4730,9 +4628,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def pow(self: builtins.complex, exponent: Tensor[AddPyComplexGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def pow(self: Number | builtins.complex, exponent: Tensor) -> Tensor | Slack: ...
-    @overload
-    def pow(self: Number | builtins.complex, exponent: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def pow(self: Number | builtins.complex, exponent: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def pow(input: Tensor, exponent: SomeNumber) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.pow.html"""
@@ -4746,9 +4642,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def pow(input: Tensor[AddPyComplexGives[R], Shape], exponent: builtins.complex) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def pow(input: Tensor, exponent: Number | builtins.complex) -> Tensor | Slack: ...
-    @overload
-    def pow(input: Tensor, exponent: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def pow(input: Tensor, exponent: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.pow.html"""
 
     def prelu(input: TensorOf[DistIntGives[R], Shape], weight: Tensor) -> Tensor[R, Shape | Slack] | Slack:
@@ -4771,7 +4665,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def prod(input: TensorOf[SumGives[R]], dim: int, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
-    def prod(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def prod(input: Tensor, dim: int, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack: ...
     @overload
     def prod(input: Tensor, axis: int, keepdim: bool=False, *, dtype: dtype[D], keepdims: bool=...) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.prod.html"""
@@ -4781,7 +4675,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def prod(input: TensorOf[SumGives[R]], axis: int, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
-    def prod(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+    def prod(input: Tensor, axis: int, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.prod.html"""
 
     def put(input: Tensor[D, Shape], index: Tensor, source: Tensor, accumulate: bool=False) -> Tensor[D, Shape | Slack] | Slack:
@@ -4792,7 +4686,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.qr.html"""
 
     @overload
-    def qr(input: Tensor, some: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _qr[Any, Any] | Slack:
+    def qr(input: Tensor, some: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _qr[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.qr.html"""
 
     @overload
@@ -4800,13 +4694,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.quantile.html"""
 
     @overload
-    def quantile(input: Tensor, q: Tensor, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None) -> Tensor | Slack: ...
+    def quantile(input: Tensor, q: Tensor, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def quantile(input: TensorOf[DistIntGives[R]], q: float, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear') -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.quantile.html"""
 
     @overload
-    def quantile(input: Tensor, q: float, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None) -> Tensor | Slack:
+    def quantile(input: Tensor, q: float, dim: int | None=None, keepdim: bool=False, *, interpolation: str='linear', out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.quantile.html"""
 
     def quantize_per_channel(input: Tensor, scales: Tensor, zero_points: Tensor, axis: int, dtype: dtype[D]) -> Tensor[D] | Slack:
@@ -4844,7 +4738,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.rad2deg.html"""
 
     @overload
-    def rad2deg(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def rad2deg(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.rad2deg.html"""
 
     def rad2deg_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -4859,7 +4753,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def rand(size: Sequence[int | SymInt], *, generator: Generator | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def rand(size: Sequence[int | SymInt], *, generator: Generator | None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def rand(size: Sequence[int | SymInt], *, generator: Generator | None, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def rand(*size: int | SymInt, generator: Generator | None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.rand.html"""
@@ -4869,7 +4763,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def rand(*size: int | SymInt, generator: Generator | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def rand(*size: int | SymInt, generator: Generator | None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def rand(*size: int | SymInt, generator: Generator | None, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def rand(size: Sequence[int | SymInt], *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.rand.html"""
@@ -4879,7 +4773,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def rand(size: Sequence[int | SymInt], *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def rand(size: Sequence[int | SymInt], *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def rand(size: Sequence[int | SymInt], *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def rand(*size: int | SymInt, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.rand.html"""
@@ -4889,7 +4783,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def rand(*size: int | SymInt, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def rand(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def rand(*size: int | SymInt, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.rand.html"""
 
     @overload
@@ -4935,7 +4829,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randint(high: int | SymInt, size: Sequence[int | SymInt], *, generator: Generator | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack: ...
     @overload
-    def randint(high: int | SymInt, size: Sequence[int | SymInt], *, generator: Generator | None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def randint(high: int | SymInt, size: Sequence[int | SymInt], *, generator: Generator | None, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def randint(high: int | SymInt, size: Sequence[int | SymInt], *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randint.html"""
@@ -4945,7 +4839,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randint(high: int | SymInt, size: Sequence[int | SymInt], *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack: ...
     @overload
-    def randint(high: int | SymInt, size: Sequence[int | SymInt], *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def randint(high: int | SymInt, size: Sequence[int | SymInt], *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, generator: Generator | None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randint.html"""
@@ -4955,7 +4849,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, generator: Generator | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack: ...
     @overload
-    def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, generator: Generator | None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, generator: Generator | None, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randint.html"""
@@ -4965,7 +4859,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack: ...
     @overload
-    def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def randint(low: int | SymInt, high: int | SymInt, size: Sequence[int | SymInt], *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randint.html"""
 
     @overload
@@ -5027,7 +4921,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randn(size: Sequence[int | SymInt], *, generator: Generator | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def randn(size: Sequence[int | SymInt], *, generator: Generator | None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def randn(size: Sequence[int | SymInt], *, generator: Generator | None, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def randn(*size: int | SymInt, generator: Generator | None, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randn.html"""
@@ -5037,7 +4931,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randn(*size: int | SymInt, generator: Generator | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def randn(*size: int | SymInt, generator: Generator | None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def randn(*size: int | SymInt, generator: Generator | None, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def randn(size: Sequence[int | SymInt], *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randn.html"""
@@ -5047,7 +4941,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randn(size: Sequence[int | SymInt], *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def randn(size: Sequence[int | SymInt], *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def randn(size: Sequence[int | SymInt], *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def randn(*size: int | SymInt, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randn.html"""
@@ -5057,7 +4951,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randn(*size: int | SymInt, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def randn(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def randn(*size: int | SymInt, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randn.html"""
 
     @overload
@@ -5087,7 +4981,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randperm(n: int | SymInt, *, generator: Generator | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack: ...
     @overload
-    def randperm(n: int | SymInt, *, generator: Generator | None, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def randperm(n: int | SymInt, *, generator: Generator | None, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def randperm(n: int | SymInt, *, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randperm.html"""
@@ -5097,7 +4991,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def randperm(n: int | SymInt, *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Int64] | Slack: ...
     @overload
-    def randperm(n: int | SymInt, *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def randperm(n: int | SymInt, *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result is Int64, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.randperm.html"""
 
     @overload
@@ -5109,7 +5003,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def range(start: Number, end: Number, step: Number=1, *, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def range(start: Number, end: Number, step: Number=1, *, out: Tensor | None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack:
+    def range(start: Number, end: Number, step: Number=1, *, out: Tensor | None=None, device: DeviceLikeType | None=None, requires_grad: bool=False, pin_memory: bool=False) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.range.html"""
 
     def ravel(input: Tensor[D]) -> Tensor[D] | Slack:
@@ -5123,7 +5017,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.reciprocal.html"""
 
     @overload
-    def reciprocal(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def reciprocal(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.reciprocal.html"""
 
     def reciprocal_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -5164,9 +5058,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def remainder(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def remainder(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def remainder(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def remainder(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def remainder(self: SomeNumber, other: Tensor) -> Tensor | Slack:
         """The result's dtype is promoted from `other` and `self`. See https://docs.pytorch.org/docs/stable/generated/torch.remainder.html"""
@@ -5186,9 +5078,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def remainder(input: Tensor[SinGives[R], Shape], other: float) -> Tensor[R, Shape | Slack] | Slack: ...
     @overload
-    def remainder(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
-    @overload
-    def remainder(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def remainder(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.remainder.html"""
 
     @overload
@@ -5196,7 +5086,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.renorm.html"""
 
     @overload
-    def renorm(input: Tensor, p: Number | builtins.complex, dim: int, maxnorm: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def renorm(input: Tensor, p: Number | builtins.complex, dim: int, maxnorm: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.renorm.html"""
 
     @overload
@@ -5262,13 +5152,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.round.html"""
 
     @overload
-    def round(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def round(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def round(input: Tensor[D, Shape], *, decimals: int) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.round.html"""
 
     @overload
-    def round(input: Tensor, *, decimals: int, out: Tensor | None) -> Tensor | Slack:
+    def round(input: Tensor, *, decimals: int, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.round.html"""
 
     @overload
@@ -5300,9 +5190,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def row_stack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
-    def row_stack(tensors: tuple[Tensor, ...] | list[Tensor]) -> Tensor | Slack: ...
-    @overload
-    def row_stack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack:
+    def row_stack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.row_stack.html"""
 
     def rrelu(input: Tensor[D, Shape], lower: Number | builtins.complex=0.125, upper: Number | builtins.complex=0.3333333333333333, training: bool=False, generator: Generator | None=None) -> Tensor[D, Shape | Slack] | Slack:
@@ -5316,7 +5204,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.rsqrt.html"""
 
     @overload
-    def rsqrt(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def rsqrt(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.rsqrt.html"""
 
     def rsqrt_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -5377,7 +5265,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def saddmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number=1, alpha: Number=1, out: Tensor | None) -> Tensor | Slack:
+    def saddmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number=1, alpha: Number=1, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
@@ -5395,25 +5283,25 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html"""
 
     @overload
-    def scatter(input: Tensor, dim: int, index: Tensor, src: Tensor, *, reduce: str, out: Tensor | None) -> Tensor | Slack: ...
+    def scatter(input: Tensor, dim: int, index: Tensor, src: Tensor, *, reduce: str, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def scatter(input: Tensor[D, Shape], dim: int, index: Tensor, src: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html"""
 
     @overload
-    def scatter(input: Tensor, dim: int, index: Tensor, src: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def scatter(input: Tensor, dim: int, index: Tensor, src: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def scatter(input: Tensor[D, Shape], dim: int, index: Tensor, value: Number | builtins.complex, *, reduce: str) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html"""
 
     @overload
-    def scatter(input: Tensor, dim: int, index: Tensor, value: Number | builtins.complex, *, reduce: str, out: Tensor | None) -> Tensor | Slack: ...
+    def scatter(input: Tensor, dim: int, index: Tensor, value: Number | builtins.complex, *, reduce: str, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def scatter(input: Tensor[D, Shape], dim: int, index: Tensor, value: Number | builtins.complex) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html"""
 
     @overload
-    def scatter(input: Tensor, dim: int, index: Tensor, value: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def scatter(input: Tensor, dim: int, index: Tensor, value: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter.html"""
 
     @overload
@@ -5421,7 +5309,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter_add.html"""
 
     @overload
-    def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter_add.html"""
 
     @overload
@@ -5429,7 +5317,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter_reduce.html"""
 
     @overload
-    def scatter_reduce(input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool=True, out: Tensor | None) -> Tensor | Slack:
+    def scatter_reduce(input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool=True, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.scatter_reduce.html"""
 
     @overload
@@ -5461,7 +5349,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.select_copy.html"""
 
     @overload
-    def select_copy(input: Tensor, dim: int, index: int | SymInt, *, out: Tensor | None) -> Tensor | Slack:
+    def select_copy(input: Tensor, dim: int, index: int | SymInt, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.select_copy.html"""
 
     def select_scatter(input: Tensor[D, Shape], src: Tensor, dim: int, index: int | SymInt) -> Tensor[D, Shape | Slack] | Slack:
@@ -5478,7 +5366,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.sgn.html"""
 
     @overload
-    def sgn(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def sgn(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.sgn.html"""
 
     @overload
@@ -5486,7 +5374,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sigmoid.html"""
 
     @overload
-    def sigmoid(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def sigmoid(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sigmoid.html"""
 
     def sigmoid_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -5497,7 +5385,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.sign.html"""
 
     @overload
-    def sign(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def sign(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.sign.html"""
 
     @overload
@@ -5505,7 +5393,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.signbit.html"""
 
     @overload
-    def signbit(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def signbit(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.signbit.html"""
 
     @overload
@@ -5513,7 +5401,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sin.html"""
 
     @overload
-    def sin(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def sin(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sin.html"""
 
     def sin_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -5524,7 +5412,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sinc.html"""
 
     @overload
-    def sinc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def sinc(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sinc.html"""
 
     def sinc_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -5535,7 +5423,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sinh.html"""
 
     @overload
-    def sinh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def sinh(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sinh.html"""
 
     def sinh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -5546,7 +5434,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.slice_copy.html"""
 
     @overload
-    def slice_copy(input: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1, *, out: Tensor | None) -> Tensor | Slack:
+    def slice_copy(input: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.slice_copy.html"""
 
     def slice_inverse(input: Tensor[D], src: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1) -> Tensor[D] | Slack:
@@ -5557,7 +5445,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.slice_scatter.html"""
 
     @overload
-    def slice_scatter(input: Tensor, src: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1, *, out: Tensor | None) -> Tensor | Slack:
+    def slice_scatter(input: Tensor, src: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.slice_scatter.html"""
 
     @overload
@@ -5565,7 +5453,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.slogdet.html"""
 
     @overload
-    def slogdet(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _slogdet[Any, Any] | Slack:
+    def slogdet(input: Tensor, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _slogdet[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.slogdet.html"""
 
     def smm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
@@ -5580,7 +5468,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def softmax(input: Tensor[D, Shape], dim: int) -> Tensor[D, Shape | Slack] | Slack: ...
     @overload
-    def softmax(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+    def softmax(input: Tensor, dim: int, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.softmax.html"""
 
     @overload
@@ -5588,13 +5476,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.sort.html"""
 
     @overload
-    def sort(input: Tensor, *, stable: bool | None, dim: int=-1, descending: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _sort[Any, Any] | Slack: ...
+    def sort(input: Tensor, *, stable: bool | None, dim: int=-1, descending: bool=False, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _sort[Any, Any] | Slack: ...
     @overload
     def sort(input: Tensor[D, Shape], dim: int=-1, descending: bool=False) -> _sort[D, Int64] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.sort.html"""
 
     @overload
-    def sort(input: Tensor, dim: int=-1, descending: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _sort[Any, Any] | Slack:
+    def sort(input: Tensor, dim: int=-1, descending: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _sort[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> (same, Int64); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.sort.html"""
 
     @overload
@@ -5674,7 +5562,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.split_copy.html"""
 
     @overload
-    def split_copy(input: Tensor, split_size: int | SymInt, dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, ...]:
+    def split_copy(input: Tensor, split_size: int | SymInt, dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None=None) -> tuple[Tensor | Slack, ...]:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.split_copy.html"""
 
     def split_with_sizes(input: Tensor[D, Shape], split_sizes: Sequence[int | SymInt], dim: int=0) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
@@ -5685,7 +5573,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.split_with_sizes_copy.html"""
 
     @overload
-    def split_with_sizes_copy(input: Tensor, split_sizes: Sequence[int | SymInt], dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, ...]:
+    def split_with_sizes_copy(input: Tensor, split_sizes: Sequence[int | SymInt], dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None=None) -> tuple[Tensor | Slack, ...]:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.split_with_sizes_copy.html"""
 
     def spmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
@@ -5696,7 +5584,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sqrt.html"""
 
     @overload
-    def sqrt(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def sqrt(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.sqrt.html"""
 
     def sqrt_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -5707,7 +5595,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> Int64; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.square.html"""
 
     @overload
-    def square(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def square(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> Int64; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.square.html"""
 
     def square_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -5730,19 +5618,19 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html"""
 
     @overload
-    def squeeze_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def squeeze_copy(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def squeeze_copy(input: Tensor[D], dim: int) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html"""
 
     @overload
-    def squeeze_copy(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack: ...
+    def squeeze_copy(input: Tensor, dim: int, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def squeeze_copy(input: Tensor[D], dim: _size) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html"""
 
     @overload
-    def squeeze_copy(input: Tensor, dim: _size, *, out: Tensor | None) -> Tensor | Slack:
+    def squeeze_copy(input: Tensor, dim: _size, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.squeeze_copy.html"""
 
     @overload
@@ -5754,7 +5642,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.sspaddmm.html"""
 
     @overload
-    def sspaddmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack: ...
+    def sspaddmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def sspaddmm(beta: Number | builtins.complex, self: Tensor, mat1: Tensor, mat2: Tensor) -> Tensor | Slack:
         """See https://docs.pytorch.org/docs/stable/generated/torch.sspaddmm.html"""
@@ -5780,9 +5668,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def stack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]], dim: int=0, *, axis: int=...) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
-    def stack(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, axis: int=...) -> Tensor | Slack: ...
-    @overload
-    def stack(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None, axis: int=...) -> Tensor | Slack:
+    def stack(tensors: tuple[Tensor, ...] | list[Tensor], dim: int=0, *, out: Tensor | None=None, axis: int=...) -> Tensor | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.stack.html"""
 
     @overload
@@ -5790,13 +5676,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.std.html"""
 
     @overload
-    def std(input: Tensor, dim: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def std(input: Tensor, dim: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack: ...
     @overload
     def std(input: TensorOf[StdGives[R]], dim: int | _size | None=None, *, correction: Number | builtins.complex | None=None, keepdim: bool=False, keepdims: bool=..., axis: int | _size | None=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.std.html"""
 
     @overload
-    def std(input: Tensor, dim: int | _size | None=None, *, correction: Number | builtins.complex | None=None, keepdim: bool=False, out: Tensor | None, keepdims: bool=..., axis: int | _size | None=...) -> Tensor | Slack: ...
+    def std(input: Tensor, dim: int | _size | None=None, *, correction: Number | builtins.complex | None=None, keepdim: bool=False, out: Tensor | None=None, keepdims: bool=..., axis: int | _size | None=...) -> Tensor | Slack: ...
     @overload
     def std(input: TensorOf[AbsGives[R]], unbiased: bool=True) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.std.html"""
@@ -5806,7 +5692,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.std.html"""
 
     @overload
-    def std(input: Tensor, axis: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+    def std(input: Tensor, axis: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.std.html"""
 
     @overload
@@ -5860,9 +5746,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def sub(input: Tensor[AddComplexGives[R]], other: Tensor[Complex], *, alpha: Number | builtins.complex | None=1) -> Tensor[R] | Slack: ...
     @overload
-    def sub(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex, *, alpha: Number | builtins.complex | None=1) -> Tensor | Slack: ...
-    @overload
-    def sub(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex, *, alpha: Number | builtins.complex | None=1, out: Tensor | None) -> Tensor | Slack: ...
+    def sub(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex, *, alpha: Number | builtins.complex | None=1, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def sub(self: Tensor, alpha: Number | builtins.complex, other: Tensor) -> Tensor | Slack:
         """See https://docs.pytorch.org/docs/stable/generated/torch.sub.html"""
@@ -5904,9 +5788,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def subtract(input: Tensor[AddComplexGives[R]], other: Tensor[Complex], *, alpha: Number | builtins.complex=1) -> Tensor[R] | Slack: ...
     @overload
-    def subtract(input: Tensor, other: Tensor, *, alpha: Number | builtins.complex=1) -> Tensor | Slack: ...
-    @overload
-    def subtract(input: Tensor, other: Tensor, *, alpha: Number | builtins.complex=1, out: Tensor | None) -> Tensor | Slack: ...
+    def subtract(input: Tensor, other: Tensor, *, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def subtract(input: Tensor, other: Number | builtins.complex, alpha: Number | builtins.complex) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`, unless `alpha` is given. See https://docs.pytorch.org/docs/stable/generated/torch.subtract.html"""
@@ -5940,7 +5822,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def sum(input: TensorOf[SumGives[R]], dim: int | _size | None, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
-    def sum(input: Tensor, dim: int | _size | None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def sum(input: Tensor, dim: int | _size | None, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack: ...
     @overload
     def sum(input: Tensor, axis: int | _size | None, keepdim: bool=False, *, dtype: dtype[D], keepdims: bool=...) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sum.html"""
@@ -5950,7 +5832,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def sum(input: TensorOf[SumGives[R]], axis: int | _size | None, keepdim: bool=False, *, keepdims: bool=...) -> Tensor[R] | Slack: ...
     @overload
-    def sum(input: Tensor, axis: int | _size | None, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+    def sum(input: Tensor, axis: int | _size | None, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.sum.html"""
 
     @overload
@@ -5958,7 +5840,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same, same); Complex -> (same, Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.svd.html"""
 
     @overload
-    def svd(input: Tensor, some: bool=True, compute_uv: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _svd[Any, Any, Any] | Slack:
+    def svd(input: Tensor, some: bool=True, compute_uv: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _svd[Any, Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same, same); Complex -> (same, Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.svd.html"""
 
     def swapaxes(input: Tensor[D, Shape], axis0: int, axis1: int) -> Tensor[D, Shape | Slack] | Slack:
@@ -5975,7 +5857,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.t_copy.html"""
 
     @overload
-    def t_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def t_copy(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.t_copy.html"""
 
     @overload
@@ -5983,7 +5865,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.take.html"""
 
     @overload
-    def take(input: Tensor, index: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def take(input: Tensor, index: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.take.html"""
 
     @overload
@@ -5991,7 +5873,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.take_along_dim.html"""
 
     @overload
-    def take_along_dim(input: Tensor, indices: Tensor, dim: int | None=None, *, out: Tensor | None) -> Tensor | Slack:
+    def take_along_dim(input: Tensor, indices: Tensor, dim: int | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.take_along_dim.html"""
 
     @overload
@@ -5999,7 +5881,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.tan.html"""
 
     @overload
-    def tan(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def tan(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.tan.html"""
 
     def tan_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -6010,7 +5892,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.tanh.html"""
 
     @overload
-    def tanh(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def tanh(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.tanh.html"""
 
     def tanh_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -6083,7 +5965,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
-    def threshold(input: Tensor, threshold: Number | builtins.complex, value: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def threshold(input: Tensor, threshold: Number | builtins.complex, value: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     def threshold_(input: Tensor[D, Shape], threshold: Number | builtins.complex, value: Number | builtins.complex) -> Tensor[D, Shape | Slack] | Slack:
@@ -6097,7 +5979,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.topk.html"""
 
     @overload
-    def topk(input: Tensor, k: int | SymInt, dim: int=-1, largest: bool=True, sorted: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _topk[Any, Any] | Slack:
+    def topk(input: Tensor, k: int | SymInt, dim: int=-1, largest: bool=True, sorted: bool=True, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _topk[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.topk.html"""
 
     def trace(input: TensorOf[SumGives[R]]) -> Tensor[R] | Slack:
@@ -6111,7 +5993,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.transpose_copy.html"""
 
     @overload
-    def transpose_copy(input: Tensor, dim0: int, dim1: int, *, out: Tensor | None) -> Tensor | Slack:
+    def transpose_copy(input: Tensor, dim0: int, dim1: int, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.transpose_copy.html"""
 
     @overload
@@ -6191,7 +6073,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.triangular_solve.html"""
 
     @overload
-    def triangular_solve(input: Tensor, A: Tensor, upper: bool=True, transpose: bool=False, unitriangular: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None) -> _triangular_solve[Any, Any] | Slack:
+    def triangular_solve(input: Tensor, A: Tensor, upper: bool=True, transpose: bool=False, unitriangular: bool=False, *, out: Tensor | tuple[Tensor, ...] | list[Tensor] | None=None) -> _triangular_solve[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.triangular_solve.html"""
 
     @overload
@@ -6199,7 +6081,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.tril.html"""
 
     @overload
-    def tril(input: Tensor, diagonal: int | SymInt=0, *, out: Tensor | None) -> Tensor | Slack:
+    def tril(input: Tensor, diagonal: int | SymInt=0, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.tril.html"""
 
     @overload
@@ -6217,7 +6099,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.triu.html"""
 
     @overload
-    def triu(input: Tensor, diagonal: int | SymInt=0, *, out: Tensor | None) -> Tensor | Slack:
+    def triu(input: Tensor, diagonal: int | SymInt=0, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.triu.html"""
 
     @overload
@@ -6235,7 +6117,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.trunc.html"""
 
     @overload
-    def trunc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def trunc(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.trunc.html"""
 
     def trunc_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -6249,7 +6131,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unbind_copy.html"""
 
     @overload
-    def unbind_copy(input: Tensor, dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None) -> tuple[Tensor | Slack, ...]:
+    def unbind_copy(input: Tensor, dim: int=0, *, out: tuple[Tensor, ...] | list[Tensor] | None=None) -> tuple[Tensor | Slack, ...]:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unbind_copy.html"""
 
     def unflatten(input: Tensor[D], dim: int, sizes: Sequence[int | SymInt]) -> Tensor[D] | Slack:
@@ -6260,7 +6142,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unfold_copy.html"""
 
     @overload
-    def unfold_copy(input: Tensor, dimension: int, size: int, step: int, *, out: Tensor | None) -> Tensor | Slack:
+    def unfold_copy(input: Tensor, dimension: int, size: int, step: int, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unfold_copy.html"""
 
     def unsafe_chunk(input: Tensor[D, Shape], chunks: int, dim: int=0) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
@@ -6280,7 +6162,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unsqueeze_copy.html"""
 
     @overload
-    def unsqueeze_copy(input: Tensor, dim: int, *, out: Tensor | None) -> Tensor | Slack:
+    def unsqueeze_copy(input: Tensor, dim: int, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.unsqueeze_copy.html"""
 
     @overload
@@ -6288,7 +6170,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.values_copy.html"""
 
     @overload
-    def values_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def values_copy(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.values_copy.html"""
 
     def vander(x: TensorOf[SumGives[R]], N: int | None=None, increasing: bool=False) -> Tensor[R] | Slack:
@@ -6299,13 +6181,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.var.html"""
 
     @overload
-    def var(input: Tensor, dim: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack: ...
+    def var(input: Tensor, dim: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack: ...
     @overload
     def var(input: TensorOf[StdGives[R]], dim: int | _size | None=None, *, correction: Number | builtins.complex | None=None, keepdim: bool=False, keepdims: bool=..., axis: int | _size | None=...) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.var.html"""
 
     @overload
-    def var(input: Tensor, dim: int | _size | None=None, *, correction: Number | builtins.complex | None=None, keepdim: bool=False, out: Tensor | None, keepdims: bool=..., axis: int | _size | None=...) -> Tensor | Slack: ...
+    def var(input: Tensor, dim: int | _size | None=None, *, correction: Number | builtins.complex | None=None, keepdim: bool=False, out: Tensor | None=None, keepdims: bool=..., axis: int | _size | None=...) -> Tensor | Slack: ...
     @overload
     def var(input: TensorOf[AbsGives[R]], unbiased: bool=True) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.var.html"""
@@ -6315,7 +6197,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.var.html"""
 
     @overload
-    def var(input: Tensor, axis: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None, keepdims: bool=...) -> Tensor | Slack:
+    def var(input: Tensor, axis: int | _size | None, unbiased: bool=True, keepdim: bool=False, *, out: Tensor | None=None, keepdims: bool=...) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.var.html"""
 
     @overload
@@ -6335,7 +6217,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.vdot.html"""
 
     @overload
-    def vdot(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def vdot(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.vdot.html"""
 
     def view_as_complex(input: TensorOf[AddPyComplexGives[R]]) -> Tensor[R] | Slack:
@@ -6346,7 +6228,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_complex_copy.html"""
 
     @overload
-    def view_as_complex_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def view_as_complex_copy(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> Complex. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_complex_copy.html"""
 
     def view_as_real(input: TensorOf[AbsGives[R]]) -> Tensor[R] | Slack:
@@ -6357,7 +6239,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Float -> error; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_real_copy.html"""
 
     @overload
-    def view_as_real_copy(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def view_as_real_copy(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int, Float -> error; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.view_as_real_copy.html"""
 
     @overload
@@ -6365,13 +6247,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.view_copy.html"""
 
     @overload
-    def view_copy(input: Tensor, dtype: dtype, *, out: Tensor | None) -> Tensor | Slack: ...
+    def view_copy(input: Tensor, dtype: dtype, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def view_copy(input: Tensor[D], size: Sequence[int | SymInt]) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.view_copy.html"""
 
     @overload
-    def view_copy(input: Tensor, size: Sequence[int | SymInt], *, out: Tensor | None) -> Tensor | Slack:
+    def view_copy(input: Tensor, size: Sequence[int | SymInt], *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.view_copy.html"""
 
     @overload
@@ -6403,9 +6285,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def vstack(tensors: ListOf[TensorOf[Just[Complex64]] | Tensor[NoDType[Complex64IfKnown]]]) -> Tensor[Complex64IfKnown] | Slack: ...
     @overload
-    def vstack(tensors: tuple[Tensor, ...] | list[Tensor]) -> Tensor | Slack: ...
-    @overload
-    def vstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None) -> Tensor | Slack:
+    def vstack(tensors: tuple[Tensor, ...] | list[Tensor], *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `tensors`. See https://docs.pytorch.org/docs/stable/generated/torch.vstack.html"""
 
     @overload
@@ -6447,9 +6327,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def where(condition: Tensor, input: Tensor[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def where(condition: Tensor, input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def where(condition: Tensor, input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def where(condition: Tensor, input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def where(condition: Tensor, self: SomeNumber, other: Tensor) -> Tensor | Slack:
         """The result's dtype is promoted from `other` and `self`. See https://docs.pytorch.org/docs/stable/generated/torch.where.html"""
@@ -6517,21 +6395,19 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def xlogy(input: Tensor[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def xlogy(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def xlogy(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def xlogy(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def xlogy(self: Number | builtins.complex, other: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `other`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html"""
 
     @overload
-    def xlogy(self: Number | builtins.complex, other: Tensor, *, out: Tensor | None) -> Tensor | Slack: ...
+    def xlogy(self: Number | builtins.complex, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def xlogy(input: TensorOf[SinGives[R], Shape], other: Number | builtins.complex) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html"""
 
     @overload
-    def xlogy(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def xlogy(input: Tensor, other: Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.xlogy.html"""
 
     @overload
@@ -6554,7 +6430,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def zeros(size: Sequence[int | SymInt], *, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def zeros(size: Sequence[int | SymInt], *, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
+    def zeros(size: Sequence[int | SymInt], *, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack: ...
     @overload
     def zeros(*size: int | SymInt, dtype: dtype[D], layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[D] | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.zeros.html"""
@@ -6564,7 +6440,7 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def zeros(*size: int | SymInt, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor[Float32] | Slack: ...
     @overload
-    def zeros(*size: int | SymInt, out: Tensor | None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
+    def zeros(*size: int | SymInt, out: Tensor | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.zeros.html"""
 
     @overload
@@ -7689,9 +7565,7 @@ if not MYPY:
     @overload
     def arctan2(input: Tensor[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def arctan2(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def arctan2(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def arctan2(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.arctan2.html"""
 
     @overload
@@ -7715,9 +7589,7 @@ if not MYPY:
     @overload
     def atan2(input: Tensor[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def atan2(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def atan2(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def atan2(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.atan2.html"""
 
     @overload
@@ -7867,9 +7739,7 @@ if not MYPY:
     @overload
     def floor_divide(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def floor_divide(input: Tensor | Number, other: Tensor | Number) -> Tensor | Slack: ...
-    @overload
-    def floor_divide(input: Tensor | Number, other: Tensor | Number, *, out: Tensor | None) -> Tensor | Slack:
+    def floor_divide(input: Tensor | Number, other: Tensor | Number, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.floor_divide.html"""
 
     @overload
@@ -7901,9 +7771,7 @@ if not MYPY:
     @overload
     def fmax(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def fmax(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def fmax(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def fmax(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.fmax.html"""
 
     @overload
@@ -7935,9 +7803,7 @@ if not MYPY:
     @overload
     def fmin(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def fmin(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def fmin(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def fmin(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.fmin.html"""
 
     @overload
@@ -7959,9 +7825,7 @@ if not MYPY:
     @overload
     def gcd(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def gcd(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def gcd(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def gcd(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.gcd.html"""
 
     @overload
@@ -7999,9 +7863,7 @@ if not MYPY:
     @overload
     def ger(input: Tensor[AddComplexGives[R]], vec2: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def ger(input: Tensor, vec2: Tensor) -> Tensor | Slack: ...
-    @overload
-    def ger(input: Tensor, vec2: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def ger(input: Tensor, vec2: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.ger.html"""
 
     @overload
@@ -8025,9 +7887,7 @@ if not MYPY:
     @overload
     def hypot(input: Tensor[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def hypot(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def hypot(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def hypot(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.hypot.html"""
 
     @overload
@@ -8051,9 +7911,7 @@ if not MYPY:
     @overload
     def igamma(input: Tensor[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def igamma(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def igamma(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def igamma(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.igamma.html"""
 
     @overload
@@ -8077,9 +7935,7 @@ if not MYPY:
     @overload
     def igammac(input: Tensor[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def igammac(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def igammac(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def igammac(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.igammac.html"""
 
     @overload
@@ -8117,9 +7973,7 @@ if not MYPY:
     @overload
     def inner(input: Tensor[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def inner(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def inner(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def inner(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.inner.html"""
 
     @overload
@@ -8177,9 +8031,7 @@ if not MYPY:
     @overload
     def kron(input: Tensor[KronComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def kron(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def kron(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def kron(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.kron.html"""
 
     @overload
@@ -8201,9 +8053,7 @@ if not MYPY:
     @overload
     def lcm(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def lcm(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def lcm(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def lcm(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.lcm.html"""
 
     @overload
@@ -8233,9 +8083,7 @@ if not MYPY:
     @overload
     def ldexp(input: Tensor[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def ldexp(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def ldexp(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def ldexp(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.ldexp.html"""
 
     @overload
@@ -8265,9 +8113,7 @@ if not MYPY:
     @overload
     def logaddexp(input: Tensor[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def logaddexp(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def logaddexp(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def logaddexp(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.logaddexp.html"""
 
     @overload
@@ -8291,9 +8137,7 @@ if not MYPY:
     @overload
     def logaddexp2(input: Tensor[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def logaddexp2(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def logaddexp2(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def logaddexp2(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.logaddexp2.html"""
 
     @overload
@@ -8325,9 +8169,7 @@ if not MYPY:
     @overload
     def maximum(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def maximum(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def maximum(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def maximum(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.maximum.html"""
 
     @overload
@@ -8359,9 +8201,7 @@ if not MYPY:
     @overload
     def minimum(input: Tensor[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def minimum(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def minimum(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def minimum(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.minimum.html"""
 
     @overload
@@ -8407,9 +8247,7 @@ if not MYPY:
     @overload
     def mul(input: Tensor[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def mul(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex) -> Tensor | Slack: ...
-    @overload
-    def mul(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex, *, out: Tensor | None) -> Tensor | Slack:
+    def mul(input: Tensor | Number | builtins.complex, other: Tensor | Number | builtins.complex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.mul.html"""
 
     @overload
@@ -8433,9 +8271,7 @@ if not MYPY:
     @overload
     def nextafter(input: Tensor[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def nextafter(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def nextafter(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def nextafter(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.nextafter.html"""
 
     @overload
@@ -8473,9 +8309,7 @@ if not MYPY:
     @overload
     def outer(input: Tensor[AddComplexGives[R]], vec2: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def outer(input: Tensor, vec2: Tensor) -> Tensor | Slack: ...
-    @overload
-    def outer(input: Tensor, vec2: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def outer(input: Tensor, vec2: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.outer.html"""
 
     @overload
@@ -8567,9 +8401,7 @@ if not MYPY:
     @overload
     def true_divide(input: Tensor[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
     @overload
-    def true_divide(input: Tensor | Number, other: Tensor | Number) -> Tensor | Slack: ...
-    @overload
-    def true_divide(input: Tensor | Number, other: Tensor | Number, *, out: Tensor | None) -> Tensor | Slack:
+    def true_divide(input: Tensor | Number, other: Tensor | Number, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.true_divide.html"""
 elif False:
 

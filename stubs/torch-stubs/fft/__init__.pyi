@@ -20,7 +20,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html"""
 
     @overload
-    def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+    def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html"""
 
     @overload
@@ -28,7 +28,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html"""
 
     @overload
-    def ifft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+    def ifft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html"""
 
     @overload
@@ -36,7 +36,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html"""
 
     @overload
-    def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+    def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html"""
 
     @overload
@@ -44,7 +44,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html"""
 
     @overload
-    def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+    def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html"""
 
     @overload
@@ -52,7 +52,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html"""
 
     @overload
-    def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+    def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html"""
 
     @overload
@@ -60,7 +60,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html"""
 
     @overload
-    def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+    def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html"""
 
     @overload
@@ -68,7 +68,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html"""
 
     @overload
-    def rfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+    def rfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html"""
 
     @overload
@@ -76,7 +76,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
 
     @overload
-    def irfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+    def irfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
 
     @overload
@@ -84,7 +84,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html"""
 
     @overload
-    def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+    def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html"""
 
     @overload
@@ -92,7 +92,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
 
     @overload
-    def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+    def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
 
     @overload
@@ -100,7 +100,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html"""
 
     @overload
-    def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+    def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html"""
 
     @overload
@@ -108,7 +108,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
 
     @overload
-    def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+    def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
 
     @overload
@@ -116,7 +116,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
 
     @overload
-    def hfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+    def hfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
 
     @overload
@@ -124,7 +124,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html"""
 
     @overload
-    def ihfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+    def ihfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html"""
 
     @overload
@@ -132,7 +132,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
 
     @overload
-    def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+    def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
 
     @overload
@@ -140,7 +140,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html"""
 
     @overload
-    def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None) -> Tensor | Slack:
+    def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html"""
 
     @overload
@@ -148,7 +148,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
 
     @overload
-    def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+    def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
 
     @overload
@@ -156,7 +156,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
 
     @overload
-    def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None) -> Tensor | Slack:
+    def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
 
     @overload

@@ -22,7 +22,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> varies; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cross.html"""
 
     @overload
-    def cross(input: Tensor, other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+    def cross(input: Tensor, other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> varies; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cross.html"""
 
     @overload
@@ -30,7 +30,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky.html"""
 
     @overload
-    def cholesky(input: Tensor, *, upper: bool=False, out: Tensor | None) -> Tensor | Slack:
+    def cholesky(input: Tensor, *, upper: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky.html"""
 
     @overload
@@ -38,7 +38,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky_ex.html"""
 
     @overload
-    def cholesky_ex(input: Tensor, *, upper: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None) -> linalg_cholesky_ex[Any, Any] | Slack:
+    def cholesky_ex(input: Tensor, *, upper: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_cholesky_ex[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky_ex.html"""
 
     @overload
@@ -46,7 +46,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv.html"""
 
     @overload
-    def inv(A: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def inv(A: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv.html"""
 
     @overload
@@ -54,7 +54,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_ex.html"""
 
     @overload
-    def solve_ex(A: Tensor, B: Tensor, *, left: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None) -> linalg_solve_ex[Any, Any] | Slack:
+    def solve_ex(A: Tensor, B: Tensor, *, left: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_solve_ex[Any, Any] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_ex.html"""
 
     @overload
@@ -62,7 +62,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv_ex.html"""
 
     @overload
-    def inv_ex(A: Tensor, *, check_errors: bool=False, out: Sequence[Tensor] | None) -> linalg_inv_ex[Any, Any] | Slack:
+    def inv_ex(A: Tensor, *, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_inv_ex[Any, Any] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv_ex.html"""
 
     @overload
@@ -70,7 +70,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.det.html"""
 
     @overload
-    def det(A: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def det(A: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.det.html"""
 
     @overload
@@ -78,7 +78,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.slogdet.html"""
 
     @overload
-    def slogdet(A: Tensor, *, out: Sequence[Tensor] | None) -> linalg_slogdet[Any, Any] | Slack:
+    def slogdet(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_slogdet[Any, Any] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.slogdet.html"""
 
     @overload
@@ -86,7 +86,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (Complex, Complex); Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eig.html"""
 
     @overload
-    def eig(input: Tensor, *, out: Sequence[Tensor] | None) -> linalg_eig[Any, Any] | Slack:
+    def eig(input: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_eig[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (Complex, Complex); Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eig.html"""
 
     @overload
@@ -94,7 +94,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvals.html"""
 
     @overload
-    def eigvals(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def eigvals(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvals.html"""
 
     @overload
@@ -102,7 +102,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html"""
 
     @overload
-    def eigh(input: Tensor, UPLO: str='L', *, out: Sequence[Tensor] | None) -> linalg_eigh[Any, Any] | Slack:
+    def eigh(input: Tensor, UPLO: str='L', *, out: Sequence[Tensor] | None=None) -> linalg_eigh[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html"""
 
     @overload
@@ -110,7 +110,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html"""
 
     @overload
-    def eigvalsh(input: Tensor, UPLO: str='L', *, out: Tensor | None) -> Tensor | Slack:
+    def eigvalsh(input: Tensor, UPLO: str='L', *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html"""
 
     @overload
@@ -118,7 +118,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html"""
 
     @overload
-    def householder_product(input: Tensor, tau: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def householder_product(input: Tensor, tau: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html"""
 
     @overload
@@ -126,7 +126,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor.html"""
 
     @overload
-    def ldl_factor(input: Tensor, *, hermitian: bool=False, out: Sequence[Tensor] | None) -> linalg_ldl_factor[Any, Any] | Slack:
+    def ldl_factor(input: Tensor, *, hermitian: bool=False, out: Sequence[Tensor] | None=None) -> linalg_ldl_factor[Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor.html"""
 
     @overload
@@ -134,7 +134,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor_ex.html"""
 
     @overload
-    def ldl_factor_ex(input: Tensor, *, hermitian: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None) -> linalg_ldl_factor_ex[Any, Any, Any] | Slack:
+    def ldl_factor_ex(input: Tensor, *, hermitian: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_ldl_factor_ex[Any, Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor_ex.html"""
 
     @overload
@@ -142,7 +142,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `LD`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_solve.html"""
 
     @overload
-    def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, *, hermitian: bool=False, out: Tensor | None) -> Tensor | Slack:
+    def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, *, hermitian: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `LD`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_solve.html"""
 
     @overload
@@ -150,7 +150,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same, Int64, same); Complex -> (same, Float, Int64, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lstsq.html"""
 
     @overload
-    def lstsq(input: Tensor, b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None, out: Sequence[Tensor] | None) -> linalg_lstsq[Any, Any, Any, Any] | Slack:
+    def lstsq(input: Tensor, b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_lstsq[Any, Any, Any, Any] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same, Int64, same); Complex -> (same, Float, Int64, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lstsq.html"""
 
     @overload
@@ -158,7 +158,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_power.html"""
 
     @overload
-    def matrix_power(input: Tensor, n: SupportsIndex, *, out: Tensor | None) -> Tensor | Slack:
+    def matrix_power(input: Tensor, n: SupportsIndex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_power.html"""
 
     @overload
@@ -166,13 +166,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
 
     @overload
-    def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False) -> Tensor[Int64] | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
 
     @overload
-    def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False, out: Tensor | None) -> Tensor | Slack:
+    def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
 
     @overload
@@ -210,7 +210,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html"""
 
     @overload
-    def matmul(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def matmul(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html"""
 
     def diagonal(A: Tensor[D], *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor[D] | Slack:
@@ -221,7 +221,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float -> (same, same, same); Complex -> (same, Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svd.html"""
 
     @overload
-    def svd(A: Tensor, full_matrices: bool=True, *, driver: str | None=None, out: Sequence[Tensor] | None) -> linalg_svd[Any, Any, Any] | Slack:
+    def svd(A: Tensor, full_matrices: bool=True, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_svd[Any, Any, Any] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float -> (same, same, same); Complex -> (same, Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svd.html"""
 
     @overload
@@ -229,7 +229,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html"""
 
     @overload
-    def svdvals(A: Tensor, *, driver: str | None=None, out: Tensor | None) -> Tensor | Slack:
+    def svdvals(A: Tensor, *, driver: str | None=None, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html"""
 
     @overload
@@ -237,7 +237,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html"""
 
     @overload
-    def cond(input: Tensor, p: complex | SupportsFloat | str | None=None, *, out: Tensor | None) -> Tensor | Slack:
+    def cond(input: Tensor, p: complex | SupportsFloat | str | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html"""
 
     @overload
@@ -245,13 +245,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html"""
 
     @overload
-    def pinv(input: Tensor, rcond: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def pinv(input: Tensor, rcond: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None=None) -> Tensor | Slack: ...
     @overload
     def pinv(input: Tensor[D], *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None, hermitian: bool=False) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html"""
 
     @overload
-    def pinv(input: Tensor, *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None, hermitian: bool=False, out: Tensor | None) -> Tensor | Slack:
+    def pinv(input: Tensor, *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None, hermitian: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html"""
 
     @overload
@@ -259,7 +259,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_exp.html"""
 
     @overload
-    def matrix_exp(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def matrix_exp(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_exp.html"""
 
     @overload
@@ -267,7 +267,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve.html"""
 
     @overload
-    def solve(A: Tensor, B: Tensor, *, left: bool=True, out: Tensor | None) -> Tensor | Slack:
+    def solve(A: Tensor, B: Tensor, *, left: bool=True, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve.html"""
 
     @overload
@@ -275,7 +275,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_triangular.html"""
 
     @overload
-    def solve_triangular(input: Tensor, B: Tensor, *, upper: bool, left: bool=True, unitriangular: bool=False, out: Tensor | None) -> Tensor | Slack:
+    def solve_triangular(input: Tensor, B: Tensor, *, upper: bool, left: bool=True, unitriangular: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_triangular.html"""
 
     @overload
@@ -283,7 +283,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor.html"""
 
     @overload
-    def lu_factor(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None) -> linalg_lu_factor[Any, Any] | Slack:
+    def lu_factor(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None=None) -> linalg_lu_factor[Any, Any] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor.html"""
 
     @overload
@@ -291,7 +291,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor_ex.html"""
 
     @overload
-    def lu_factor_ex(A: Tensor, *, pivot: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None) -> linalg_lu_factor_ex[Any, Any, Any] | Slack:
+    def lu_factor_ex(A: Tensor, *, pivot: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_lu_factor_ex[Any, Any, Any] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor_ex.html"""
 
     @overload
@@ -299,7 +299,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `LU`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_solve.html"""
 
     @overload
-    def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool=True, adjoint: bool=False, out: Tensor | None) -> Tensor | Slack:
+    def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool=True, adjoint: bool=False, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `LU`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_solve.html"""
 
     @overload
@@ -307,7 +307,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu.html"""
 
     @overload
-    def lu(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None) -> linalg_lu[Any, Any, Any] | Slack:
+    def lu(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None=None) -> linalg_lu[Any, Any, Any] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu.html"""
 
     @overload
@@ -315,7 +315,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorinv.html"""
 
     @overload
-    def tensorinv(input: Tensor, ind: SupportsIndex=2, *, out: Tensor | None) -> Tensor | Slack:
+    def tensorinv(input: Tensor, ind: SupportsIndex=2, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorinv.html"""
 
     @overload
@@ -323,7 +323,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorsolve.html"""
 
     @overload
-    def tensorsolve(input: Tensor, other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None, *, out: Tensor | None) -> Tensor | Slack:
+    def tensorsolve(input: Tensor, other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorsolve.html"""
 
     @overload
@@ -331,7 +331,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.qr.html"""
 
     @overload
-    def qr(A: Tensor, mode: str='reduced', *, out: Sequence[Tensor] | None) -> linalg_qr[Any, Any] | Slack:
+    def qr(A: Tensor, mode: str='reduced', *, out: Sequence[Tensor] | None=None) -> linalg_qr[Any, Any] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.qr.html"""
 
     def vander(x: TensorOf[SumGives[R]], *, N: SupportsIndex | None=None) -> Tensor[R] | Slack:
@@ -342,7 +342,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `x`: Bool, Int -> varies; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html"""
 
     @overload
-    def vecdot(x: Tensor, y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None) -> Tensor | Slack:
+    def vecdot(x: Tensor, y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `x`: Bool, Int -> varies; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html"""
 
     @overload
@@ -350,7 +350,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/linalg.html"""
 
     @overload
-    def matrix_sqrth(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def matrix_sqrth(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/linalg.html"""
 
     @overload
@@ -358,7 +358,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/linalg.html"""
 
     @overload
-    def polar(A: Tensor, *, out: Sequence[Tensor] | None) -> linalg_polar[Any, Any] | Slack:
+    def polar(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_polar[Any, Any] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/linalg.html"""
 elif False:
 

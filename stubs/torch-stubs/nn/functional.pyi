@@ -240,9 +240,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.normalize.html"""
 
     @overload
-    def normalize(input: _Tensor, p: float, dim: int, eps: float, out: _Tensor | None) -> _Tensor | Slack: ...
-    @overload
-    def normalize(input: _Tensor, p: float=..., dim: int=..., eps: float=..., *, out: _Tensor | None) -> _Tensor | Slack:
+    def normalize(input: _Tensor, p: float=..., dim: int=..., eps: float=..., out: _Tensor | None=...) -> _Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.nn.functional.normalize.html"""
 
     def relu(input: _Tensor[D, Shape], inplace: bool=...) -> _Tensor[D, Shape | Slack] | Slack:

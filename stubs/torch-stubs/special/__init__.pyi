@@ -20,7 +20,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.entr"""
 
     @overload
-    def entr(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def entr(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.entr"""
 
     @overload
@@ -28,7 +28,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.psi"""
 
     @overload
-    def psi(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def psi(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.psi"""
 
     @overload
@@ -36,7 +36,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma"""
 
     @overload
-    def digamma(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def digamma(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma"""
 
     @overload
@@ -44,7 +44,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln"""
 
     @overload
-    def gammaln(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def gammaln(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln"""
 
     @overload
@@ -52,7 +52,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.polygamma"""
 
     @overload
-    def polygamma(n: SupportsIndex, input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def polygamma(n: SupportsIndex, input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.polygamma"""
 
     @overload
@@ -60,7 +60,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erf"""
 
     @overload
-    def erf(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def erf(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erf"""
 
     @overload
@@ -68,7 +68,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc"""
 
     @overload
-    def erfc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def erfc(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc"""
 
     @overload
@@ -76,7 +76,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx"""
 
     @overload
-    def erfcx(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def erfcx(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx"""
 
     @overload
@@ -84,7 +84,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv"""
 
     @overload
-    def erfinv(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def erfinv(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv"""
 
     @overload
@@ -92,7 +92,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logit"""
 
     @overload
-    def logit(input: Tensor, eps: SupportsFloat | None=None, *, out: Tensor | None) -> Tensor | Slack:
+    def logit(input: Tensor, eps: SupportsFloat | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logit"""
 
     @overload
@@ -100,7 +100,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp"""
 
     @overload
-    def logsumexp(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
+    def logsumexp(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp"""
 
     @overload
@@ -108,7 +108,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expit"""
 
     @overload
-    def expit(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def expit(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expit"""
 
     @overload
@@ -116,7 +116,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2"""
 
     @overload
-    def exp2(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def exp2(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2"""
 
     @overload
@@ -124,7 +124,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1"""
 
     @overload
-    def expm1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def expm1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1"""
 
     @overload
@@ -132,7 +132,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0"""
 
     @overload
-    def i0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def i0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0"""
 
     @overload
@@ -140,7 +140,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e"""
 
     @overload
-    def i0e(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def i0e(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e"""
 
     @overload
@@ -148,7 +148,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1"""
 
     @overload
-    def i1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def i1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1"""
 
     @overload
@@ -156,7 +156,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e"""
 
     @overload
-    def i1e(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def i1e(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e"""
 
     @overload
@@ -164,7 +164,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr"""
 
     @overload
-    def ndtr(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def ndtr(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr"""
 
     @overload
@@ -172,7 +172,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri"""
 
     @overload
-    def ndtri(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def ndtri(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri"""
 
     @overload
@@ -180,7 +180,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr"""
 
     @overload
-    def log_ndtr(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def log_ndtr(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr"""
 
     @overload
@@ -188,7 +188,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p"""
 
     @overload
-    def log1p(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def log1p(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p"""
 
     @overload
@@ -196,7 +196,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc"""
 
     @overload
-    def sinc(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def sinc(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc"""
 
     @overload
@@ -204,7 +204,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.round"""
 
     @overload
-    def round(input: Tensor, *, decimals: SupportsIndex=0, out: Tensor | None) -> Tensor | Slack:
+    def round(input: Tensor, *, decimals: SupportsIndex=0, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.round"""
 
     @overload
@@ -230,7 +230,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln"""
 
     @overload
-    def multigammaln(input: Tensor, p: SupportsIndex, *, out: Tensor | None) -> Tensor | Slack:
+    def multigammaln(input: Tensor, p: SupportsIndex, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln"""
 
     @overload
@@ -238,7 +238,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai"""
 
     @overload
-    def airy_ai(x: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def airy_ai(x: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai"""
 
     @overload
@@ -246,7 +246,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0"""
 
     @overload
-    def bessel_j0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def bessel_j0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0"""
 
     @overload
@@ -254,7 +254,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1"""
 
     @overload
-    def bessel_j1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def bessel_j1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1"""
 
     @overload
@@ -262,7 +262,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0"""
 
     @overload
-    def bessel_y0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def bessel_y0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0"""
 
     @overload
@@ -270,7 +270,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1"""
 
     @overload
-    def bessel_y1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def bessel_y1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1"""
 
     @overload
@@ -278,7 +278,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0"""
 
     @overload
-    def modified_bessel_i0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def modified_bessel_i0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0"""
 
     @overload
@@ -286,7 +286,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1"""
 
     @overload
-    def modified_bessel_i1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def modified_bessel_i1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1"""
 
     @overload
@@ -294,7 +294,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0"""
 
     @overload
-    def modified_bessel_k0(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def modified_bessel_k0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0"""
 
     @overload
@@ -302,7 +302,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1"""
 
     @overload
-    def modified_bessel_k1(input: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def modified_bessel_k1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1"""
 
     @overload
@@ -310,7 +310,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0"""
 
     @overload
-    def scaled_modified_bessel_k0(x: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def scaled_modified_bessel_k0(x: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0"""
 
     @overload
@@ -318,7 +318,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1"""
 
     @overload
-    def scaled_modified_bessel_k1(x: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def scaled_modified_bessel_k1(x: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1"""
 
     @overload
@@ -326,7 +326,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0"""
 
     @overload
-    def spherical_bessel_j0(x: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def spherical_bessel_j0(x: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0"""
 elif False:
 
@@ -396,9 +396,7 @@ if not MYPY:
     @overload
     def xlog1py(input: Tensor[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py"""
 
     @overload
@@ -426,9 +424,7 @@ if not MYPY:
     @overload
     def xlogy(input: Tensor[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy"""
 
     @overload
@@ -456,9 +452,7 @@ if not MYPY:
     @overload
     def zeta(input: Tensor[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta"""
 
     @overload
@@ -482,9 +476,7 @@ if not MYPY:
     @overload
     def gammainc(input: Tensor[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def gammainc(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def gammainc(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def gammainc(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammainc"""
 
     @overload
@@ -508,9 +500,7 @@ if not MYPY:
     @overload
     def gammaincc(input: Tensor[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def gammaincc(input: Tensor, other: Tensor) -> Tensor | Slack: ...
-    @overload
-    def gammaincc(input: Tensor, other: Tensor, *, out: Tensor | None) -> Tensor | Slack:
+    def gammaincc(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaincc"""
 
     @overload
@@ -538,9 +528,7 @@ if not MYPY:
     @overload
     def chebyshev_polynomial_t(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t"""
 
     @overload
@@ -568,9 +556,7 @@ if not MYPY:
     @overload
     def chebyshev_polynomial_u(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u"""
 
     @overload
@@ -598,9 +584,7 @@ if not MYPY:
     @overload
     def chebyshev_polynomial_v(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v"""
 
     @overload
@@ -628,9 +612,7 @@ if not MYPY:
     @overload
     def chebyshev_polynomial_w(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w"""
 
     @overload
@@ -658,9 +640,7 @@ if not MYPY:
     @overload
     def hermite_polynomial_h(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h"""
 
     @overload
@@ -688,9 +668,7 @@ if not MYPY:
     @overload
     def hermite_polynomial_he(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he"""
 
     @overload
@@ -718,9 +696,7 @@ if not MYPY:
     @overload
     def laguerre_polynomial_l(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l"""
 
     @overload
@@ -748,9 +724,7 @@ if not MYPY:
     @overload
     def legendre_polynomial_p(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p"""
 
     @overload
@@ -778,9 +752,7 @@ if not MYPY:
     @overload
     def shifted_chebyshev_polynomial_t(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t"""
 
     @overload
@@ -808,9 +780,7 @@ if not MYPY:
     @overload
     def shifted_chebyshev_polynomial_u(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u"""
 
     @overload
@@ -838,9 +808,7 @@ if not MYPY:
     @overload
     def shifted_chebyshev_polynomial_v(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v"""
 
     @overload
@@ -868,9 +836,7 @@ if not MYPY:
     @overload
     def shifted_chebyshev_polynomial_w(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
     @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat) -> Tensor | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None) -> Tensor | Slack:
+    def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w"""
 elif False:
 
