@@ -4111,26 +4111,6 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tile.html"""
 
         @overload
-        def to(self, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack:
-            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
-
-        @overload
-        def to(self, device: DeviceLikeType | None, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
-
-        @overload
-        def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
-        @overload
-        def to(self, device: DeviceLikeType | None, dtype: _dtype | None, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor | Slack: ...
-        @overload
-        def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype | None, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor | Slack: ...
-        @overload
-        def to(self, device: DeviceLikeType | None=None, *, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def to(self, other: Tensor[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack:
-            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
-
-        @overload
         def to_dense(self, dtype: _dtype[D], *, masked_grad: builtins.bool | None=None) -> Tensor[D] | Slack:
             """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_dense.html"""
 
@@ -4221,9 +4201,6 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def type(self, dtype: str | _dtype | builtins.type[Tensor], non_blocking: builtins.bool=False) -> Tensor | Slack:
             """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type.html"""
 
-        def type_as(self, other: Tensor[D]) -> Tensor[D] | Slack:
-            """The result has the dtype of `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type_as.html"""
-
         def unbind(self, dim: builtins.int=0) -> tuple[Tensor[DType_co] | Slack, ...]:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unbind.html"""
 
@@ -4272,18 +4249,6 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
         def vdot(self, other: Tensor) -> Tensor[DType_co] | Slack:
             """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.vdot.html"""
-
-        @overload
-        def view(self, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
-
-        @overload
-        def view(self, size: Sequence[builtins.int | SymInt]) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
-
-        @overload
-        def view(self, *size: builtins.int | SymInt) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
 
         def view_as(self, other: Tensor) -> Tensor[DType_co] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view_as.html"""
@@ -5543,12 +5508,6 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def tile(self, dims: Sequence[builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]]) -> Tensor: ...
         @overload
         def tile(self, *dims: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]) -> Tensor: ...
-        @overload
-        def to(self, dtype: _dtype, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
-        @overload
-        def to(self, device: DeviceLikeType | None=None, dtype: _dtype | None=None, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
-        @overload
-        def to(self, other: Tensor, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
         def to_dense(self, dtype: _dtype | None=None, *, masked_grad: builtins.bool | None=None) -> Tensor: ...
         def to_mkldnn(self, dtype: _dtype | None=None) -> Tensor: ...
         def to_padded_tensor(self, padding: builtins.float, output_size: Sequence[builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]] | None=None) -> Tensor: ...
@@ -5576,7 +5535,6 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def type(self, dtype: None=None, non_blocking: builtins.bool=False) -> str: ...
         @overload
         def type(self, dtype: str | _dtype | builtins.type[Tensor], non_blocking: builtins.bool=False) -> Tensor: ...
-        def type_as(self, other: Tensor) -> Tensor: ...
         def unbind(self, dim: builtins.int=0) -> tuple[Tensor, ...]: ...
         def unflatten(self, dim, sizes) -> Tensor: ...
         def unfold(self, dimension: builtins.int, size: builtins.int, step: builtins.int) -> Tensor: ...
@@ -5596,12 +5554,6 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def var(self, axis: builtins.int | _size | None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor: ...
         def vdot(self, other: Tensor) -> Tensor: ...
-        @overload
-        def view(self, dtype: _dtype) -> Tensor: ...
-        @overload
-        def view(self, size: Sequence[builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]]) -> Tensor: ...
-        @overload
-        def view(self, *size: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]) -> Tensor: ...
         def view_as(self, other: Tensor) -> Tensor: ...
         @overload
         def vsplit(self, sections: builtins.int) -> tuple[Tensor, ...]: ...
@@ -6444,6 +6396,26 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub.html"""
 
         @overload
+        def to(self, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack:
+            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
+
+        @overload
+        def to(self, device: DeviceLikeType | None, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack:
+            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
+
+        @overload
+        def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
+        @overload
+        def to(self, device: DeviceLikeType | None, dtype: _dtype | None, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor | Slack: ...
+        @overload
+        def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype | None, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor | Slack: ...
+        @overload
+        def to(self, device: DeviceLikeType | None=None, *, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        @overload
+        def to(self, other: Tensor[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack:
+            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
+
+        @overload
         def true_divide(self, other: Tensor[NoDType] | SomeNumber, *, out: Tensor | None=None) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide.html"""
 
@@ -6476,6 +6448,21 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def true_divide(self, other: Tensor | _Number | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor | Slack:
             """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide.html"""
+
+        def type_as(self, other: Tensor[D]) -> Tensor[D] | Slack:
+            """The result has the dtype of `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type_as.html"""
+
+        @overload
+        def view(self, dtype: _dtype[D]) -> Tensor[D] | Slack:
+            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
+
+        @overload
+        def view(self, size: Sequence[builtins.int | SymInt]) -> Tensor[DType_co] | Slack:
+            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
+
+        @overload
+        def view(self, *size: builtins.int | SymInt) -> Tensor[DType_co] | Slack:
+            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
 
         def __iter__(self) -> Iterator[Tensor[DType_co] | Slack]:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -6517,9 +6504,52 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def __new__(cls, *args, **kwargs) -> Self: ...
         if not TYPEDTORCH_PLUGIN:
 
+            @overload
+            def to(self, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
+            @overload
+            def to(self, dtype: _dtype, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor | Slack: ...
+            @overload
+            def to(self, device: DeviceLikeType | None, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
+            @overload
+            def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
+            @overload
+            def to(self, device: DeviceLikeType | None, dtype: _dtype | None, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor | Slack: ...
+            @overload
+            def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype | None, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor | Slack: ...
+            @overload
+            def to(self, device: DeviceLikeType | None=None, *, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+            @overload
+            def to(self, other: Tensor[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
+            @overload
+            def to(self, other: Tensor, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor | Slack: ...
+            @overload
+            def type_as(self, other: Tensor[D]) -> Tensor[D] | Slack: ...
+            @overload
+            def type_as(self, other: Tensor) -> Tensor | Slack: ...
+            @overload
+            def view(self, dtype: _dtype[D]) -> Tensor[D] | Slack: ...
+            @overload
+            def view(self, dtype: _dtype) -> Tensor | Slack: ...
+            @overload
+            def view(self, size: Sequence[builtins.int | SymInt]) -> Tensor[DType_co] | Slack: ...
+            @overload
+            def view(self, *size: builtins.int | SymInt) -> Tensor[DType_co] | Slack: ...
             def item(self: TensorOf[ItemGives[Item]]) -> Item | SomeNumber | Slack: ...
         elif False:
 
+            @overload
+            def to(self, dtype: _dtype, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
+            @overload
+            def to(self, device: DeviceLikeType | None=None, dtype: _dtype | None=None, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
+            @overload
+            def to(self, other: Tensor, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
+            def type_as(self, other: Tensor) -> Tensor: ...
+            @overload
+            def view(self, dtype: _dtype) -> Tensor: ...
+            @overload
+            def view(self, size: Sequence[builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]]) -> Tensor: ...
+            @overload
+            def view(self, *size: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]) -> Tensor: ...
             def item(self) -> builtins.float | Any:
                 """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.item.html"""
 

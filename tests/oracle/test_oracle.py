@@ -4,6 +4,7 @@ import random
 
 import oracle_corpus as corpus
 import pytest
+import torch
 from oracle_calls import exists
 from oracle_mypy import check, parse_type
 from oracle_names import names_needing_rules, public_names
@@ -18,6 +19,7 @@ from typedtorch.rules.values import UNKNOWN, Items, Many, TensorValue
 
 NEED_AN_ACCELERATOR = {f"Tensor.{name}" for name in ("cuda", "xpu", "ipu", "mtia", "pin_memory")}
 SINCE_TORCH_2_14 = {"linalg.polar", "linalg.matrix_sqrth"}
+GONE_IN_TORCH_2_14 = {"Tensor.qr", "Tensor.cholesky"}
 HAVE_NO_FORWARD = {"Module", "Container", "RNNBase", "RNNCellBase", "Sequential"} | {
     f"{held}{kind}" for held in ("Module", "Parameter") for kind in ("List", "Dict")
 }
@@ -63,7 +65,8 @@ def test_every_rule_names_something_that_torch_has():
 def test_every_rule_is_tried_on_a_call_that_runs():
     tried = {case.op for case in corpus.calls() if case.error is None}
     untried = {op for op in public_names() if has_rule(op)} - tried
-    assert untried - NEED_AN_ACCELERATOR == set()
+    removed = GONE_IN_TORCH_2_14 if torch.__version__ >= "2.14" else set()
+    assert untried - NEED_AN_ACCELERATOR == removed
 
 
 def test_every_layer_has_a_rule_that_is_tried():

@@ -74,7 +74,10 @@ def program(trap):
 
 @pytest.mark.filterwarnings("ignore")
 def test_each_trap_is_exact_or_reported(tmp_path):
-    programs = [program(trap.strip()) for trap in re.split("[;\n]", TRAPS) if trap.strip()]
+    traps = [trap.strip() for trap in re.split("[;\n]", TRAPS) if trap.strip()]
+    if torch.__version__ >= "2.14":
+        traps.remove("bf16 * 1j")  # Its dtype exists now, but the CPU has no kernel for it.
+    programs = list(map(program, traps))
     score = check(programs, tmp_path)
     assert score.counts["dtype failures"] > 40
     assert [

@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+import torch
 from plugin_harness import errors_of
 
 BUGS = Path(__file__).parent / "bugs"
@@ -15,6 +16,9 @@ with (BUGS / "index.tsv").open() as index:
 OUT_OF_REACH = {"case_58_len_after_squeeze.py"}
 # The helper's bare `Tensor` parameters hide the narrow dtype.
 LOSSY_OUT_OF_REACH = {"case_67_psnr_uint8_wraps.py"}
+if torch.__version__ >= "2.14":
+    # torch now declares that this runs on CUDA.
+    OUT_OF_REACH.add("case_54_fft_of_bf16.py")
 
 # For a bug that crosses a boundary: what to annotate there.
 BOUNDARIES = {

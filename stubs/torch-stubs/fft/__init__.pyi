@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from torch._C import _add_docstr as _add_docstr, device, dtype, layout
 from torch._tensor import Tensor as Tensor
 from typing import Any, SupportsFloat, SupportsIndex
-from torch._typedtorch import TYPEDTORCH_PLUGIN, TensorOf
+from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN, TensorOf
 from typing import overload
 if not TYPEDTORCH_PLUGIN:
     from torch._typedtorch import AddPyComplexGives, AngleGives, D, Float32, R, Shape, Slack
@@ -178,12 +178,6 @@ if not TYPEDTORCH_PLUGIN:
     @overload
     def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None) -> Tensor | Slack:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
-
-    def fftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftshift.html"""
-
-    def ifftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftshift.html"""
 elif False:
 
     def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
@@ -206,5 +200,25 @@ elif False:
     def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor: ...
     def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor: ...
     def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor: ...
-    def fftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor: ...
-    def ifftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor: ...
+if not MYPY:
+
+    def fftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftshift.html"""
+
+    def ifftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack:
+        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftshift.html"""
+elif False:
+    if not TYPEDTORCH_PLUGIN:
+
+        @overload
+        def fftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack: ...
+        @overload
+        def fftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor | Slack: ...
+        @overload
+        def ifftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack: ...
+        @overload
+        def ifftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor | Slack: ...
+    elif False:
+
+        def fftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor: ...
+        def ifftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor: ...

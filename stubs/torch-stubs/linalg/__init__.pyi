@@ -5,7 +5,7 @@ from torch._C import _add_docstr as _add_docstr, dtype
 from torch._tensor import Tensor
 from torch.return_types import linalg_cholesky_ex, linalg_eig, linalg_eigh, linalg_inv_ex, linalg_ldl_factor, linalg_ldl_factor_ex, linalg_lstsq, linalg_lu, linalg_lu_factor, linalg_lu_factor_ex, linalg_polar, linalg_qr, linalg_slogdet, linalg_solve_ex, linalg_svd
 from typing import Any, SupportsFloat, SupportsIndex, overload
-from torch._typedtorch import TYPEDTORCH_PLUGIN, TensorOf
+from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN, TensorOf
 if not TYPEDTORCH_PLUGIN:
     from torch._typedtorch import AbsGives, AddPyComplexGives, CrossGives, D, Int32, Int64, MeanGives, R, Shape, Slack, StdGives, SumGives
 _linalg: Any
@@ -176,45 +176,12 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
 
     @overload
-    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
-
-    @overload
-    def norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
-    @overload
-    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
-
-    @overload
-    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
-
-    @overload
-    def vector_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
-    @overload
-    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
-
-    @overload
-    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
-
-    @overload
-    def matrix_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
-    @overload
-    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
-
-    @overload
     def matmul(input: Tensor[D], other: Tensor) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html"""
 
     @overload
     def matmul(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html"""
-
-    def diagonal(A: Tensor[D], *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor[D] | Slack:
-        """The result has the dtype of `A`. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.diagonal.html"""
 
     @overload
     def svd(A: Tensor[D, Shape], full_matrices: bool=True, *, driver: str | None=None) -> linalg_svd[D, Any, D] | Slack:
@@ -334,9 +301,6 @@ if not TYPEDTORCH_PLUGIN:
     def qr(A: Tensor, mode: str='reduced', *, out: Sequence[Tensor] | None=None) -> linalg_qr[Any, Any] | Slack:
         """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.qr.html"""
 
-    def vander(x: TensorOf[SumGives[R]], *, N: SupportsIndex | None=None) -> Tensor[R] | Slack:
-        """The result's dtype, by `x`: Bool -> error; Int -> Int64; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html"""
-
     @overload
     def vecdot(x: TensorOf[MeanGives[R]], y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[R] | Slack:
         """The result's dtype, by `x`: Bool, Int -> varies; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html"""
@@ -384,11 +348,7 @@ elif False:
     def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None=None) -> Tensor: ...
     @overload
     def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False, out: Tensor | None=None) -> Tensor: ...
-    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
-    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
-    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
     def matmul(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor: ...
-    def diagonal(A: Tensor, *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor: ...
     def svd(A: Tensor, full_matrices: bool=True, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_svd: ...
     def svdvals(A: Tensor, *, driver: str | None=None, out: Tensor | None=None) -> Tensor: ...
     def cond(input: Tensor, p: complex | SupportsFloat | str | None=None, *, out: Tensor | None=None) -> Tensor: ...
@@ -406,7 +366,85 @@ elif False:
     def tensorinv(input: Tensor, ind: SupportsIndex=2, *, out: Tensor | None=None) -> Tensor: ...
     def tensorsolve(input: Tensor, other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None, *, out: Tensor | None=None) -> Tensor: ...
     def qr(A: Tensor, mode: str='reduced', *, out: Sequence[Tensor] | None=None) -> linalg_qr: ...
-    def vander(x: Tensor, *, N: SupportsIndex | None=None) -> Tensor: ...
     def vecdot(x: Tensor, y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
     def matrix_sqrth(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def polar(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_polar: ...
+if not MYPY:
+
+    @overload
+    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
+
+    @overload
+    def norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+    @overload
+    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
+
+    @overload
+    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
+
+    @overload
+    def vector_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+    @overload
+    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
+
+    @overload
+    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
+
+    @overload
+    def matrix_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+    @overload
+    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
+
+    def diagonal(A: Tensor[D], *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor[D] | Slack:
+        """The result has the dtype of `A`. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.diagonal.html"""
+
+    def vander(x: TensorOf[SumGives[R]], *, N: SupportsIndex | None=None) -> Tensor[R] | Slack:
+        """The result's dtype, by `x`: Bool -> error; Int -> Int64; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html"""
+elif False:
+    if not TYPEDTORCH_PLUGIN:
+
+        @overload
+        def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
+        @overload
+        def norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+        @overload
+        def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
+        @overload
+        def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
+        @overload
+        def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
+        @overload
+        def vector_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+        @overload
+        def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
+        @overload
+        def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
+        @overload
+        def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
+        @overload
+        def matrix_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
+        @overload
+        def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
+        @overload
+        def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
+        @overload
+        def diagonal(A: Tensor[D], *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor[D] | Slack: ...
+        @overload
+        def diagonal(A: Tensor, *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor | Slack: ...
+        @overload
+        def vander(x: TensorOf[SumGives[R]], *, N: SupportsIndex | None=None) -> Tensor[R] | Slack: ...
+        @overload
+        def vander(x: Tensor, *, N: SupportsIndex | None=None) -> Tensor | Slack: ...
+    elif False:
+
+        def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
+        def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
+        def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
+        def diagonal(A: Tensor, *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor: ...
+        def vander(x: Tensor, *, N: SupportsIndex | None=None) -> Tensor: ...

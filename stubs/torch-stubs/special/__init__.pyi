@@ -208,24 +208,6 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.round"""
 
     @overload
-    def softmax(input: Tensor, dim: SupportsIndex, dtype: dtype | type | None, *, axis: SupportsIndex=...) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax"""
-
-    @overload
-    def softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack: ...
-    @overload
-    def softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax"""
-
-    @overload
-    def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
-
-    @overload
-    def log_softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
-
-    @overload
     def multigammaln(input: TensorOf[SinGives[R], Shape], p: SupportsIndex) -> Tensor[R, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln"""
 
@@ -354,8 +336,6 @@ elif False:
     def log1p(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def sinc(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def round(input: Tensor, *, decimals: SupportsIndex=0, out: Tensor | None=None) -> Tensor: ...
-    def softmax(input: Tensor, dim: SupportsIndex=..., dtype: dtype | type | None=None, *, axis: SupportsIndex=...) -> Tensor: ...
-    def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None=None, axis: SupportsIndex=...) -> Tensor: ...
     def multigammaln(input: Tensor, p: SupportsIndex, *, out: Tensor | None=None) -> Tensor: ...
     def airy_ai(x: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def bessel_j0(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
@@ -426,6 +406,24 @@ if not MYPY:
     @overload
     def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy"""
+
+    @overload
+    def softmax(input: Tensor, dim: SupportsIndex, dtype: dtype | type | None, *, axis: SupportsIndex=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax"""
+
+    @overload
+    def softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack: ...
+    @overload
+    def softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax"""
+
+    @overload
+    def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
+
+    @overload
+    def log_softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
+        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
 
     @overload
     def zeta(input: Tensor | complex | SupportsFloat, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
@@ -857,3 +855,23 @@ elif False:
     def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
+    if not TYPEDTORCH_PLUGIN:
+
+        @overload
+        def softmax(input: Tensor, dim: SupportsIndex, dtype: dtype | type | None, *, axis: SupportsIndex=...) -> Tensor | Slack: ...
+        @overload
+        def softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack: ...
+        @overload
+        def softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack: ...
+        @overload
+        def softmax(input: Tensor, dim: SupportsIndex=..., dtype: dtype | type | None=None, *, axis: SupportsIndex=...) -> Tensor | Slack: ...
+        @overload
+        def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack: ...
+        @overload
+        def log_softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack: ...
+        @overload
+        def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None=None, axis: SupportsIndex=...) -> Tensor | Slack: ...
+    elif False:
+
+        def softmax(input: Tensor, dim: SupportsIndex=..., dtype: dtype | type | None=None, *, axis: SupportsIndex=...) -> Tensor: ...
+        def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None=None, axis: SupportsIndex=...) -> Tensor: ...

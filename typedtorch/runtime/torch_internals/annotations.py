@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, KeysView
 from importlib.machinery import ModuleSpec
 from types import FunctionType
-from typing import Any, Final, TypeVar
+from typing import Any, Final, TypeVar, get_origin
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Eraser = Callable[[object], object]
@@ -163,6 +163,10 @@ def trace_as_types(applies: Callable[[object], bool]) -> None:
         builder = _private("_dynamo.variables.builder")
         is_typing = builder.is_typing
         builder.is_typing = lambda value: is_typing(value) or applies(value)
+        guards = _private("_dynamo.guards")
+        # In Python 3.10, `tuple[int]` passes for a class, and Dynamo fails to describe it as one.
+        if sys.version_info < (3, 11) and (describe := getattr(guards, "_safe_type_repr", None)):
+            guards._safe_type_repr = lambda cls: describe(get_origin(cls) or cls)
 
     _when_imported("torch._dynamo", patch)
 

@@ -1,8 +1,11 @@
 """The typed view of every op that a module or class declares."""
 
 import ast
+import re
 from collections.abc import Mapping
 from inspect import Parameter, Signature
+from itertools import chain
+from typing import Final
 
 from typedtorch.rules import has_rule
 from typedtorch.stub_generator.typed.docstrings import set_docstrings, summary
@@ -13,6 +16,9 @@ from typedtorch.stub_generator.typed.probing import Probe
 from typedtorch.stub_generator.typed.results import result_form
 from typedtorch.stub_generator.typed.signatures import read_signature, write_definitions
 from typedtorch.stub_generator.typed.tables import Tables
+
+_SOLVED: Final = re.compile(r"_t\.[DR]\b")
+_MAX_SOLVING: Final = 4
 
 
 def _probe(op: str, function: ast.FunctionDef, named_tuples: Mapping[str, int]) -> Probe | None:
@@ -34,16 +40,42 @@ def _op_views(
     if not any(groups):
         set_docstrings(functions, docstrings)
         return None
+    plains = [
+        untyped(probe, probe.signature) if probe else read_signature(function)
+        for function, probe in zip(functions, probes, strict=True)
+    ]
     signatures: dict[Signature, str | None] = {}
-    for function, probe, group, text in zip(functions, probes, groups, docstrings, strict=True):
-        plain = untyped(probe, probe.signature) if probe else read_signature(function)
+    for plain, group, text in zip(plains, groups, docstrings, strict=True):
         for at, signature in enumerate(group or [plain]):
             signatures.setdefault(signature, None if at else text)
     # Jedi shows the docstring of a method's last overload.
     signatures[next(reversed(signatures))] = next(filter(None, docstrings))
     typed = write_definitions(functions[0].name, signatures)
     set_docstrings(typed, signatures.values())
-    return Views(typed, None) if _would_disturb_mypy(op, plans) else for_all(typed)
+    if _would_disturb_mypy(op, plans):
+        return Views(typed, None)
+    for_mypy = dict.fromkeys(chain.from_iterable(map(_group_for_mypy, groups, plains)))
+    if [*for_mypy] == [*signatures]:
+        return for_all(typed)
+    return Views(typed, [*write_definitions(functions[0].name, for_mypy)])
+
+
+def _group_for_mypy(group: list[Signature], plain: Signature) -> list[Signature]:
+    """Works around what mypy does when it solves a dtype from an argument."""
+    solving = [each for each in group if _solves_an_argument(each)]
+    # Before 2.5, it checks a nested call again for each such overload of each call around it.
+    if not group or len(solving) > _MAX_SOLVING:
+        return [plain]
+    # It overlooks an unknown tensor in a union unless a second overload fits. Before 2.5, it also
+    # demands the dtype of the variable that is assigned to, unless it can fall back.
+    fallbacks = [each.parameters.keys() for each in group if each not in solving]
+    is_covered = all(each.parameters.keys() in fallbacks for each in solving)
+    return group if is_covered else [*group, plain]
+
+
+def _solves_an_argument(signature: Signature) -> bool:
+    arguments = (each for name, each in signature.parameters.items() if name != "self")
+    return any(_SOLVED.search(str(each.annotation)) for each in arguments)
 
 
 def _would_disturb_mypy(op: str, plans: list[Plan | None]) -> bool:

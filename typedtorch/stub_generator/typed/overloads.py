@@ -90,8 +90,6 @@ def _overloads(probe: Probe, tables: Tables) -> list[Signature]:
     signature = _reduced(plan)
     core = from_data + _core(plan, _columns(plan), tables)
     if [option.name for option in plan.overriding] == ["out"]:
-        # From a union with an unknown tensor in it, mypy solves the dtype of the known members,
-        # unless a second overload fits.
         return [*core, untyped(probe, probe.signature)]
     if from_data or plan.others or _narrows_subject(plan):
         core.append(untyped(probe, signature))
