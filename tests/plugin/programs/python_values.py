@@ -104,7 +104,7 @@ def ways_out(unknown: Tensor = torch.tensor(1)) -> None:
     assert_type(torch.rand(3).sum().item(), float)
     assert_type((torch.rand(3) > 0).any().item(), bool)
     assert_type(torch.ones(2, 2, dtype=torch.int64).tolist(), list[list[int]])
-    assert_type(torch.rand(3).numpy(), npt.NDArray[np.float32])
+    assert_type(torch.rand(3).numpy().dtype, np.dtype[np.float32])
     reveal_type(torch.from_numpy(torch.arange(3).numpy()))  # dtype
     reveal_type(torch.tensor(unknown.item()))
     _average(torch.arange(3).tolist())
@@ -186,7 +186,7 @@ def float_as_the_size_of_a_factory(n: int = 4) -> None:
 def float_as_a_slice_bound() -> None:
     x = torch.rand(4)
     x[: len(x) // 2]
-    x[: len(x) / 2]  # error: torch-dtype
+    x[: len(x) / 2]  # type: ignore[misc]  # error: torch-dtype
 
 
 def float_tensor_as_an_index() -> None:
