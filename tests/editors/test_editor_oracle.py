@@ -44,4 +44,4 @@ def test_most_dtypes_are_exact(scores, work, checker):
 
 def test_mypy_seldom_keeps_an_old_dtype(scores):
     score = scores["random programs"]["mypy"]
-    assert len(score.faults["stale"]) < score.counts["calls that run"] / 100
+    assert len(score.faults["stale"]) < score.counts["calls that run"] / 1_000

@@ -62,6 +62,11 @@ def computes(x: Tensor[F], y: Tensor[F]) -> Tensor[F]:
 def unknown(u: Tensor, n: Tensor[Int64], value: Any, options: dict[str, Any]) -> None:
     reveal_type(torch.zeros(3, **options))  # is Tensor
     reveal_type(torch.zeros(value))  # is Tensor[Float32]
+    reveal_type(torch.cumsum(n, value))  # is Tensor[Int64]
+    reveal_type(torch.sum(n, dim=value))  # is Tensor[Int64]
+    reveal_type(torch.amax(n, value))  # is Tensor[Int64]
+    reveal_type(torch.topk(n, value).values)  # is Tensor[Int64]
+    reveal_type(torch.softmax(n / 2, value))  # is Tensor[Float32] [basedpyright pyrefly ty]
     reveal_type(torch.arange(0, value))  # is Tensor
     reveal_type(torch.full((2,), u.item()))  # is Tensor
     reveal_type(n.clamp(max=value))  # is Tensor
@@ -113,6 +118,10 @@ def rebinding() -> Tensor[Float]:
         reveal_type(row)  # is Tensor[Int64] [basedpyright pyrefly ty]
         row = row.float()
     return order * values
+def known_or_unknown(x: Tensor[Int64] | Tensor, u: Tensor) -> None:
+    reveal_type(torch.relu(x))  # is Tensor [mypy]
+    reveal_type(torch.sin(x))  # is Tensor [mypy]
+    reveal_type(u.type_as(x))  # is Tensor [mypy]
 def written_rank(x: Tensor[Float, Rank2]) -> Tensor[Float, Rank0]:
     y = x.sin()
     reveal_type(y)  # is Tensor[Float, tuple[int, int]]

@@ -166,13 +166,13 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
 
     @overload
-    def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None=None) -> Tensor | Slack: ...
+    def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
     @overload
     def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False) -> Tensor[Int64] | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
 
     @overload
-    def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False, out: Tensor | None=None) -> Tensor | Slack:
+    def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False, out: Tensor | None) -> Tensor | Slack:
         """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
 
     @overload

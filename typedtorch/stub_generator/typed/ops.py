@@ -14,7 +14,11 @@ from typedtorch.stub_generator.typed.overloads import typed_overloads, untyped
 from typedtorch.stub_generator.typed.plans import Plan, best_plan
 from typedtorch.stub_generator.typed.probing import Probe
 from typedtorch.stub_generator.typed.results import result_form
-from typedtorch.stub_generator.typed.signatures import read_signature, write_definitions
+from typedtorch.stub_generator.typed.signatures import (
+    is_optional,
+    read_signature,
+    write_definitions,
+)
 from typedtorch.stub_generator.typed.tables import Tables
 
 _SOLVED: Final = re.compile(r"_t\.[DR]\b")
@@ -68,9 +72,14 @@ def _group_for_mypy(group: list[Signature], plain: Signature) -> list[Signature]
         return [plain]
     # It overlooks an unknown tensor in a union unless a second overload fits. Before 2.5, it also
     # demands the dtype of the variable that is assigned to, unless it can fall back.
-    fallbacks = [each.parameters.keys() for each in group if each not in solving]
-    is_covered = all(each.parameters.keys() in fallbacks for each in solving)
+    others = [each for each in group if each not in solving]
+    is_covered = all(any(_takes_calls_of(other, each) for other in others) for each in solving)
     return group if is_covered else [*group, plain]
+
+
+def _takes_calls_of(wider: Signature, signature: Signature) -> bool:
+    required = {name for name, each in wider.parameters.items() if not is_optional(each)}
+    return required <= signature.parameters.keys() <= wider.parameters.keys()
 
 
 def _solves_an_argument(signature: Signature) -> bool:

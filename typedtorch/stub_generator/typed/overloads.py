@@ -89,7 +89,8 @@ def _overloads(probe: Probe, tables: Tables) -> list[Signature]:
         return from_data and [*from_data, untyped(probe, probe.signature)]
     signature = _reduced(plan)
     core = from_data + _core(plan, _columns(plan), tables)
-    if [option.name for option in plan.overriding] == ["out"]:
+    if plan.subject and [option.name for option in plan.overriding] == ["out"]:
+        # This doubles as the fallback that mypy needs, which saves it a view of its own.
         return [*core, untyped(probe, probe.signature)]
     if from_data or plan.others or _narrows_subject(plan):
         core.append(untyped(probe, signature))
