@@ -173,6 +173,8 @@ def test_the_plain_view_defines_every_name_that_it_uses(tmp_path):
         ("import torch\nbackend = torch.cuda if gpu else None\nbackend.amp", ["torch.cuda.amp"]),
         ("import torch\n(torch\n    .special.erf)", ["torch.special"]),
         ("import torch.distributed as dist\ntorch.nn.Linear\nself.export()", []),
+        ("from torch import cuda as gpu\ngpu.nvtx.range_push", ["torch.cuda.nvtx"]),
+        ("import torch.nn.functional  # distributed as is", []),
         ("import torch\nx.numpy()", ["numpy"]),
         ("import torch\nlinalg = 1", []),
         ("import numpy\nnumpy.linalg.inv", []),

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from mypy.nodes import (
     AssignmentStmt,
     ClassDef,
+    DelStmt,
     Expression,
     ForStmt,
     FuncItem,
@@ -143,6 +144,8 @@ class Bindings:
         if isinstance(statement, ForStmt):
             inside = place._replace(block_end=end(statement.body)[0])
             self._bind(statement.index, None, statement, inside, end(statement.expr))
+        elif isinstance(statement, DelStmt):
+            self.stores.update(targets_of(statement.expr))
         elif isinstance(statement, WithStmt):
             for target in filter(None, statement.target):
                 self._bind(target, None, statement, place, end(target))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mypy.nodes import (
     CallExpr,
+    IntExpr,
     OpExpr,
 )
 from mypy.plugin import FunctionContext, MethodContext
@@ -26,8 +27,9 @@ def check_len(session: Session, ctx: FunctionContext) -> Type:
 
 def check_integer_arguments(session: Session, ctx: FunctionContext | MethodContext) -> Type:
     """`range(n)` and `items[n]` take a tensor only if it holds an integer."""
-    given = [expression for formal in ctx.args for expression in formal]
-    check_integers(session, ctx, given + [bound for e in given for bound in slice_bounds(e)])
+    given = [e for formal in ctx.args for e in formal if not isinstance(e, IntExpr)]
+    if given:
+        check_integers(session, ctx, given + [bound for e in given for bound in slice_bounds(e)])
     return ctx.default_return_type
 
 

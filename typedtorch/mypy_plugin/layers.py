@@ -203,6 +203,8 @@ def check_call(session: Session, ctx: MethodContext) -> Type:
 
 def _is_either(typ: Type) -> bool:
     """Such as `Output | tuple[Tensor]`: some flag picks the member, and the caller knows which."""
+    if not isinstance(get_proper_type(typ), UnionType):
+        return False
     members = map(get_proper_type, flatten_nested_unions([typ]))
     kinds = {is_tensor(m) or m for m in members if not isinstance(m, (NoneType, AnyType))}
     return len(kinds) > 1

@@ -44,10 +44,6 @@ _HARMLESS: Final = frozenset(
     {"forward", "parameters", "state_dict", "zero_grad", "training", "reset_parameters"}
     | {"in_features", "out_features", "weight", "bias"}
 )
-_RESTRUCTURING: Final = frozenset(
-    {"append", "extend", "insert", "pop", "add_module", "register_module", "update", "clear"}
-    | {"register_forward_hook", "register_forward_pre_hook"}
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,9 +92,10 @@ class Tracer:
                 return is_made_in_several_ways(owner, expression.name)
         elif (variable := variable_of(expression)) and variable.is_inferred:
             stores = self._scope.owner_of(variable).bindings.of_variable.get(variable, [])
-        classes = {called_class(store.value) for store in stores} if len(stores) > 1 else set()
-        if isinstance(expression, NameExpr) and self._checker.narrowed_type(expression):
+        is_narrowed = isinstance(expression, NameExpr) and self._checker.narrowed_type(expression)
+        if len(stores) <= 1 or is_narrowed:
             return False
+        classes = (called_class(store.value) for store in stores)
         return any(other and not other.has_base(cls.fullname) for other in classes)
 
     def _stores_of(self, member: MemberExpr) -> list[Binding]:
@@ -205,7 +202,7 @@ class Tracer:
         return replace(
             origin,
             is_exposed=True,
-            is_restructured=origin.is_restructured or restructures(owner, use),
+            is_restructured=origin.is_restructured or use in owner.usage.restructured,
         )
 
     def _is_stored_to(self, owner: Scope, member: MemberExpr) -> bool:
@@ -226,7 +223,7 @@ class Tracer:
         origin = self.origin(value, hops - 1) if isinstance(value, CallExpr) else None
         if origin is None:
             return None
-        is_restructured = is_changed(module, member.name)
+        is_restructured = member.name in module.usage.restructured_attributes
         return replace(origin, is_exposed=True, is_restructured=is_restructured)
 
 
@@ -237,17 +234,3 @@ def _is_on_self(store: Binding) -> bool:
 def _may_be_of(store: Binding, cls: TypeInfo) -> bool:
     home = store.place.enclosing_class
     return not (home and _is_on_self(store)) or home in cls.mro or cls in home.mro
-
-
-def restructures(scope: Scope, container: Expression) -> bool:
-    """Whether this use of a module adds, removes or replaces a part of what it computes."""
-    parent = scope.usage.parents.get(container)
-    if isinstance(parent, MemberExpr) and parent.name in _RESTRUCTURING:
-        return True
-    if isinstance(parent, CallExpr) and called_fullname(parent) == "builtins.setattr":
-        return True
-    return isinstance(parent, Expression) and parent in scope.bindings.stores
-
-
-def is_changed(module: Scope, attribute: str) -> bool:
-    return any(restructures(module, member) for member in module.usage.members.get(attribute, []))

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, TypeVar
 
 from mypy.build import PRI_MED
 from mypy.errors import CompileError
@@ -28,11 +28,7 @@ from typedtorch.mypy_plugin import (
 from typedtorch.mypy_plugin.config import Settings, SettingsError, load_settings
 from typedtorch.mypy_plugin.hooks import (
     AttributeHook,
-    FunctionHook,
-    FunctionSignatureHook,
     Hooks,
-    MethodHook,
-    MethodSignatureHook,
     guarded,
 )
 from typedtorch.mypy_plugin.scope import Shared
@@ -40,8 +36,27 @@ from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.tensor_types import MODULE, TypeBuilder
 from typedtorch.rules.values import State
 
+_Hook = TypeVar("_Hook")
+
 _STR: Final = "builtins.str"
 _ANALYZED_ENDINGS: Final = (_STR, *foreign_annotations.ANNOTATED, "Tensor")
+
+
+class _Answers(dict[str, _Hook | None]):
+    """The hook for each name, found once. Only the daemon sees a class change later."""
+
+    def __init__(
+        self, find: Callable[[str], _Hook | None], is_active: Callable[[], bool], is_daemon: bool
+    ) -> None:
+        self._find, self._is_active, self._is_daemon = find, is_active, is_daemon
+
+    def __missing__(self, fullname: str) -> _Hook | None:
+        if not self._is_active():
+            return None
+        hook = self._find(fullname)
+        if not self._is_daemon:
+            self[fullname] = hook
+        return hook
 
 
 class TorchPlugin(Plugin):
@@ -71,15 +86,19 @@ class TorchPlugin(Plugin):
         vars(sys.modules[__package__])["__version__"] = self._config_data
         self._module_being_analyzed: Callable[[], MypyFile | None] | None = None
         self._is_passing_on = False
-        self._has_stubs = False
         self._hooks = hooks = Hooks(session, DefaultPlugin(options))
-        self._of_function = internals.cached_unless(is_daemon, hooks.of_function)
-        self._of_method = internals.cached_unless(is_daemon, hooks.of_method)
-        self._of_function_signature = internals.cached_unless(
-            is_daemon, hooks.of_function_signature
-        )
-        self._of_method_signature = internals.cached_unless(is_daemon, hooks.of_method_signature)
-        self._of_attribute = internals.cached_unless(is_daemon, hooks.of_attribute)
+        self._of_attribute = _Answers(hooks.of_attribute, self._is_active, is_daemon)
+        questions: dict[str, Callable[[str], object]] = {
+            "get_function_hook": hooks.of_function,
+            "get_method_hook": hooks.of_method,
+            "get_function_signature_hook": hooks.of_function_signature,
+            "get_method_signature_hook": hooks.of_method_signature,
+        }
+        for question, find in questions.items():
+            answers = _Answers(find, self._is_active, is_daemon)
+            answers.update(hooks.probes if find == hooks.of_function else {})
+            # mypy asks at every call, so even a method around the lookup would show.
+            setattr(self, question, answers.__getitem__)
 
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         # Raised from the constructor, it would come with a traceback.
@@ -100,29 +119,12 @@ class TorchPlugin(Plugin):
         return [(PRI_MED, module, -1) for module in modules]
 
     def _is_active(self) -> bool:
-        is_active = self._has_stubs or entering.has_our_stubs(self._session)
-        self._has_stubs = is_active and not self._session.is_daemon
-        return is_active
-
-    def get_function_hook(self, fullname: str) -> FunctionHook | None:
-        if fullname in self._hooks.probes:
-            return self._hooks.probes[fullname]
-        return self._of_function(fullname) if self._has_stubs or self._is_active() else None
-
-    def get_method_hook(self, fullname: str) -> MethodHook | None:
-        return self._of_method(fullname) if self._has_stubs or self._is_active() else None
-
-    def get_function_signature_hook(self, fullname: str) -> FunctionSignatureHook | None:
-        is_active = self._has_stubs or self._is_active()
-        return self._of_function_signature(fullname) if is_active else None
-
-    def get_method_signature_hook(self, fullname: str) -> MethodSignatureHook | None:
-        return self._of_method_signature(fullname) if self._has_stubs or self._is_active() else None
+        return entering.has_our_stubs(self._session)
 
     def get_attribute_hook(self, fullname: str) -> AttributeHook | None:
         if fullname in self._session.shared.tensors:
             return self._hooks.of_buffer(fullname)
-        return self._of_attribute(fullname) if self._has_stubs or self._is_active() else None
+        return self._of_attribute[fullname]
 
     def get_base_class_hook(self, fullname: str) -> Callable[[ClassDefContext], None] | None:
         base = self._types.find_class(fullname) if "." in fullname else None

@@ -11,7 +11,6 @@ from mypy.nodes import (
     AssignmentExpr,
     AssignmentStmt,
     CallExpr,
-    DelStmt,
     DictionaryComprehension,
     Expression,
     ExpressionStmt,
@@ -43,6 +42,10 @@ from typedtorch.mypy_plugin.syntax import (
 _Expression = TypeVar("_Expression", bound=Expression)
 
 _READING_METHODS: Final = frozenset({"items", "keys", "values", "get", "index", "count"})
+_RESTRUCTURING: Final = frozenset(
+    {"append", "extend", "insert", "pop", "add_module", "register_module", "update", "clear"}
+    | {"register_forward_hook", "register_forward_pre_hook"}
+)
 _READING_BUILTINS: Final = frozenset(
     f"builtins.{name}"
     for name in ("len", "zip", "enumerate", "reversed", "sorted", "sum", "print", "tuple", "list")
@@ -75,11 +78,19 @@ class Usage:
         return reads
 
     @cached_property
-    def members(self) -> dict[str, list[MemberExpr]]:
-        members = defaultdict(list)
-        for member in self.all(MemberExpr):
-            members[member.name].append(member)
-        return members
+    def restructured(self) -> set[Expression]:
+        """The uses of a module that add, remove or replace a part of what it computes."""
+        stores = self._bindings.stores
+        return {
+            *(member.expr for member in self.all(MemberExpr) if member.name in _RESTRUCTURING),
+            *(given for call in self.calls_of(["setattr"]) for given in call.args),
+            *(store.expr for store in stores if isinstance(store, MemberExpr)),
+            *(store.base for store in stores if isinstance(store, IndexExpr)),
+        }
+
+    @cached_property
+    def restructured_attributes(self) -> set[str]:
+        return {use.name for use in self.restructured if isinstance(use, MemberExpr)}
 
     @cached_property
     def calls(self) -> dict[str, list[CallExpr]]:
@@ -105,11 +116,10 @@ class Usage:
         for statement in self._bindings.places:
             if isinstance(statement, (ForStmt, ReturnStmt, ExpressionStmt)) and statement.expr:
                 parents[statement.expr] = statement
-            elif isinstance(statement, AssignmentStmt):
-                if all(isinstance(lvalue, (TupleExpr, ListExpr)) for lvalue in statement.lvalues):
-                    parents[statement.rvalue] = statement
-            elif isinstance(statement, DelStmt):
-                self._bindings.stores.update(targets_of(statement.expr))
+            elif isinstance(statement, AssignmentStmt) and all(
+                isinstance(lvalue, (TupleExpr, ListExpr)) for lvalue in statement.lvalues
+            ):
+                parents[statement.rvalue] = statement
         return parents
 
     @cached_property

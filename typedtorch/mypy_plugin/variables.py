@@ -33,13 +33,13 @@ from typedtorch.mypy_plugin import buffer_values, containers
 from typedtorch.mypy_plugin.bindings import Binding
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.open_values import declaration_of, is_open
-from typedtorch.mypy_plugin.origins import is_changed
 from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.syntax import variable_of
 from typedtorch.mypy_plugin.tensor_types import (
     ANY,
     DATA_LOADER,
     DTYPE,
+    MODULE,
     PARAMETER,
     dtypes_of,
     erase,
@@ -88,7 +88,7 @@ def _settle_attribute(scope: Scope, binding: Binding, checker: Checker) -> None:
     if variable and declared and variable.is_inferred and not variable.is_final:
         is_replaced = len(scope.module.bindings.of_attribute.get(target.name, [])) > 1
         if containers.holds_one_class(declared):
-            if is_replaced or is_changed(scope.module, target.name):
+            if is_replaced or target.name in scope.module.usage.restructured_attributes:
                 variable.type = containers.of_any_modules(declared)
         elif _is_loader(declared):
             variable.type = _of_any_batches(declared) if is_replaced else declared
@@ -121,18 +121,20 @@ def _settle_variable(
 ) -> None:
     declared = variable.type
     assert declared is not None
-    owner = scope.owner_of(variable)
     is_first = name.is_inferred_def or binding.statement is None
     if isinstance(declared, AnyType) and not checker.narrowed_type(name):
         return
     current = declared if is_first else checker.narrowed_type(name) or declared
-    is_rebound = len(owner.bindings.of_variable[variable]) > 1 or (
-        not is_first and variable.is_inferred
-    )
-
     is_open_value = scope.is_reassignable(variable) and is_open(scope, checker, binding.source)
     if is_open_value:
         scope.open_variables.add(variable)
+    elif current is declared and _is_simple(declared):
+        return
+
+    owner = scope.owner_of(variable)
+    is_rebound = len(owner.bindings.of_variable[variable]) > 1 or (
+        not is_first and variable.is_inferred
+    )
     if containers.holds_one_class(current):
         if variable.is_inferred and (is_rebound or owner.usage.appended(variable) != []):
             variable.type = containers.of_any_modules(declared)
@@ -170,6 +172,12 @@ def _settle_variable(
         if not checker.narrowed_type(name):
             return
     checker.narrow(name, kept)
+
+
+def _is_simple(typ: Type) -> bool:
+    """Such as `int`, which most variables are."""
+    proper = get_proper_type(typ)
+    return isinstance(proper, Instance) and not proper.args and not proper.type.has_base(MODULE)
 
 
 def _opened(typ: Type) -> Type:

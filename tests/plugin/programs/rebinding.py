@@ -284,3 +284,16 @@ def named_results() -> None:
     reveal_type(best.values)  # exact
     reveal_type(best.indices)  # exact
     reveal_type(torch.linalg.slogdet(torch.eye(2, dtype=torch.complex64)).logabsdet)  # exact
+
+
+def a_list_that_became_unknown_stays_so(counts: Tensor = IDS) -> None:
+    rows = []
+    for count in counts.tolist():
+        rows.append(count)
+    rows = _untyped(rows)
+    rows[rows > 1] = 0
+    rows.mean(dtype=torch.float32)
+
+
+def _untyped(rows):
+    return torch.tensor(rows)
