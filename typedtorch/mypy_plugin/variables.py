@@ -68,9 +68,10 @@ def fill(scope: Scope, binding: Binding, content: Expression, checker: Checker) 
     variable = declaration_of(binding.target)
     if variable and variable.is_inferred and variable.type and _has_type(variable):
         is_open_value = is_open(scope, checker, content)
-        variable.type = _opened(variable.type) if is_open_value else erase(variable.type)
-        if is_mutable(checker.narrowed_type(binding.target) or ANY):
-            checker.narrow(binding.target, variable.type)
+        widen = _opened if is_open_value else erase
+        variable.type = widen(variable.type)
+        if (narrowed := checker.narrowed_type(binding.target)) and is_mutable(narrowed):
+            checker.narrow(binding.target, widen(narrowed))
         if is_open_value:
             scope.open_variables.add(variable)
 

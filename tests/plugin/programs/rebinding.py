@@ -297,3 +297,12 @@ def a_list_that_became_unknown_stays_so(counts: Tensor = IDS) -> None:
 
 def _untyped(rows):
     return torch.tensor(rows)
+
+
+def an_optional_list_stays_narrowed(wanted: bool = True) -> None:
+    found = [IDS] if wanted else None
+    if found is not None:
+        found = []
+        found.append(torch.rand(2))
+        found.append(IDS)
+    print(found)
