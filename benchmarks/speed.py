@@ -85,8 +85,10 @@ class Benchmark:
         self._compare("cold, one small model file", runs)
 
     def timm(self) -> None:
-        runs = {setup: partial(self._cold_mypy, setup, self._timm()) for setup in _SETTINGS}
-        self._compare("cold, timm", runs)
+        self._cold_library("timm")
+
+    def transformers(self) -> None:
+        self._cold_library("transformers")
 
     def warm(self) -> None:
         runs = {setup: partial(self._mypy, setup, self._model) for setup in (STOCK, TYPED)}
@@ -128,7 +130,7 @@ class Benchmark:
         for name, flags in _OTHER_CHECKERS.items():
             for title, target in {
                 "one small model file": self._model,
-                "timm": self._timm(),
+                "timm": self._library("timm"),
             }.items():
                 runs = {
                     setup: partial(measure, tool(name), *flags, python, target)
@@ -137,11 +139,17 @@ class Benchmark:
                 }
                 self._compare(f"{name} {version(name)}, {title}", runs)
 
-    def _timm(self) -> str:
-        if not Path("timm").exists():
-            (package,) = self._workspace.packages(Library.parse("timm"))
-            shutil.copytree(package, "timm")
-        return "timm"
+    def _cold_library(self, name: str) -> None:
+        runs = {setup: partial(self._cold_mypy, setup, self._library(name)) for setup in _SETTINGS}
+        self._compare(f"cold, {name}", runs)
+
+    def _library(self, name: str) -> str:
+        """Each has a folder of its own, so that one that imports another does not find it."""
+        copy = Path(f"{name}-source", name)
+        if not copy.exists():
+            (package,) = self._workspace.packages(Library.parse(name))
+            shutil.copytree(package, copy)
+        return str(copy)
 
     def _flags(self, setup: str) -> list[str]:
         flags = self._workspace.mypy_flags(with_stubs=setup == TYPED, settings=_SETTINGS[setup])
