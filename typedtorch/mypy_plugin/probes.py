@@ -68,14 +68,14 @@ def body_of(node: FuncItem | MypyFile) -> list[Statement]:
 class Probes:
     def __init__(self, function_class: Instance) -> None:
         self._callees = {
-            kind: CallableType([], [], [], NoneType(), function_class, name=kind)
+            kind: TempNode(CallableType([], [], [], NoneType(), function_class, name=kind))
             for kind in (ENTER, STEP)
         }
 
     def make(self, kind: str, line: int) -> tuple[ExpressionStmt, CallExpr]:
-        call = CallExpr(TempNode(self._callees[kind]), [], [], [])
+        call = CallExpr(self._callees[kind], [], [], [])
         statement = ExpressionStmt(call)
-        statement.line = statement.end_line = call.line = call.end_line = call.callee.line = line
+        statement.line = statement.end_line = call.line = call.end_line = line
         return statement, call
 
     def add_entry(self, body: list[Statement]) -> None:

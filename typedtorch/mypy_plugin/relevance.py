@@ -19,6 +19,7 @@ from mypy.nodes import (
     ListExpr,
     MemberExpr,
     NameExpr,
+    OpExpr,
     RefExpr,
     StrExpr,
     TupleExpr,
@@ -26,13 +27,14 @@ from mypy.nodes import (
     UnaryExpr,
     Var,
 )
-from mypy.types import AnyType, CallableType, Type, TypeType
+from mypy.types import AnyType, CallableType, Type, TypeType, is_named_instance
 
 from typedtorch.mypy_plugin.bindings import Binding, Bindings
 from typedtorch.mypy_plugin.syntax import called_class, called_fullname
 from typedtorch.mypy_plugin.tensor_types import MODULE, says_something
 
 _KEYWORDS: Final = ("True", "False", "None")
+_NUMBERS: Final = ("builtins.int", "builtins.float", "builtins.bool")
 
 
 def needs_probe(binding: Binding, bindings: Bindings) -> bool:
@@ -67,11 +69,24 @@ def _is_plain(value: Expression, bindings: Bindings) -> bool:
         return _is_plain(value.expr, bindings)
     if isinstance(value, ConditionalExpr):
         return _is_plain(value.if_expr, bindings) and _is_plain(value.else_expr, bindings)
+    if isinstance(value, OpExpr):
+        return _is_number(value, bindings)
     if isinstance(value, (TupleExpr, ListExpr)):
         return _are_plain(value.items, bindings)
     if isinstance(value, DictExpr):
         return _are_plain([part for item in value.items for part in item if part], bindings)
     return False
+
+
+def _is_number(value: Expression, bindings: Bindings) -> bool:
+    while isinstance(value, OpExpr):
+        if not _is_number(value.right, bindings):
+            return False
+        value = value.left
+    if isinstance(value, NameExpr) and isinstance(variable := value.node, Var):
+        declared = _fixed_type(variable, bindings)
+        return declared is not None and is_named_instance(declared, _NUMBERS)
+    return isinstance(value, (IntExpr, FloatExpr))
 
 
 def _fixed_type(variable: Var, bindings: Bindings) -> Type | None:

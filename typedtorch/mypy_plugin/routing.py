@@ -43,18 +43,16 @@ _ANALYZED_ENDINGS: Final = (_STR, *foreign_annotations.ANNOTATED, "Tensor")
 
 
 class _Answers(dict[str, _Hook | None]):
-    """The hook for each name, found once. Only the daemon sees a class change later."""
+    """The hook for each name. mypy asks so often that even a method around this would show."""
 
     def __init__(
-        self, find: Callable[[str], _Hook | None], is_active: Callable[[], bool], is_daemon: bool
+        self, find: Callable[[str], _Hook | None], is_lasting: Callable[[str], bool]
     ) -> None:
-        self._find, self._is_active, self._is_daemon = find, is_active, is_daemon
+        self._find, self._is_lasting = find, is_lasting
 
     def __missing__(self, fullname: str) -> _Hook | None:
-        if not self._is_active():
-            return None
         hook = self._find(fullname)
-        if not self._is_daemon:
+        if self._is_lasting(fullname):
             self[fullname] = hook
         return hook
 
@@ -87,18 +85,24 @@ class TorchPlugin(Plugin):
         self._module_being_analyzed: Callable[[], MypyFile | None] | None = None
         self._is_passing_on = False
         self._hooks = hooks = Hooks(session, DefaultPlugin(options))
-        self._of_attribute = _Answers(hooks.of_attribute, self._is_active, is_daemon)
-        questions: dict[str, Callable[[str], object]] = {
-            "get_function_hook": hooks.of_function,
-            "get_method_hook": hooks.of_method,
-            "get_function_signature_hook": hooks.of_function_signature,
-            "get_method_signature_hook": hooks.of_method_signature,
-        }
-        for question, find in questions.items():
-            answers = _Answers(find, self._is_active, is_daemon)
-            answers.update(hooks.probes if find == hooks.of_function else {})
-            # mypy asks at every call, so even a method around the lookup would show.
-            setattr(self, question, answers.__getitem__)
+        self._of_attribute = self._answers(hooks.of_attribute)
+        of_function = self._answers(hooks.of_function)
+        of_function.update(hooks.probes)
+        of_type = _Answers(self._find_type_hook, lambda name: not name.endswith(_ANALYZED_ENDINGS))
+        vars(self).update(
+            get_function_hook=of_function.__getitem__,
+            get_method_hook=self._answers(hooks.of_method).__getitem__,
+            get_function_signature_hook=self._answers(hooks.of_function_signature).__getitem__,
+            get_method_signature_hook=self._answers(hooks.of_method_signature).__getitem__,
+            get_type_analyze_hook=of_type.__getitem__,
+        )
+
+    def _answers(self, find: Callable[[str], _Hook | None]) -> _Answers[_Hook]:
+        # Only the daemon sees a class change after it was analyzed.
+        return _Answers(
+            lambda fullname: find(fullname) if self._is_active() else None,
+            lambda _: not self._session.is_daemon and self._is_active(),
+        )
 
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         # Raised from the constructor, it would come with a traceback.
@@ -132,9 +136,7 @@ class TorchPlugin(Plugin):
             return None
         return guarded(partial(module_classes.read_class, self._types), lambda _: None)
 
-    def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
-        if not fullname.endswith(_ANALYZED_ENDINGS):
-            return None
+    def _find_type_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
         if self._is_passing_on:
             self._is_passing_on = False
             return None

@@ -36,7 +36,7 @@ class Session:
         self._age_objects()
 
     def _age_objects(self) -> None:
-        # Analysis makes little garbage, unlike checking. The daemon replaces its trees.
+        # The daemon replaces its trees, and has to be rid of the old ones.
         if not self.is_daemon:
             age_objects()
 
@@ -56,8 +56,7 @@ class Session:
 
     def enter_module(self, checker: Checker) -> Scope:
         self._leave_function()
-        if not self._modules:
-            self._age_objects()
+        self._age_objects()
         self._modules.pop(checker.module, None)
         self.shared.forget_tensors_of(checker.module.fullname)
         return self._module_scope(checker.module)
