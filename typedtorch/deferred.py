@@ -74,7 +74,8 @@ class _Mentions:
         """What may stand for a package. "" is anything, once the package is put in a variable."""
         source = self._source
         outer, _, own = package.rpartition(".")
-        is_named = not outer or outer in self._imported_from
+        # `nn` and the like may also come from a module of the project's.
+        is_named = "." not in outer or outer in self._imported_from
         if not is_named and not (own in self.attributes and self.reaches(outer, own)):
             return set()
         spellings = {own}

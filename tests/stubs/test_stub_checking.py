@@ -175,6 +175,7 @@ def test_the_plain_view_defines_every_name_that_it_uses(tmp_path):
         ("import torch.distributed as dist\ntorch.nn.Linear\nself.export()", []),
         ("from torch import cuda as gpu\ngpu.nvtx.range_push", ["torch.cuda.nvtx"]),
         ("import torch.nn.functional  # distributed as is", []),
+        ("import torch\nfrom .base import nn\nnn.attention.SDPBackend", ["torch.nn.attention"]),
         ("import torch\nx.numpy()", ["numpy"]),
         ("import torch\nlinalg = 1", []),
         ("import numpy\nnumpy.linalg.inv", []),
