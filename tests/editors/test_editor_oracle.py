@@ -42,6 +42,7 @@ def test_most_dtypes_are_exact(scores, work, checker):
     assert scores[work][checker].share("inexact dtypes", "results") >= 70
 
 
+@pytest.mark.skipif("mypy" not in CHECKERS, reason="needs mypy 2.5")
 def test_mypy_seldom_keeps_an_old_dtype(scores):
     score = scores["random programs"]["mypy"]
     assert len(score.faults["stale"]) < score.counts["calls that run"] / 1_000
