@@ -71,7 +71,7 @@ class Judgement:
             return self._rule(call)
         outcomes = [self._rule(replace(call, state=state)) for state in self._states]
         running = [outcome for outcome in outcomes if not raises(outcome)]
-        if not running or len(outcomes) == 1:
+        if not running:
             return outcomes[0]
         is_lossy = all(outcome.problem for outcome in running)
         return Outcome(merge(o.result for o in running), running[0].problem if is_lossy else None)

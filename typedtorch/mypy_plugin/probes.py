@@ -116,7 +116,7 @@ class _Weaver:
             if not isinstance(statement, SIMPLE_STATEMENTS):
                 for block in self._blocks_of(statement):
                     block.body = self.weave(block.body, plan.opening.get(block, []))
-            elif isinstance(statement, ExpressionStmt) and is_probe(statement):
+            elif is_probe(statement):
                 continue
             if todo or statement in plan.before:
                 woven.append(self._step(todo + plan.before[statement], statement.line))

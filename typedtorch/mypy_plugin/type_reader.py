@@ -15,7 +15,7 @@ from mypy.types import (
     Type,
     TypeVarType,
     UnionType,
-    UnpackType,
+    find_unpack_in_list,
     get_proper_type,
 )
 
@@ -70,7 +70,7 @@ _BY_CLASS: Final[dict[str, Value]] = {
 _SEQUENCES: Final = ("builtins.list", "builtins.tuple")
 
 # Making a frozen dataclass takes several times as long as finding one.
-tensor_value: Final = cache(TensorValue)
+_tensor_value: Final = cache(TensorValue)
 
 
 @lru_cache(maxsize=1 << 10, typed=True)
@@ -119,7 +119,7 @@ class TypeReader:
             return merge(self.read(item, depth + 1) for item in typ.items)
         if isinstance(typ, TupleType):
             is_tuple = typ.partial_fallback.type.fullname != "builtins.list"
-            if any(isinstance(item, UnpackType) for item in typ.items):
+            if find_unpack_in_list(typ.items) is not None:
                 return Many(UNKNOWN, is_tuple)
             if len(typ.items) == 1 and is_tuple:
                 # People write `tuple[int]` for `tuple[int, ...]`.
@@ -133,7 +133,7 @@ class TypeReader:
             dtypes = self._read_marker(typ.args[0])
             if fullname == DTYPE:
                 return DTypeValue(dtypes)
-            return tensor_value(dtypes, rank_of(typ.args[1]))
+            return _tensor_value(dtypes, rank_of(typ.args[1]))
         if typ.last_known_value:
             return self.read(typ.last_known_value, depth)
         if fullname in _SEQUENCES:
