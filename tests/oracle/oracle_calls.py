@@ -10,6 +10,7 @@ from oracle_corpus import Case
 
 from typedtorch.dtypes import MARKERS
 from typedtorch.rules import values
+from typedtorch.rules.sizes import of_rank
 
 STATE = values.State(torch_version=tuple(map(int, torch.__version__.split(".")[:2])))
 AUTOCAST = replace(STATE, autocast=True)
@@ -136,23 +137,25 @@ def to_value(value, is_result=False):
 
     match value:
         case torch.Tensor():
-            return values.TensorValue(only(value.dtype), value.dim())
+            return values.TensorValue(only(value.dtype), of_rank(value.dim()))
         case np.ndarray() | np.generic():
-            return values.ArrayValue(only(value.dtype), value.ndim, isinstance(value, np.generic))
+            return values.ArrayValue(
+                only(value.dtype), of_rank(value.ndim), isinstance(value, np.generic)
+            )
         case bool() | int() | float() | complex():
             is_literal = not is_result and value == value
             return values.Scalar(frozenset({type(value).__name__}), value if is_literal else None)
         case torch.dtype():
             return values.DTypeValue(only(value))
         case torch.Size():
-            return values.Size(len(value))
+            return values.Size(of_rank(len(value)))
         case list() | tuple():
             items = tuple(to_value(item, is_result) for item in value)
             return values.Items(items, isinstance(value, tuple))
         case str():
             return values.Text(value)
         case slice():
-            return values.SLICE
+            return values.Slice()
         case torch.device():
             return values.DEVICE
     return values.NONE if value is None else values.ELLIPSIS if value is ... else values.OBJECT

@@ -11,6 +11,7 @@ from oracle_corpus import module_text
 from oracle_score import Score
 
 from typedtorch.dtypes import FAMILIES, MARKERS
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import (
     UNKNOWN,
     ArrayValue,
@@ -90,9 +91,9 @@ def _value(node):
         return Scalar(frozenset(names))
     name, args = _split(node)
     if name in ("Tensor", "Parameter") or name.endswith("Tensor"):
-        return TensorValue(_dtypes(args[0]), _rank(args[1])) if args else TensorValue()
+        return TensorValue(_dtypes(args[0]), of_rank(_rank(args[1]))) if args else TensorValue()
     if name == "ndarray":
-        return ArrayValue(_numpy_dtypes(args[1]), _rank(args[0]))
+        return ArrayValue(_numpy_dtypes(args[1]), of_rank(_rank(args[0])))
     if name == "dtype":
         return DTypeValue(_dtypes(args[0]))
     if name in ("list", "Iterator") or (name == "tuple" and any(map(_is_ellipsis, args))):

@@ -8,6 +8,7 @@ from oracle_corpus import admits, pairs
 
 from typedtorch.dtypes import FAMILIES
 from typedtorch.rules import evaluate, evaluate_layer
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import (
     UNKNOWN,
     Items,
@@ -150,7 +151,7 @@ def _without_literal(value):
 _UNKNOWN_TENSORS = _each_tensor(lambda tensor: TensorValue())
 _BLURS = (
     _UNKNOWN_TENSORS,
-    _each_tensor(lambda tensor: replace(tensor, rank=None)),
+    _each_tensor(lambda tensor: replace(tensor, shape=of_rank(None))),
     _each_tensor(lambda tensor: replace(tensor, dtypes=None)),
     _each_tensor(lambda tensor: replace(tensor, dtypes=family_of(tensor.dtypes))),
     _without_literal,

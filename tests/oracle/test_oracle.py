@@ -14,6 +14,7 @@ from torch import nn
 from typedtorch.dtypes import FLOATS
 from typedtorch.rules import has_layer_rule, has_rule
 from typedtorch.rules.forms import full_names, rules
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.unruled import reason_for
 from typedtorch.rules.values import UNKNOWN, Items, Many, TensorValue
 
@@ -119,17 +120,19 @@ def test_random_programs_through_mypy(folder):
 @pytest.mark.parametrize(
     ("inferred", "is_reported", "fault"),
     [
-        (TensorValue(frozenset({"float64"}), 1), False, "wrong"),
-        (TensorValue(None, 2), False, "wrong"),
+        (TensorValue(frozenset({"float64"}), of_rank(1)), False, "wrong"),
+        (TensorValue(None, of_rank(2)), False, "wrong"),
         (Many(TensorValue()), False, "wrong"),
-        (TensorValue(FLOATS, 1), False, "inexact dtypes"),
+        (TensorValue(FLOATS, of_rank(1)), False, "inexact dtypes"),
         (UNKNOWN, True, "false errors"),
     ],
 )
 def test_the_score_notices_each_fault(inferred, is_reported, fault):
     score = Score()
     score.add(
-        corpus.Line("", "", TensorValue(frozenset({"float32"}), 1), None), inferred, is_reported
+        corpus.Line("", "", TensorValue(frozenset({"float32"}), of_rank(1)), None),
+        inferred,
+        is_reported,
     )
     assert len(score.faults[fault]) == 1
 
@@ -138,5 +141,5 @@ def test_revealed_types_are_read():
     some = "torch._tensor.Tensor[torch._typedtorch.SomeFloat | Any, tuple[()]]"
     exact = "torch._tensor.Tensor[torch._typedtorch.Int64, Any]"
     assert parse_type(f"tuple[{some}, {exact}, fallback=torch.return_types.max]") == Items(
-        (TensorValue(FLOATS, 0), TensorValue(frozenset({"int64"}), None))
+        (TensorValue(FLOATS, of_rank(0)), TensorValue(frozenset({"int64"}), of_rank(None)))
     )

@@ -1,11 +1,14 @@
 """Short ways to write the values that rules take."""
 
 from typedtorch.rules import evaluate
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import Call, DTypeValue, Items, Scalar, State, TensorValue, Text
 
 
 def t(dtypes=None, rank=None):
-    return TensorValue(frozenset(dtypes.split()) if isinstance(dtypes, str) else dtypes, rank)
+    return TensorValue(
+        frozenset(dtypes.split()) if isinstance(dtypes, str) else dtypes, of_rank(rank)
+    )
 
 
 def dtype(name):

@@ -5,7 +5,7 @@ from rule_values import call, dtype, outcome, t
 
 from typedtorch.dtypes import FLOATS, INTS
 from typedtorch.rules import evaluate_layer
-from typedtorch.rules.values import NONE, SLICE, UNKNOWN, Many, TensorValue
+from typedtorch.rules.values import NONE, UNKNOWN, Many, Slice, TensorValue
 
 F = "nn.functional."
 ERRORS = [
@@ -35,13 +35,13 @@ ERRORS = [
     ("torch.mm", (t("float32"), t("float16")), "dtype", "set `autocast = true`"),
     ("torch.allclose", (t("float32"), t("float64")), "dtype", "needs equal dtypes"),
     ("Tensor.dot", (t(None, 2), t(None, 1)), "rank", "`input` of rank 1, but it has rank 2"),
-    ("Tensor.__getitem__", (t(), (SLICE, t("float32"))), "dtype", "`index` is Float32; convert"),
+    ("Tensor.__getitem__", (t(), (Slice(), t("float32"))), "dtype", "`index` is Float32; convert"),
     ("Tensor.__getitem__", (t(None, 1), t("uint8", 3)), "rank", "a UInt8 index is a mask"),
     ("Tensor.__setitem__", (t("float32"), t("bool", 2), t("int64", 1)), "dtype", "`.float()`"),
     ("Tensor.__len__", (t(None, 0),), "rank", "`len` needs a tensor of rank 1 or more"),
     ("Tensor.__iter__", (t(None, 0),), "rank", "iteration needs a tensor of rank 1 or more"),
     ("torch.cat", (Many(t(None, 0)),), "rank", "use `torch.stack`"),
-    ("torch.cat", ([t(None, 2), TensorValue(None, 1, is_filled=True)],), "rank", "ranks 1 and 2"),
+    ("torch.cat", ([t(None, 2), TensorValue(None, (3,))],), "rank", "ranks 1 and 2"),
     ("Tensor.__sub__", (t("bool"), t("bool")), "dtype", "`a & ~b`"),
     ("Tensor.t", (t(None, 3),), "rank", "`.mT`"),
     ("Tensor.__index__", (t("float32"),), "dtype", "convert it with `int()`"),
@@ -79,7 +79,11 @@ ERRORS = [
 ]
 LOSSES = [
     ("Tensor.__setitem__", (t("int64", 1), 0, t("float32", 0)), "drops the fraction"),
-    ("Tensor.__setitem__", (t("float32", 1), SLICE, t("complex64", 1)), "drops the imaginary part"),
+    (
+        "Tensor.__setitem__",
+        (t("float32", 1), Slice(), t("complex64", 1)),
+        "drops the imaginary part",
+    ),
     ("Tensor.fill_", (t("int64", 1), 0.5), "drops the fraction"),
     ("torch.full_like", (t("int64", 1), 0.5), "drops the fraction"),
     ("Tensor.new_tensor", (t("int64", 1), [1, 0.5]), "drops the fraction"),

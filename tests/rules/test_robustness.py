@@ -9,12 +9,12 @@ from rule_values import dtype, t, value
 from typedtorch.dtypes import ALL, FLOATS, INTS
 from typedtorch.rules import evaluate, evaluate_layer, op_names, parameters, sample_value
 from typedtorch.rules.layers import layers
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import (
     DEVICE,
     ELLIPSIS,
     NONE,
     OBJECT,
-    SLICE,
     UNKNOWN,
     ArrayValue,
     Call,
@@ -24,6 +24,7 @@ from typedtorch.rules.values import (
     Outcome,
     Scalar,
     Size,
+    Slice,
     State,
     TensorValue,
     Text,
@@ -31,7 +32,18 @@ from typedtorch.rules.values import (
 
 DTYPES = [None, ALL, FLOATS, INTS, frozenset(), *(frozenset({name}) for name in sorted(ALL))]
 LEAVES = [
-    *(UNKNOWN, NONE, SLICE, ELLIPSIS, DEVICE, OBJECT, Text(), Size(), Size(0), Size(2)),
+    *(
+        UNKNOWN,
+        NONE,
+        Slice(),
+        ELLIPSIS,
+        DEVICE,
+        OBJECT,
+        Text(),
+        Size(),
+        Size(of_rank(0)),
+        Size(of_rank(2)),
+    ),
     *map(value, (0, 1, -1, 9, 10**400, True, 0.5, float("inf"), 1j, "", "none", "ij,jk->", "...,")),
     *(Scalar(frozenset({"int", "float"})), Scalar(frozenset()), DTypeValue(), dtype("int64")),
 ]
@@ -42,9 +54,9 @@ def any_value(rng, depth=0):
     if pick < 0.25:
         return t(rng.choice(("float32", "int64", "bool")), rank)
     if pick < 0.45:
-        return TensorValue(rng.choice(DTYPES), rank)
+        return TensorValue(rng.choice(DTYPES), of_rank(rank))
     if pick < 0.5:
-        return ArrayValue(rng.choice(DTYPES), rank, rng.random() < 0.5)
+        return ArrayValue(rng.choice(DTYPES), of_rank(rank), rng.random() < 0.5)
     if pick < 0.6 and depth < 2:
         items = tuple(any_value(rng, depth + 1) for _ in range(rng.randrange(4)))
         return Items(items, rng.random() < 0.5)

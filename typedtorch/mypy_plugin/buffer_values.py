@@ -17,6 +17,7 @@ from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.syntax import is_self, receiver_of
 from typedtorch.mypy_plugin.tensor_types import is_tensor, says_something
 from typedtorch.mypy_plugin.type_reader import TypeReader
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import TensorValue
 
 _SETTERS: Final = {"register_buffer": 0, "register_parameter": 0, "setattr": 1}
@@ -50,7 +51,7 @@ def remember(
     if _is_set_once(scope.module, fullname.rpartition(".")[2], registration):
         # `module.half()` and the like change the width.
         families = (f for f in (FLOATS, COMPLEX) if tensor.dtypes and tensor.dtypes <= f)
-        tensor = TensorValue(next(families, tensor.dtypes), tensor.rank)
+        tensor = TensorValue(next(families, tensor.dtypes), of_rank(tensor.rank))
         scope.shared.tensors[fullname] = ModuleTensor(checker.module.fullname, value.line, tensor)
 
 

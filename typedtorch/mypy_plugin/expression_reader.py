@@ -52,10 +52,10 @@ from typedtorch.mypy_plugin.scope import Scope
 from typedtorch.mypy_plugin.syntax import called_fullname, called_name, constant_number, variable_of
 from typedtorch.mypy_plugin.tensor_types import is_mutable
 from typedtorch.mypy_plugin.type_reader import TypeReader, of_constant
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import (
     ELLIPSIS,
     NONE,
-    SLICE,
     UNKNOWN,
     ArrayValue,
     Call,
@@ -64,6 +64,7 @@ from typedtorch.rules.values import (
     Many,
     Scalar,
     Size,
+    Slice,
     TensorValue,
     Text,
     Value,
@@ -151,7 +152,7 @@ class ExpressionReader:
         if isinstance(expression, (TupleExpr, ListExpr)):
             return self._read_display(expression.items, isinstance(expression, TupleExpr))
         if isinstance(expression, SliceExpr):
-            return SLICE
+            return Slice()
         if isinstance(expression, EllipsisExpr):
             return ELLIPSIS
         if isinstance(expression, StrExpr):
@@ -181,13 +182,15 @@ class ExpressionReader:
 
     def _unless_tested(self, expression: Expression, value: TensorValue) -> TensorValue:
         for dtype, rank in self._tests_of(expression):
-            value = TensorValue(None if dtype else value.dtypes, None if rank else value.rank)
+            value = TensorValue(
+                None if dtype else value.dtypes, of_rank(None if rank else value.rank)
+            )
         return value
 
     def _read_size(self, expression: Expression) -> Value:
         if isinstance(expression, OpExpr) and expression.op == "+":
             left, right = (known_items(self.read(e)) for e in (expression.left, expression.right))
-            return Size(None if left is None or right is None else len(left + right))
+            return Size(of_rank(None if left is None or right is None else len(left + right)))
         return self._scope.size_of(expression) or Size()
 
     def _read_name(self, name: NameExpr, by_type: Value) -> Value:

@@ -18,6 +18,7 @@ from typedtorch.mypy_plugin.results import Path, ResultWriter, at
 from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.tensor_types import ANY, OF_FILLED_LISTS
 from typedtorch.mypy_plugin.type_reader import TypeReader
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import UNKNOWN, Call, Outcome, TensorValue, Value
 
 ReadCall = Callable[[ExpressionReader], Call]
@@ -63,7 +64,7 @@ class Judgement:
             return
         if filled.dtypes in OF_FILLED_LISTS:
             self._depends_on_list = either.dtypes != filled.dtypes
-            self.result = TensorValue(filled.dtypes, either.rank)
+            self.result = TensorValue(filled.dtypes, of_rank(either.rank))
 
     def _apply(self, operands: TypeReader) -> Outcome:
         call = self._read_call(ExpressionReader(self.scope, self.checker, operands))

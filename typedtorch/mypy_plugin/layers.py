@@ -33,6 +33,7 @@ from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.syntax import called_name, has_star_arguments, receiver_of
 from typedtorch.mypy_plugin.tensor_types import ANY, MODULE, erase, is_tensor
 from typedtorch.mypy_plugin.type_reader import TypeReader
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import (
     NONE,
     UNKNOWN,
@@ -249,5 +250,5 @@ def type_sample(session: Session, ctx: MethodContext) -> Type:
     if isinstance(value, TensorValue) and call.args:
         shape = known_items(reader.read(call.args[0]))
         rank = None if shape is None or value.rank is None else value.rank + len(shape)
-        value = TensorValue(value.dtypes, rank)
+        value = TensorValue(value.dtypes, of_rank(rank))
     return ResultWriter(session.types).write(value, ctx.default_return_type)

@@ -17,6 +17,7 @@ from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.syntax import argument, has_star_arguments, is_self
 from typedtorch.mypy_plugin.tensor_types import ANY, TypeBuilder, forget, is_tensor
 from typedtorch.mypy_plugin.type_reader import TypeReader
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import NONE, ArrayValue, Scalar, TensorValue
 
 _DATASETS: Final = "torch.utils.data.dataset"
@@ -103,10 +104,10 @@ def _collated(types: TypeBuilder, sample: Type, depth: int = 0) -> Type:
         )
     value = TypeReader().read(sample)
     if isinstance(value, Scalar) and len(value.kinds) == 1 and min(value.kinds) in _OF_NUMBER:
-        value = TensorValue(frozenset({_OF_NUMBER[min(value.kinds)]}), 0)
+        value = TensorValue(frozenset({_OF_NUMBER[min(value.kinds)]}), of_rank(0))
     if not isinstance(value, (TensorValue, ArrayValue)):
         return ANY
-    stacked = TensorValue(value.dtypes, None if value.rank is None else value.rank + 1)
+    stacked = TensorValue(value.dtypes, of_rank(None if value.rank is None else value.rank + 1))
     batch = get_proper_type(ResultWriter(types).write(stacked, ANY))
     if is_tensor(batch) and is_tensor(sample) and sample.args:
         return batch.copy_modified(args=[sample.args[0], batch.args[1]])

@@ -7,6 +7,7 @@ from functools import reduce
 from typing import TypeVar
 
 from typedtorch.dtypes import DTypes
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import (
     UNKNOWN,
     ArrayValue,
@@ -40,9 +41,9 @@ def _merge_two(a: Value, b: Value) -> Value:
     if a == b:
         return a
     if isinstance(a, TensorValue) and isinstance(b, TensorValue):
-        return TensorValue(_either(a.dtypes, b.dtypes), _same(a.rank, b.rank))
+        return TensorValue(_either(a.dtypes, b.dtypes), of_rank(_same(a.rank, b.rank)))
     if isinstance(a, ArrayValue) and isinstance(b, ArrayValue) and a.is_scalar == b.is_scalar:
-        return ArrayValue(_either(a.dtypes, b.dtypes), _same(a.rank, b.rank), a.is_scalar)
+        return ArrayValue(_either(a.dtypes, b.dtypes), of_rank(_same(a.rank, b.rank)), a.is_scalar)
     if isinstance(a, DTypeValue) and isinstance(b, DTypeValue):
         return DTypeValue(_either(a.dtypes, b.dtypes))
     if isinstance(a, Scalar) and isinstance(b, Scalar):

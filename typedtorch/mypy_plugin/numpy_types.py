@@ -10,6 +10,7 @@ from mypy.types import Instance, Type, get_proper_type
 
 from typedtorch.dtypes import ALL, DTypes
 from typedtorch.mypy_plugin.tensor_types import rank_of
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import UNKNOWN, ArrayValue, Value
 
 NDARRAY: Final = "numpy.ndarray"
@@ -25,9 +26,9 @@ def read(typ: Instance) -> Value:
     if typ.type.fullname == NDARRAY:
         dtype = get_proper_type(typ.args[1])
         dtypes = _dtypes(dtype.args[0]) if isinstance(dtype, Instance) and dtype.args else None
-        return ArrayValue(dtypes, rank_of(typ.args[0]))
+        return ArrayValue(dtypes, of_rank(rank_of(typ.args[0])))
     is_scalar = typ.type.has_base("numpy.generic")
-    return ArrayValue(_dtypes(typ), 0, is_scalar=True) if is_scalar else UNKNOWN
+    return ArrayValue(_dtypes(typ), of_rank(0), is_scalar=True) if is_scalar else UNKNOWN
 
 
 def _dtypes(scalar: Type) -> DTypes | None:

@@ -32,7 +32,8 @@ from typedtorch.mypy_plugin.syntax import (
     has_star_arguments,
     receiver_of,
 )
-from typedtorch.rules.values import NONE, SLICE, ArrayValue, Items, Many, Scalar, Value
+from typedtorch.rules.sizes import of_rank
+from typedtorch.rules.values import NONE, ArrayValue, Items, Many, Scalar, Slice, Value
 
 Read = Callable[[Expression], Value]
 
@@ -77,7 +78,7 @@ def evaluate(expression: Expression, read: Read) -> ArrayValue | None:
         is_array = isinstance(read(expression.operands[0]), ArrayValue)
         return ArrayValue(BOOL) if is_array else None
     if isinstance(expression, IndexExpr) and isinstance(base := read(expression.base), ArrayValue):
-        return ArrayValue(base.dtypes, _indexed_rank(base.rank, read(expression.index)))
+        return ArrayValue(base.dtypes, of_rank(_indexed_rank(base.rank, read(expression.index))))
     operand = None
     if (isinstance(expression, UnaryExpr) and expression.op != "not") or (
         isinstance(expression, MemberExpr) and expression.name == "T"
@@ -90,38 +91,38 @@ def _call(call: CallExpr, read: Read) -> ArrayValue | None:
     name, receiver = called_name(call), receiver_of(call)
     if receiver and isinstance(array := read(receiver), ArrayValue):
         if name == "astype":
-            return ArrayValue(_dtype(call, 0, None), array.rank)
+            return ArrayValue(_dtype(call, 0, None), of_rank(array.rank))
         return _transform(name, array, call, positional=len(call.args))
     if not called_fullname(call).startswith("numpy."):
         return None
     if name in ALL and len(call.args) == 1 and isinstance(read(call.args[0]), Scalar):
-        return ArrayValue(frozenset({name}), 0, is_scalar=True)
+        return ArrayValue(frozenset({name}), of_rank(0), is_scalar=True)
     if name in ("rand", "randn"):
-        return ArrayValue(_FLOAT64, len(call.args)) if call.args else None
+        return ArrayValue(_FLOAT64, of_rank(len(call.args))) if call.args else None
     if name in _FACTORIES:
         default, shape_position, dtype_position = _FACTORIES[name]
         shape = argument(call, "size", shape_position) or argument(call, "shape")
         size = read(shape) if shape else NONE
         if size == NONE:
             return None
-        return ArrayValue(_dtype(call, dtype_position, default), _length(size))
+        return ArrayValue(_dtype(call, dtype_position, default), of_rank(_length(size)))
     if name == "choice" and (size_argument := argument(call, "size", 1)):
-        return ArrayValue(None, _length(read(size_argument)))
+        return ArrayValue(None, of_rank(_length(read(size_argument))))
     if name in ("eye", "identity", "linspace"):
         rank = 2 if name != "linspace" else None
         is_plain = name != "linspace" or all(isinstance(read(a), Scalar) for a in call.args[:2])
         return ArrayValue(
-            _dtype(call, None, _FLOAT64) if is_plain and len(call.args) < 4 else None, rank
+            _dtype(call, None, _FLOAT64) if is_plain and len(call.args) < 4 else None, of_rank(rank)
         )
     if name == "arange":
         bounds = [
             _as_array(read(a)) for a, n in zip(call.args, call.arg_names, strict=True) if not n
         ]
-        return ArrayValue(_dtype(call, 3, _common(bounds)), 1)
+        return ArrayValue(_dtype(call, 3, _common(bounds)), of_rank(1))
     if name in ("loadtxt", "genfromtxt"):
         return ArrayValue(_dtype(call, 1, None if "names" in call.arg_names else _FLOAT64))
     if name == "bincount":
-        return ArrayValue(_INT64 if len(call.args) == 1 else None, 1)
+        return ArrayValue(_INT64 if len(call.args) == 1 else None, of_rank(1))
     if not call.args:
         return None
     first = read(call.args[0])
@@ -136,11 +137,13 @@ def _call(call: CallExpr, read: Read) -> ArrayValue | None:
                 else max(rank, 2 if name.endswith("_stack") or name == "vstack" else 1)
             )
         is_plain = name != "concatenate" or len(call.args) == 1
-        return ArrayValue(_dtype(call, None, _common(parts)), rank if is_plain else None)
+        return ArrayValue(_dtype(call, None, _common(parts)), of_rank(rank if is_plain else None))
     array = _as_array(first)
     if name in _CONVERSIONS:
         keeps_rank = not {"ndmin", "shape"} & set(call.arg_names) and array.rank != 0
-        return ArrayValue(_dtype(call, 1, array.dtypes), array.rank if keeps_rank else None)
+        return ArrayValue(
+            _dtype(call, 1, array.dtypes), of_rank(array.rank if keeps_rank else None)
+        )
     return _transform(name, array, call, positional=len(call.args) - 1)
 
 
@@ -150,10 +153,11 @@ def _transform(name: str, array: ArrayValue, call: CallExpr, positional: int) ->
     is_float = bool(array.dtypes and array.dtypes <= FLOATS)
     if name in _KEEP_ALL:
         return ArrayValue(
-            None if array.dtypes == BOOL else array.dtypes, array.rank if name != "sort" else None
+            None if array.dtypes == BOOL else array.dtypes,
+            of_rank(array.rank if name != "sort" else None),
         )
     if name in _KEEP_FLOATS:
-        return ArrayValue(array.dtypes if is_float else None, array.rank)
+        return ArrayValue(array.dtypes if is_float else None, of_rank(array.rank))
     if name in ("argmax", "argmin", "argsort"):
         return ArrayValue(_INT64)
     if name in ("sum", "cumsum", "prod") and positional < 2:
@@ -188,12 +192,12 @@ def _as_array(value: Value) -> ArrayValue:
     if isinstance(value, ArrayValue):
         return value
     if isinstance(value, Scalar) and len(value.kinds) == 1:
-        return ArrayValue(_OF_PYTHON.get(min(value.kinds)), 0)
+        return ArrayValue(_OF_PYTHON.get(min(value.kinds)), of_rank(0))
     if isinstance(value, (Items, Many)) and elements(value):
         parts = [_as_array(item) for item in elements(value)]
-        item = merge(ArrayValue(None, part.rank) for part in parts)
+        item = merge(ArrayValue(None, of_rank(part.rank)) for part in parts)
         rank = item.rank if isinstance(item, ArrayValue) else None
-        return ArrayValue(_common(parts), None if rank is None else rank + 1)
+        return ArrayValue(_common(parts), of_rank(None if rank is None else rank + 1))
     return ArrayValue()
 
 
@@ -227,12 +231,12 @@ def _arithmetic(op: str, left: Value, right: Value) -> ArrayValue | None:
         # In NumPy 1, a float64 scalar does not widen a float32 array.
         if len(set(known)) > 1 and not all(ranks) and not all(k <= INTS | _FLOAT64 for k in known):
             dtypes = None
-    return ArrayValue(dtypes, rank)
+    return ArrayValue(dtypes, of_rank(rank))
 
 
 def _indexed_rank(rank: int | None, index: Value) -> int | None:
     parts = index.items if isinstance(index, Items) and index.is_tuple else (index,)
     integers = sum(isinstance(part, Scalar) and part.kinds == {"int"} for part in parts)
-    if rank is None or integers + parts.count(SLICE) + parts.count(NONE) < len(parts):
+    if rank is None or integers + parts.count(Slice()) + parts.count(NONE) < len(parts):
         return None
     return max(rank - integers + parts.count(NONE), 0)

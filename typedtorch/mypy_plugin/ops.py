@@ -41,6 +41,7 @@ from typedtorch.mypy_plugin.sizes import report_float
 from typedtorch.mypy_plugin.syntax import called_name, receiver_of, slice_bounds
 from typedtorch.mypy_plugin.tensor_types import ANY, TENSOR, erase, is_tensor
 from typedtorch.mypy_plugin.type_reader import TypeReader
+from typedtorch.rules.sizes import fresh_symbol, of_rank
 from typedtorch.rules.values import (
     UNKNOWN,
     Call,
@@ -72,8 +73,8 @@ def _marked(tensors: Value, written: list[Expression], bindings: Bindings) -> Va
     if not isinstance(tensors, Items) or len(tensors.items) != len(written):
         return tensors
     items = (
-        replace(item, is_filled=is_filled(expression, bindings))
-        if isinstance(item, TensorValue) and item.rank == 1
+        replace(item, shape=(fresh_symbol(),))
+        if isinstance(item, TensorValue) and item.rank == 1 and is_filled(expression, bindings)
         else item
         for item, expression in zip(tensors.items, written, strict=True)
     )
@@ -223,7 +224,7 @@ def record_size(session: Session, ctx: FunctionContext) -> Type:
     if isinstance(call, CallExpr) and call.arg_kinds == [ARG_POS]:
         scope = session.scope(checker)
         items = known_items(ExpressionReader(scope, checker).read(call.args[0]))
-        scope.sizes[call] = Size(None if items is None else len(items))
+        scope.sizes[call] = Size(of_rank(None if items is None else len(items)))
     return ctx.default_return_type
 
 

@@ -36,6 +36,7 @@ from typedtorch.mypy_plugin.doubts import Doubt
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.syntax import constant_slice, end, imports, variable_of
 from typedtorch.mypy_plugin.usage import Usage
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import Size, State, TensorValue
 
 DEFAULT_DTYPE_SETTERS: Final = ("set_default_dtype", "set_default_tensor_type")
@@ -116,7 +117,7 @@ class Scope:
         whole, cut = self.size_of(expression.base), constant_slice(expression.index)
         if whole is None or whole.length is None or cut is None:
             return whole and Size()
-        return Size(len(range(whole.length)[cut]))
+        return Size(of_rank(len(range(whole.length)[cut])))
 
     @cached_property
     def uses_numpy(self) -> bool:

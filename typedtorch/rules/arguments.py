@@ -8,6 +8,7 @@ from typing import Final
 from typedtorch.dtypes import ALL, COMPLEX, DTypes
 from typedtorch.rules.problems import name_dtypes
 from typedtorch.rules.promotion import KIND, number_dtype
+from typedtorch.rules.sizes import Symbolic
 from typedtorch.rules.values import (
     NONE,
     UNKNOWN,
@@ -111,7 +112,8 @@ class Arguments:
         value = self[name]
         if value == NONE:
             return default
-        return value.value if isinstance(value, Scalar) else None
+        number = value.value if isinstance(value, Scalar) else None
+        return None if isinstance(number, Symbolic) else number
 
     def integer(self, name: str, default: int | None = None) -> int | None:
         value = self.number(name, default)
@@ -128,7 +130,7 @@ class Arguments:
         match self[name]:
             case Items(items):
                 return len(items)
-            case Size(length):
+            case Size(length=length):
                 return length
             case Scalar() | TensorValue(rank=0) | ArrayValue(is_scalar=True):
                 return 1

@@ -8,6 +8,7 @@ from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.forms import Form
 from typedtorch.rules.problems import Rejected
 from typedtorch.rules.promotion import promote_types
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import ArrayValue, Outcome, State, TensorValue, Value
 
 _COMPARISONS: Final = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
@@ -38,7 +39,7 @@ def operate(form: Form, tensor: Value, array: ArrayValue) -> Outcome:
     dtypes = frozenset(filter(None, found)) if found and None not in found else None
     if tensor.rank is None or array.rank is None or form.name == "matmul":
         return Outcome(TensorValue(dtypes))
-    return Outcome(TensorValue(dtypes, max(tensor.rank, array.rank)))
+    return Outcome(TensorValue(dtypes, of_rank(max(tensor.rank, array.rank))))
 
 
 def _result(name: str, left: DTypeName, right: DTypeName) -> DTypeName | None:

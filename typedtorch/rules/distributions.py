@@ -5,6 +5,7 @@ from typing import Final, Literal, NamedTuple
 from typedtorch.dtypes import FLOATS, DTypes
 from typedtorch.rules.arguments import Arguments, Signature, number_kinds
 from typedtorch.rules.ranks import highest_rank
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import UNKNOWN, Call, TensorValue, Value
 
 
@@ -74,7 +75,9 @@ def sample_value(name: str, options: Call) -> Value:
     call, names = Arguments(name, values, options.state), tuple(sampling.parameters.split())
     rank = highest_rank(call, names)
     rank = None if rank is None or sampling.added_rank is None else rank + sampling.added_rank
-    return TensorValue(_dtypes(call, names, sampling), None if rank is None or rank < 0 else rank)
+    return TensorValue(
+        _dtypes(call, names, sampling), of_rank(None if rank is None or rank < 0 else rank)
+    )
 
 
 def _dtypes(call: Arguments, names: tuple[str, ...], sampling: _Sampling) -> DTypes | None:

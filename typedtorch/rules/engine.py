@@ -11,6 +11,7 @@ from typedtorch.rules.operands import agree
 from typedtorch.rules.problems import Rejected, name_dtypes, wrong_dtype, wrong_rank
 from typedtorch.rules.promotion import can_cast
 from typedtorch.rules.rule import Rule, join
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import (
     NONE,
     UNKNOWN,
@@ -111,7 +112,9 @@ def _into_out(rule: Rule, call: Arguments, out: Value) -> Value:
 
 def _with_dtypes_of(result: Value, out: Value) -> Value:
     if isinstance(result, TensorValue):
-        return TensorValue(out.dtypes if isinstance(out, TensorValue) else None, result.rank)
+        return TensorValue(
+            out.dtypes if isinstance(out, TensorValue) else None, of_rank(result.rank)
+        )
     if not isinstance(result, Items):
         return UNKNOWN
     is_matched = isinstance(out, Items) and len(out.items) == len(result.items)

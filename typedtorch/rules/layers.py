@@ -14,6 +14,7 @@ from typedtorch.rules.forms import parameters as parameters_of
 from typedtorch.rules.parts import Condition
 from typedtorch.rules.problems import Rejected
 from typedtorch.rules.rule import require_rank
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import NONE, UNKNOWN, Call, Outcome, TensorValue, Value
 
 # Constructor arguments that become buffers, and so are converted along with the module.
@@ -91,7 +92,7 @@ def evaluate_layer(name: str, options: Call, parameters: DTypes | None, call: Ca
         except Rejected as rejected:
             return Outcome(problem=rejected.problem)
         if len(found.takes_ranks) == 1 and isinstance(given := inputs.get("input"), TensorValue):
-            inputs["input"] = replace(given, rank=found.takes_ranks[0])
+            inputs["input"] = replace(given, shape=of_rank(found.takes_ranks[0]))
     held = _weights(found, Arguments(title, settings, call.state), parameters)
     values = {**found.defaults, **settings, **held, **inputs}
     renamed = {found.renames.get(key, key): value for key, value in values.items()}
@@ -111,7 +112,9 @@ def _weights(found: Layer, options: Arguments, dtypes: DTypes | None) -> dict[st
     if exists is None or options["_weight"] != NONE:
         dtypes = None
     weights = found.weights.items()
-    return held | {name: TensorValue(dtypes or FLOATS | COMPLEX, rank) for name, rank in weights}
+    return held | {
+        name: TensorValue(dtypes or FLOATS | COMPLEX, of_rank(rank)) for name, rank in weights
+    }
 
 
 def _converted(buffer: Value) -> Value:

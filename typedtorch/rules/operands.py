@@ -11,6 +11,7 @@ from typedtorch.rules.arguments import Arguments, number_kinds, rank_of
 from typedtorch.rules.parts import Operands, Part, labelled
 from typedtorch.rules.problems import Rejected, name_conversion, wrong_dtype
 from typedtorch.rules.promotion import HALVES, OPAQUE, Operand, Weight, result_type
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import TensorValue, Value
 
 AUTOCAST_FLOATS: Final = HALVES | {"float32"}
@@ -51,7 +52,8 @@ def composed(names: str, floated: str | None = None) -> Operands:
         dtypes = call.dtypes_of(value)
         is_floated = name.partition("[")[0] in floating
         return TensorValue(
-            results.floated.apply(call, dtypes) if is_floated else dtypes, rank_of(value) or None
+            results.floated.apply(call, dtypes) if is_floated else dtypes,
+            of_rank(rank_of(value) or None),
         )
 
     def apply(call: Arguments) -> DTypes:

@@ -11,6 +11,7 @@ from typedtorch.rules.operands import only
 from typedtorch.rules.parts import Check, Condition, Operands, Rank, Result
 from typedtorch.rules.problems import either, name_dtypes, wrong_rank
 from typedtorch.rules.promotion import OPAQUE, is_one_kind
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import NONE, UNKNOWN, Items, Many, TensorValue, Value
 
 Apply: TypeAlias = Callable[[Arguments], Value]
@@ -136,7 +137,9 @@ def computed(
 def tensor(call: Arguments, dtypes: DTypes, rank: int | None) -> TensorValue:
     """A result. Of an unknown operand, "float or complex" is not worth telling, so it widens."""
     is_known = dtypes and dtypes != ALL and (not call.is_vague or is_one_kind(dtypes))
-    return TensorValue(dtypes if is_known else None, None if rank is None or rank < 0 else rank)
+    return TensorValue(
+        dtypes if is_known else None, of_rank(None if rank is None or rank < 0 else rank)
+    )
 
 
 def from_rank(least: int) -> range:
@@ -170,7 +173,7 @@ def join(first: Value, second: Value) -> Value:
     match first, second:
         case TensorValue(), TensorValue():
             dtypes = first.dtypes | second.dtypes if first.dtypes and second.dtypes else None
-            return TensorValue(dtypes, first.rank if first.rank == second.rank else None)
+            return TensorValue(dtypes, of_rank(first.rank if first.rank == second.rank else None))
         case Items(), Items() if len(first.items) == len(second.items):
             return Items(tuple(map(join, first.items, second.items)), first.is_tuple)
     return first if first == second else UNKNOWN

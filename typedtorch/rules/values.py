@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from typedtorch.dtypes import DTypeName, DTypes
+from typedtorch.rules.sizes import ANY_SHAPE, Shape, Symbolic, rank_of_shape
 
 ScalarKind: TypeAlias = Literal["bool", "int", "float", "complex"]
 
 
 @dataclass(frozen=True, slots=True)
 class TensorValue:
-    """A tensor whose dtype is one of `dtypes`. None stands for unknown, here and in `rank`."""
+    """A tensor whose dtype is one of `dtypes`. None stands for unknown."""
 
     dtypes: DTypes | None = None
-    rank: int | None = None
-    is_filled: bool = False  # known not to be a placeholder such as `torch.tensor([])`
+    shape: Shape = ANY_SHAPE
+
+    @property
+    def rank(self) -> int | None:
+        return rank_of_shape(self.shape)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,16 +28,31 @@ class ArrayValue:
     """A NumPy array or, with `is_scalar`, a NumPy scalar. Dtypes have torch's names."""
 
     dtypes: DTypes | None = None
-    rank: int | None = None
+    shape: Shape = ANY_SHAPE
     is_scalar: bool = False
 
+    @property
+    def rank(self) -> int | None:
+        return rank_of_shape(self.shape)
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Scalar:
-    """A Python number of one of `kinds`, with its value where the call spells it out."""
+    """A Python number of one of `kinds`, with its value where that is known."""
 
     kinds: frozenset[ScalarKind]
-    value: bool | int | float | complex | None = None
+    value: bool | int | float | complex | Symbolic | None = None
+
+    def __eq__(self, other: object) -> bool:
+        """Unlike in Python, 1, 1.0 and True differ."""
+        return (
+            isinstance(other, Scalar)
+            and type(self.value) is type(other.value)
+            and (self.value, self.kinds) == (other.value, other.kinds)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.kinds, self.value))
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,27 +87,40 @@ class Many:
 
 @dataclass(frozen=True, slots=True)
 class Size:
-    """A `torch.Size` with `length` entries."""
+    """A `torch.Size`."""
 
-    length: int | None = None
+    shape: Shape = ANY_SHAPE
+
+    @property
+    def length(self) -> int | None:
+        return rank_of_shape(self.shape)
 
 
 @dataclass(frozen=True, slots=True)
 class Other:
     """A value that only matters by its kind. An `object` is none of the values in this module."""
 
-    kind: Literal["unknown", "none", "slice", "ellipsis", "device", "object"]
+    kind: Literal["unknown", "none", "ellipsis", "device", "object"]
 
 
 UNKNOWN = Other("unknown")
 NONE = Other("none")
-SLICE = Other("slice")
 ELLIPSIS = Other("ellipsis")
 DEVICE = Other("device")
 OBJECT = Other("object")
 
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """A `slice`. An absent bound is NONE."""
+
+    start: Value = UNKNOWN
+    stop: Value = UNKNOWN
+    step: Value = UNKNOWN
+
+
 Value: TypeAlias = (
-    TensorValue | ArrayValue | Scalar | DTypeValue | Text | Items | Many | Size | Other
+    TensorValue | ArrayValue | Scalar | DTypeValue | Text | Items | Many | Size | Slice | Other
 )
 
 
@@ -118,7 +150,7 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    code: Literal["torch-dtype", "torch-rank", "torch-lossy"]
+    code: Literal["torch-dtype", "torch-rank", "torch-size", "torch-lossy"]
     message: str
 
 
@@ -126,7 +158,7 @@ class Problem:
 class Outcome:
     """What a call returns; UNKNOWN keeps the type in torch's signature, with no dtype or rank.
 
-    A `torch-dtype` or `torch-rank` problem means that the call raises whatever the values admit.
+    Any problem but `torch-lossy` means that the call raises whatever the values admit.
     """
 
     result: Value = UNKNOWN

@@ -11,6 +11,7 @@ from typedtorch.rules.operands import only
 from typedtorch.rules.parts import Check
 from typedtorch.rules.promotion import KIND, NUMERIC
 from typedtorch.rules.rule import computed, define, section, tensor
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import (
     DEVICE,
     NONE,
@@ -131,7 +132,7 @@ _define_limits("torch.iinfo", INT.repaired_by("floats have `torch.finfo`"))
 @computed("Tensor.shape Tensor.size")
 def _shape(call: Arguments) -> Value:
     """A `Size` with one entry for each dimension."""
-    return Size(call.rank("input"))
+    return Size(of_rank(call.rank("input")))
 
 
 @computed("Tensor.size", "input dim")
@@ -164,4 +165,4 @@ def _numpy(call: Arguments) -> Value:
     """An array of the same dtype and rank; NumPy has no BFloat16."""
     IN_NUMPY.require(call, "input", call["input"])
     known = tensor(call, call.dtypes("input") & IN_NUMPY.dtypes, None).dtypes
-    return ArrayValue(known, call.rank("input"))
+    return ArrayValue(known, of_rank(call.rank("input")))

@@ -35,14 +35,14 @@ def _data_dtypes(call: Arguments, data: Value) -> DTypes:
     """Data that may be empty may give the default float."""
     empty = default_float.apply(call)
     match data:
-        case Items(()) | Size(0):
+        case Items(()) | Size(length=0):
             return empty
         case Items(items):
             leaves = [("data", TensorValue(_data_dtypes(call, item))) for item in set(items)]
             return promote(call, leaves * 2, zero_dim_yields=False)
         case Many(element):
             return _data_dtypes(call, Items((element,))) | empty
-        case Size(length):
+        case Size(length=length):
             return frozenset({"int64"}) | (frozenset() if length else empty)
         case ArrayValue(dtypes):
             return call.dtypes_of(TensorValue(dtypes))
@@ -94,7 +94,7 @@ def _legacy_rank(call: Arguments) -> int | None:
     match call["data"]:
         case Scalar() | Other("none"):
             return 1
-        case Size(length):
+        case Size(length=length):
             return length
         case Many(is_tuple=True) | ArrayValue(is_scalar=True):
             return None  # It may be a `Size`.

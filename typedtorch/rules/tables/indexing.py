@@ -21,15 +21,16 @@ from typedtorch.rules.operands import agree, equal, promoted
 from typedtorch.rules.parts import Check, Part
 from typedtorch.rules.problems import wrong_dtype, wrong_rank
 from typedtorch.rules.rule import computed, define, from_rank, section, tensor
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import (
     ELLIPSIS,
     NONE,
-    SLICE,
     ArrayValue,
     Items,
     Many,
     Scalar,
     Size,
+    Slice,
     TensorValue,
     Value,
 )
@@ -57,7 +58,6 @@ class _Step(NamedTuple):
 
 
 _PLAIN_STEPS: Final[dict[Value, _Step]] = {
-    SLICE: _Step(1, 1),
     NONE: _Step(0, 1),
     ELLIPSIS: _Step(0),
 }
@@ -83,11 +83,13 @@ def _steps(entry: Value) -> set[_Step]:
             return {_Step(0, 0, 1) if kind == "bool" else _Step(1) for kind in kinds}
         case ArrayValue(dtypes, is_scalar=True):
             return {_Step(1)} if dtypes and dtypes <= INTS else set()
-        case TensorValue(dtypes, int(rank)) | ArrayValue(dtypes, int(rank)):
+        case TensorValue(dtypes, rank=int(rank)) | ArrayValue(dtypes, rank=int(rank)):
             as_mask = {_Step(rank, 0, 1)} if not dtypes or dtypes & _MASKS else set()
             return as_mask if dtypes and dtypes <= _MASKS else as_mask | {_Step(1, 0, rank)}
         case Items(items) if all(isinstance(item, Scalar) for item in items):
             return {_Step(1, 0, 1)}
+        case Slice():
+            return {_Step(1, 1)}
         case Many(Scalar()):
             return {_Step(1, 0, 1)}
     return {_PLAIN_STEPS[entry]} if entry in _PLAIN_STEPS else set()
@@ -309,7 +311,7 @@ for _name, _parameters in (("torch", "condition input other"), ("Tensor", "input
 def _coordinates(call: Arguments) -> Value:
     """A tuple of Int64 vectors, one for each dimension."""
     rank = call.rank("input" if "input" in call.values else "condition")
-    vector = TensorValue(frozenset({"int64"}), 1)
+    vector = TensorValue(frozenset({"int64"}), of_rank(1))
     return Many(vector, is_tuple=True) if rank is None else Items((vector,) * max(rank, 1))
 
 

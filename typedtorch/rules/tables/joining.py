@@ -10,6 +10,7 @@ from typedtorch.rules.operands import equal, promoted
 from typedtorch.rules.parts import Part, Rank, labelled
 from typedtorch.rules.problems import wrong_rank
 from typedtorch.rules.rule import computed, define, from_rank, section, tensor
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import UNKNOWN, Items, Many, TensorValue, Value
 
 section("Joining and splitting")
@@ -45,7 +46,7 @@ def _concatenated(call: Arguments) -> int | None:
     # An empty vector joins a tensor of any rank, along any dimension.
     operands = (value for _, value in call.operands(_TENSORS))
     if not any(
-        isinstance(each, TensorValue) and each.rank == 1 and each.is_filled for each in operands
+        isinstance(each, TensorValue) and each.rank == 1 and each.shape[0] for each in operands
     ):
         if found == {1}:
             return 1
@@ -123,7 +124,9 @@ def _define_at_least(least: int) -> None:
             return Items(tuple(map(raised, value.items)))
         if not isinstance(value, TensorValue):
             return UNKNOWN
-        return TensorValue(value.dtypes, None if value.rank is None else max(value.rank, least))
+        return TensorValue(
+            value.dtypes, of_rank(None if value.rank is None else max(value.rank, least))
+        )
 
     @computed(f"torch.atleast_{least}d", "*tensors")
     def at_least(call: Arguments) -> Value:

@@ -25,6 +25,7 @@ from typedtorch.rules.operands import composed, equal, only, promote, promoted
 from typedtorch.rules.parts import Check, Operands, Part, Rank, Result, labelled
 from typedtorch.rules.problems import name_dtypes, wrong_rank
 from typedtorch.rules.rule import define, section
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import NONE, Scalar, TensorValue
 
 section("Losses")
@@ -142,8 +143,8 @@ def _cross_entropy(call: Arguments) -> DTypes:
     logits = call.dtypes("input") & FLOATS
     if not _ranks_differ(call) and not held.isdisjoint(FLOATS):
         probabilities = [
-            ("input", TensorValue(logits, 1)),
-            ("target", TensorValue(held & FLOATS, 1)),
+            ("input", TensorValue(logits, of_rank(1))),
+            ("target", TensorValue(held & FLOATS, of_rank(1))),
         ]
         soft = promote(call, [*probabilities, *call.operands(("weight",))])
         return soft if held <= FLOATS else soft | logits

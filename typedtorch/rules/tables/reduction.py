@@ -20,6 +20,7 @@ from typedtorch.rules.conditions import given, is_a, is_tensor, no
 from typedtorch.rules.operands import equal, promoted
 from typedtorch.rules.parts import labelled
 from typedtorch.rules.rule import computed, define, section, tensor
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import UNKNOWN, Items, Scalar, TensorValue, Value
 
 section("Reductions")
@@ -223,7 +224,9 @@ def _unique(call: Arguments) -> Value:
         return UNKNOWN
     values_rank, inverse_rank = {True: (rank, 1), False: (1, rank), None: (None, None)}[has_dim]
     values, indices = tensor(call, call.dtypes("input"), values_rank), frozenset({"int64"})
-    extras = [TensorValue(indices, inverse_rank)] * inverse + [TensorValue(indices, 1)] * counts
+    extras = [TensorValue(indices, of_rank(inverse_rank))] * inverse + [
+        TensorValue(indices, of_rank(1))
+    ] * counts
     return Items((values, *extras)) if extras else values
 
 

@@ -7,6 +7,7 @@ from inspect import Parameter
 from typing import Final
 
 from typedtorch.dtypes import DTypes
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import DTypeValue, TensorValue, Value
 from typedtorch.stub_generator.typed.cases import Case, cases_of, takes_tensor_list
 from typedtorch.stub_generator.typed.probing import (
@@ -46,7 +47,9 @@ class Plan:
         given: dict[str, Value] = {each.name: case.value for each in self.others if case}
         if self.subject:
             is_dtype = "dtype" in accepted(self.subject)
-            given[self.subject.name] = DTypeValue(dtypes) if is_dtype else TensorValue(dtypes, rank)
+            given[self.subject.name] = (
+                DTypeValue(dtypes) if is_dtype else TensorValue(dtypes, of_rank(rank))
+            )
         return given
 
     @cached_property

@@ -1,0 +1,196 @@
+"""Sizes and shapes: numbers, polynomials over symbols, and what is unknown of either."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable
+from types import EllipsisType
+from typing import Final, TypeAlias
+
+_SERIALS: Final = itertools.count()
+
+
+class _Symbol:
+    __slots__ = ("name", "serial")
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.serial = next(_SERIALS)
+
+    def __lt__(self, other: _Symbol) -> bool:
+        return self.serial < other.serial
+
+
+# A product of symbols, in order, and its coefficient. The empty product holds the constant.
+_Term: TypeAlias = tuple[tuple[_Symbol, ...], int]
+
+
+class Symbolic:
+    """A polynomial over symbols with integer coefficients. It is never a constant."""
+
+    __slots__ = ("_hash", "terms")
+
+    def __init__(self, terms: tuple[_Term, ...]) -> None:
+        self.terms: Final = terms
+        self._hash: Final = hash(terms)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Symbolic) and self.terms == other.terms
+
+    def christen(self, name: str) -> None:
+        """Names a lone symbol that has no name yet. A name is no part of equality."""
+        match self.terms:
+            case (((symbol,), 1),) if not symbol.name:
+                symbol.name = name
+
+    def __str__(self) -> str:
+        """Empty if any of its symbols has no name."""
+        if not all(symbol.name for product, _ in self.terms for symbol in product):
+            return ""
+        text = ""
+        for product, factor in sorted(self.terms, key=lambda term: (term[1] < 0, not term[0])):
+            number = [str(abs(factor))] if abs(factor) != 1 or not product else []
+            text += "-" if factor < 0 else "+"
+            text += "*".join([*number, *(symbol.name for symbol in product)])
+        return text.removeprefix("+")
+
+    def __repr__(self) -> str:
+        return f"<{str(self) or 'symbolic'}>"
+
+
+Dim: TypeAlias = int | Symbolic | None
+# `...` stands only first, for an unknown prefix of zero or more sizes.
+Shape: TypeAlias = tuple[Dim | EllipsisType, ...]
+
+ANY_SHAPE: Final[Shape] = (...,)
+# Arithmetic in a loop could grow a polynomial without end.
+_MAX_TERMS: Final = 16
+_MAX_DEGREE: Final = 8
+
+
+def fresh_symbol(name: str = "") -> Symbolic:
+    """An integer of 0 or more, distinct from every other symbol whatever its name."""
+    return Symbolic((((_Symbol(name),), 1),))
+
+
+def _terms(size: int | Symbolic) -> tuple[_Term, ...]:
+    return size.terms if isinstance(size, Symbolic) else (((), size),)
+
+
+def _collect(terms: Iterable[_Term]) -> Dim:
+    factors: dict[tuple[_Symbol, ...], int] = {}
+    for product, factor in terms:
+        factors[product] = factors.get(product, 0) + factor
+    kept = sorted(term for term in factors.items() if term[1])
+    if not kept or not kept[-1][0]:
+        return factors.get((), 0)
+    is_small = len(kept) <= _MAX_TERMS and all(len(term[0]) <= _MAX_DEGREE for term in kept)
+    return Symbolic(tuple(kept)) if is_small else None
+
+
+def add(a: Dim, b: Dim) -> Dim:
+    if a is None or b is None:
+        return None
+    if isinstance(a, int) and isinstance(b, int):
+        return a + b
+    return _collect(_terms(a) + _terms(b))
+
+
+def subtract(a: Dim, b: Dim) -> Dim:
+    return add(a, multiply(b, -1))
+
+
+def multiply(a: Dim, b: Dim) -> Dim:
+    if isinstance(a, int) and isinstance(b, int):
+        return a * b
+    if a is None or b is None:
+        return 0 if 0 in (a, b) else None
+    pairs = itertools.product(_terms(a), _terms(b))
+    return _collect((tuple(sorted(p + q)), m * n) for (p, m), (q, n) in pairs)
+
+
+def _divide(a: int | Symbolic, b: int | Symbolic) -> tuple[Dim, Dim]:
+    """The quotient and the remainder, where these are the same whatever the symbols stand for."""
+    if isinstance(b, int):
+        terms = _terms(a)
+        if b == 0 or any(factor % b for product, factor in terms if product):
+            return None, None
+        return _collect((p, factor // b) for p, factor in terms), dict(terms).get((), 0) % b
+    quotient: Dim = 0
+    rest: Dim = a
+    divisor, scale = _leading(b)
+    while rest != 0:
+        if rest is None:
+            return None, None
+        product, factor = _leading(rest)
+        left = list(product)
+        for symbol in divisor:
+            if symbol not in left or factor % scale:
+                return None, None
+            left.remove(symbol)
+        step = _collect([(tuple(left), factor // scale)])
+        quotient, rest = add(quotient, step), subtract(rest, multiply(step, b))
+    return quotient, 0
+
+
+def _leading(size: int | Symbolic) -> _Term:
+    return max(_terms(size), key=lambda term: (len(term[0]), term[0]))
+
+
+def floor_divide(a: Dim, b: Dim) -> Dim:
+    return None if a is None or b is None else _divide(a, b)[0]
+
+
+def modulo(a: Dim, b: Dim) -> Dim:
+    return None if a is None or b is None else _divide(a, b)[1]
+
+
+def are_equal(a: Dim, b: Dim) -> bool | None:
+    """False if no values of the symbols make the sizes equal, bar a 0 that empties both."""
+    if a is None or b is None:
+        return None
+    if a == b or (isinstance(a, int) and isinstance(b, int)):
+        return a == b
+    difference = subtract(a, b)
+    if not isinstance(difference, Symbolic):
+        return None if difference is None else False
+    factors = dict(difference.terms)
+    has_one_sign = len({factor > 0 for factor in factors.values()}) == 1
+    offset = factors.pop((), 0)
+    has_same_symbols = dict(_terms(a)).keys() == dict(_terms(b)).keys()
+    if has_one_sign and (offset or has_same_symbols):
+        return False
+    return False if offset % math.gcd(*factors.values()) else None
+
+
+def of_rank(rank: int | None) -> Shape:
+    return ANY_SHAPE if rank is None else (None,) * rank
+
+
+def rank_of_shape(shape: Shape) -> int | None:
+    return None if shape and shape[0] is ... else len(shape)
+
+
+def join_shapes(a: Shape, b: Shape) -> Shape:
+    """A shape that admits both. Shapes of different ranks keep the last sizes that they share."""
+    if a == b:
+        return a
+    pairs = zip(reversed(a), reversed(b), strict=False)
+    last = [x if x == y else None for x, y in pairs if x is not ... and y is not ...][::-1]
+    if len(last) == len(a) == len(b):
+        return tuple(last)
+    return (..., *itertools.dropwhile(lambda size: size is None, last))
+
+
+def name_size(size: Dim | EllipsisType) -> str:
+    return "..." if size is ... else "?" if size is None else str(size) or "?"
+
+
+def name_shape(shape: Shape) -> str:
+    """As in "(B, ?, 128)", "(..., 4)", "(3,)" and "()"."""
+    comma = "," if rank_of_shape(shape) == 1 else ""
+    return f"({', '.join(map(name_size, shape))}{comma})"
