@@ -25,7 +25,6 @@ from typedtorch.mypy_plugin import (
     internals,
     module_classes,
 )
-from typedtorch.mypy_plugin.config import Settings, SettingsError, load_settings
 from typedtorch.mypy_plugin.hooks import (
     AttributeHook,
     Hooks,
@@ -35,6 +34,7 @@ from typedtorch.mypy_plugin.scope import Shared
 from typedtorch.mypy_plugin.session import Session
 from typedtorch.mypy_plugin.tensor_types import MODULE, TypeBuilder
 from typedtorch.rules.values import State
+from typedtorch.settings import Settings, SettingsError, load_settings
 
 _Hook = TypeVar("_Hook")
 

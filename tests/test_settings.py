@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from typedtorch.mypy_plugin.config import Settings, SettingsError, load_settings
+from typedtorch.settings import Settings, SettingsError, load_settings
 
 ALL_SET = Settings(default_dtype="float64", autocast=True, parameter_dtype="bfloat16")
 INI = "[typedtorch]\ndefault_dtype = float64\nautocast = True\nparameter_dtype = bfloat16\n"
@@ -115,6 +115,6 @@ def test_a_mistake_gets_one_line(write, name, text, words):
 
 
 def test_settings_and_command_do_not_import_torch():
-    modules = "typedtorch.mypy_plugin.config, typedtorch.cli, typedtorch.check_command.run"
+    modules = "typedtorch.settings, typedtorch.cli, typedtorch.check_command.run"
     code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", code]) == 0

@@ -1,13 +1,11 @@
 """Reads the `[typedtorch]` section of mypy's config, or `[tool.typedtorch]` in pyproject.toml."""
 
 import configparser
+import os
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Final
-
-from mypy.defaults import USER_CONFIG_FILES
+from typing import Any, Final, NamedTuple
 
 from typedtorch.dtypes import ALIASES, DTypeName
 
@@ -21,8 +19,7 @@ class SettingsError(Exception):
     """A setting that cannot be used. The message is one line."""
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """What a project says about the state that types cannot see."""
 
     default_dtype: DTypeName = "float32"
@@ -30,6 +27,15 @@ class Settings:
     parameter_dtype: DTypeName | None = None
 
 
+USER_CONFIG_FILES: Final = [
+    os.path.expanduser(os.path.join(folder, name))
+    for folder, name in (
+        (os.environ.get("XDG_CONFIG_HOME"), "mypy/config"),
+        ("~", ".config/mypy/config"),
+        ("~", ".mypy.ini"),
+    )
+    if folder
+]
 _FLOAT_WIDTHS: Final = ("float32", "float64", "float16", "bfloat16")
 _DTYPE_SPELLINGS: Final[dict[str, DTypeName]] = (
     {name: name for name in _FLOAT_WIDTHS}
