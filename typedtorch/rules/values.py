@@ -25,11 +25,16 @@ class TensorValue:
 
 @dataclass(frozen=True, slots=True)
 class ArrayValue:
-    """A NumPy array or, with `is_scalar`, a NumPy scalar. Dtypes have torch's names."""
+    """A NumPy array or, with `is_scalar`, a NumPy scalar. Dtypes have torch's names.
+
+    NumPy gives a scalar for most results of rank 0, so a value of ANY_SHAPE may be either.
+    Only a scalar of int64 or float64 can have a known `value`.
+    """
 
     dtypes: DTypes | None = None
     shape: Shape = ANY_SHAPE
     is_scalar: bool = False
+    value: int | float | Symbolic | None = None
 
     @property
     def rank(self) -> int | None:
