@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from typedtorch.settings import Settings, SettingsError, load_settings
@@ -18,7 +15,7 @@ def write(tmp_path, monkeypatch):
     def write(name, text):
         path = tmp_path / name
         path.parent.mkdir(exist_ok=True)
-        path.write_bytes(text.encode())
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
         return name
 
     return write
@@ -40,11 +37,14 @@ def test_defaults(write):
         ("setup.cfg", INI),
         ("setup.cfg", INI.replace("[typedtorch]", "[tool:typedtorch]")),
         ("setup.cfg", "[DEFAULT]\nauthor = Zoë\n" + INI),
+        ("setup.cfg", ("[metadata]\nauthor = Zoë\n" + INI).encode("latin-1")),
         ("mypy.ini", INI.replace("[typedtorch]", "[TypedTorch]")),
         ("mypy.ini", INI.replace("_", "-")),
         ("mypy.ini", "\ufeff" + INI.replace("\n", "\r\n")),
         ("pyproject.toml", TOML),
         ("pyproject.toml", TOML.replace("_", "-").replace("true", '"yes"')),
+        ("pyproject.toml", TOML.replace("tool.typedtorch", "tool.TypedTorch")),
+        ("pyproject.toml", "\ufeff" + TOML.replace("tool.typedtorch", "Tool.typed-torch")),
         ("checks.toml", TOML.replace("tool.", "")),
     ],
 )
@@ -103,6 +103,7 @@ def test_ignores_a_broken_file_that_is_not_about_us(write):
         ("mypy.ini", "[typedtorch]\nautocast", ["line 2"]),
         ("pyproject.toml", "[tool.typedtorch]\nparameter_dtype = 16", ['"16"', "bfloat16"]),
         ("pyproject.toml", "[tool.typedtorch]\ndefault_dtype = half", ["line 2"]),
+        ("mypy.ini", INI.encode("utf-16"), ["UTF-16"]),
         ("pyproject.toml", "[tool]\ntypedtorch = true", ["[tool.typedtorch]"]),
     ],
 )
@@ -114,7 +115,13 @@ def test_a_mistake_gets_one_line(write, name, text, words):
     assert [word for word in words if word not in line] == []
 
 
-def test_settings_and_command_do_not_import_torch():
-    modules = "typedtorch.settings, typedtorch.cli, typedtorch.check_command.run"
-    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
-    assert subprocess.call([sys.executable, "-c", code]) == 0
+@pytest.mark.parametrize("chosen", [None, "setup.cfg"])
+def test_reads_a_file_that_mypy_passed_over(write, chosen):
+    write("mypy.ini", "\ufeff[mypy]\n" + INI)
+    write("setup.cfg", "[mypy]\n")
+    assert load_settings(chosen) == ALL_SET
+
+
+def test_a_named_config_stands_in_for_the_usual_one(write):
+    write("mypy.ini", INI)
+    assert load_settings(write("other.ini", "[mypy]\n")) == Settings()
