@@ -70,6 +70,17 @@ class Project:
         folder = os.path.dirname(file)
         return self._folders.is_package(folder) and self._layout.top_package(folder) is not None
 
+    def is_installed(self, file: str) -> bool:
+        return self._layout.is_installed(os.path.dirname(file))
+
+    def module_names(self, file: str) -> list[str]:
+        """Each dotted name under which the project may import the file."""
+        module = os.path.splitext(file)[0].removesuffix(f"{os.sep}__init__")
+        roots = (os.path.join(root, "") for root in self._layout.roots(os.path.dirname(file)))
+        return [
+            module[len(root) :].replace(os.sep, ".") for root in roots if module.startswith(root)
+        ]
+
     def _find_shadow(self, name: str, importer: str) -> Location | None:
         """A script's neighbour hides the standard library's module of the same name."""
         folder = os.path.dirname(importer)

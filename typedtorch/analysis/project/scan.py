@@ -6,8 +6,8 @@ from typing import Final, NamedTuple
 from typedtorch.analysis.project.path_edits import added_folders
 from typedtorch.analysis.project.sources import Unreadable, read_text
 from typedtorch.dtypes import ALIASES
+from typedtorch.settings import FLOAT_WIDTHS
 
-DEFAULT_DTYPES: Final = frozenset({"float32", "float64", "float16", "bfloat16"})
 # These run a model under autocast if their configuration says so.
 _TRAINERS: Final = frozenset(
     {
@@ -90,7 +90,7 @@ def _default_dtypes(text: str) -> frozenset[str]:
             continue
         literal = re.fullmatch(_LITERAL_DTYPE, match[1] or "")
         name = literal[1].lower() if literal else ""
-        if (dtype := ALIASES.get(name, name)) not in DEFAULT_DTYPES:
-            return DEFAULT_DTYPES
+        if (dtype := ALIASES.get(name, name)) not in FLOAT_WIDTHS:
+            return frozenset(FLOAT_WIDTHS)
         dtypes.add(dtype)
     return frozenset(dtypes)

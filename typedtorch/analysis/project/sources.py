@@ -3,12 +3,18 @@
 import ast
 import sys
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.util import decode_source
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeAlias
 
 MAX_CHARACTERS: Final = 4_000_000
 # Python compiles what is nested some 3,000 deep under its default recursion limit.
 _PARSER_RECURSION_LIMIT: Final = 1000
+
+# Given a file and its content, which is None if it could not be read.
+Watcher: TypeAlias = Callable[[str, bytes | None], None]
+_watchers: Final[list[Watcher]] = []
 
 
 class Unreadable(Exception):
@@ -40,11 +46,7 @@ def read_source(path: str) -> Source:
 
 def read_text(path: str) -> tuple[str, tuple[Cell, ...]]:
     """The file's code, and for a notebook where each cell starts in it."""
-    try:
-        with open(path, "rb") as file:
-            data = file.read()
-    except OSError as error:
-        raise Unreadable(1, error.strerror or str(error)) from None
+    data = read_bytes(path)
     if is_notebook(path):
         from typedtorch.analysis.project.notebooks import read_notebook
 
@@ -54,6 +56,29 @@ def read_text(path: str) -> tuple[str, tuple[Cell, ...]]:
     if len(text) > MAX_CHARACTERS:
         raise Unreadable(1, f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
     return text, cells
+
+
+def read_bytes(path: str) -> bytes:
+    data = None
+    try:
+        with open(path, "rb") as file:
+            data = file.read()
+    except OSError as error:
+        raise Unreadable(1, error.strerror or str(error)) from None
+    finally:
+        for watch in _watchers:
+            watch(path, data)
+    return data
+
+
+@contextmanager
+def watching_reads(watch: Watcher) -> Iterator[None]:
+    """Shows `watch` each file as it is read, so that a cache knows what a result was made from."""
+    _watchers.append(watch)
+    try:
+        yield
+    finally:
+        _watchers.remove(watch)
 
 
 def is_notebook(path: str) -> bool:
