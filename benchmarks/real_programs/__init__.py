@@ -1,0 +1,1 @@
+"""Measures a checker on released torch programs. README.md gives the method."""

@@ -1,0 +1,58 @@
+"""The programs of each batch, and their sources from PyPI."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Final
+
+from ..workspace import Library, Workspace
+from .sources import DRIVER, Sources
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+BATCHES: Final = ("first", "second", "third", "fourth")
+_FOLDER: Final = Path(__file__).parent / "batches"
+
+
+class Releases(Workspace):
+    def locate(self, release: str) -> Path:
+        """The folder of NAME==VERSION, installed on first use. It may hold a namespace package."""
+        library = Library.parse(release)
+        target = self.folder / str(library)
+        if not target.exists():
+            self._install(library, target)
+        return target
+
+
+@dataclass(frozen=True)
+class Program:
+    """One table of a batch's programs.toml."""
+
+    batch: str
+    name: str
+    field: str
+    package: str
+    files: Sequence[str]
+    empty: Sequence[str] = ()
+    absent: Sequence[str] = ()
+    deps: Sequence[str] = ()
+
+    @property
+    def driver(self) -> Path:
+        return _FOLDER / self.batch / "drivers" / f"{self.name}.py"
+
+    def fetch(self, releases: Releases) -> Sources:
+        release = releases.locate(self.package)
+        files = {file: (release / file).read_bytes() for file in self.files}
+        files |= dict.fromkeys(self.empty, b"")
+        files[DRIVER] = self.driver.read_bytes()
+        return Sources(files, self.absent, [releases.locate(dep) for dep in self.deps])
+
+
+def load_programs(batch: str) -> list[Program]:
+    tables = tomllib.loads((_FOLDER / batch / "programs.toml").read_text(encoding="utf-8"))
+    return [Program(batch, name, **table) for name, table in tables.items()]
