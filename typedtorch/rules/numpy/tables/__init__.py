@@ -1,0 +1,1 @@
+"""The rules of NumPy's functions, methods and operators, by the sections of its manual."""
