@@ -61,7 +61,7 @@ def _in_common(operands: Iterable[Iterable[DTypes]]) -> set[DTypes]:
     """For each way of choosing one set of holders for every operand, those that hold them all."""
     found = {frozenset(EVERY)}
     for options in operands:
-        found = {held & option for option in options for held in found}
+        found = {held & option for option in set(options) for held in found}
     return found
 
 
@@ -91,20 +91,27 @@ def _fits(value: complex, dtype: DTypeName) -> bool:
     return limit is None or (abs(value.real) < limit and abs(value.imag) < limit)
 
 
-def _holders_by_value(scalar: Operand) -> Iterator[DTypes]:
+def _holders_by_value(scalar: Operand, meets_unsigned: bool) -> Iterator[DTypes]:
+    """With an unsigned array, some ufuncs take 300 for an int16 and others for a uint16."""
     kind = KIND[scalar.dtype]
     for value in _SAMPLES[kind] if scalar.value is None else (scalar.value,):
         if scalar.value is not None or _fits(value, scalar.dtype):
             fitting = [dtype for dtype in EVERY if KIND[dtype] == kind and _fits(value, dtype)]
             yield holders(scalar.dtype).union(*map(holders, fitting))
+            if meets_unsigned and (unsigned := [dtype for dtype in fitting if dtype[0] == "u"]):
+                yield holders(unsigned[0])
 
 
 def _in_numpy_1(operands: Sequence[Operand]) -> set[DTypes]:
     """A scalar counts by its value, unless it is of a higher kind than every array."""
-    level = max((_LEVEL[each.dtype] for each in operands if each.has_dims), default=-1)
-    by_value = level >= 0 and all(min(_LEVEL[each.dtype], 2) <= level for each in operands)
+    arrays = [each.dtype for each in operands if each.has_dims]
+    level = max((_LEVEL[dtype] for dtype in arrays), default=-1)
+    by_value = all(min(_LEVEL[each.dtype], 2) <= level for each in operands)
+    has_unsigned = any(dtype[0] == "u" for dtype in arrays)
     return _in_common(
-        _holders_by_value(each) if by_value and not each.has_dims else [holders(each.dtype)]
+        _holders_by_value(each, has_unsigned)
+        if by_value and not each.has_dims
+        else [holders(each.dtype)]
         for each in operands
     )
 

@@ -17,7 +17,7 @@ from typedtorch.rules.numpy.shapes import broadcast, element_count, inserted
 from typedtorch.rules.numpy.ufuncs import Ufunc
 from typedtorch.rules.numpy.unsupported import Unsupported
 from typedtorch.rules.sizes import ANY_SHAPE, Dim, Symbolic
-from typedtorch.rules.values import NONE, ArrayValue, Items, Value
+from typedtorch.rules.values import NONE, ArrayValue, Items, Scalar, Value
 
 
 @rule("zeros ones empty ndarray", "shape dtype * order")
@@ -68,21 +68,17 @@ def _range_length(call: NumpyArguments) -> Dim:
 @rule("linspace", "start stop num endpoint * dtype axis")
 @rule("logspace", "start stop num endpoint * dtype")
 def _linspace(call: NumpyArguments) -> Value:
-    start, stop = call.converted("start"), call.converted("stop")
-    dtypes = each(Ufunc().dtypes(call["start"], call["stop"]), AVERAGED)
-    if not start.shape or not stop.shape or ANY_SHAPE in (start.shape, stop.shape):
-        # NumPy 1 first turns each bound of rank 0 into a double.
-        dtypes = either(dtypes, Ufunc().dtypes(*(_doubled(bound) for bound in (start, stop))))
+    """NumPy 1 first multiplies each bound by 1.0, and NumPy 2 promotes them as they are."""
+    start, stop = call.array("start"), call.array("stop")
+    in_numpy_1 = Ufunc().dtypes(_times_one(start), _times_one(stop))
+    dtypes = either(in_numpy_1, each(Ufunc().dtypes(call["start"], call["stop"]), AVERAGED))
     rows = broadcast(start.shape, stop.shape)
     shape = inserted(rows, call.one_axis(default=0), call.one_size("num", 50))
     return ArrayValue(call.dtype_or(dtypes), shape)
 
 
-def _doubled(bound: ArrayValue) -> ArrayValue:
-    dtypes = each(bound.dtypes, AVERAGED)
-    if bound.shape in ((), ANY_SHAPE):
-        dtypes = either(dtypes, promote(dtypes, FLOAT64))
-    return ArrayValue(dtypes, bound.shape)
+def _times_one(bound: ArrayValue) -> ArrayValue:
+    return ArrayValue(Ufunc().dtypes(bound, Scalar(frozenset({"float"}), 1.0)), bound.shape)
 
 
 @rule("meshgrid", "x1 x2 x3 x4 * indexing copy")

@@ -141,6 +141,8 @@ def _take_along_axis(call: NumpyArguments) -> Value:
 @rule("insert", "arr obj values axis")
 def _delete(call: NumpyArguments) -> Value:
     arr = call.array("arr")
+    if arr.shape in ((), ANY_SHAPE):
+        return array_or_scalar(arr.dtypes, ANY_SHAPE)
     if call["axis"] in (NONE, UNKNOWN):
         return ArrayValue(arr.dtypes, (None,) if call["axis"] == NONE else (..., None))
     return ArrayValue(arr.dtypes, resized(arr.shape, call.one_axis(), None))

@@ -174,12 +174,10 @@ def _solve(call: NumpyArguments) -> Value:
 def _cov(call: NumpyArguments) -> Value:
     """A single variable gives a result of rank 0."""
     m, by_row = call.converted("m"), call.flag("rowvar", True)
-    count = None if by_row is None or m.rank != 2 else size_at(m.shape, 0 if by_row else 1)
-    is_plain = (
-        isinstance(count, int) and count > 1 and (by_row or size_at(m.shape, 0) not in (1, None))
-    )
+    is_table = m.rank == 2 and all(isinstance(size, int) and size > 1 for size in m.shape)
+    count = None if by_row is None else size_at(m.shape, 0 if by_row else 1)
     dtypes = either(promote(m.dtypes, FLOAT64), FLOAT64)
-    return array_or_scalar(dtypes, (count, count) if is_plain else ANY_SHAPE)
+    return array_or_scalar(dtypes, (count, count) if is_table else ANY_SHAPE)
 
 
 @rule("fft.fft fft.ifft fft.rfft", "a n axis norm")

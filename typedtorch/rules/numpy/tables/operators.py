@@ -43,7 +43,7 @@ def _power(base: Value, exponent: Value) -> Value:
         kept = each(
             kept, {dtype: one_of("float64") for dtype in base.dtypes or () if "int" in dtype}
         )
-    return array_or_scalar(either(result.dtypes, kept), result.shape)
+    return array_or_scalar(either(result.dtypes, kept), result.shape or ANY_SHAPE)
 
 
 _ARITHMETIC: Final[dict[str, _Operation]] = {
