@@ -1,5 +1,6 @@
 """Builds the wheel, installs it into a new environment, and uses it away from the checkout."""
 
+import importlib.metadata
 import re
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 
@@ -96,6 +98,20 @@ def test_wheel_holds_the_package_and_every_stub(wheel):
     }
     assert shipped == sources
     assert {"typedtorch/py.typed", "torch-stubs/py.typed", "typedtorch-stubs/py.typed"} <= shipped
+
+
+def test_installing_replaces_neither_torch_nor_mypy(wheel):
+    (distribution,) = importlib.metadata.distributions(path=[str(wheel)])
+    requirements = map(Requirement, distribution.requires)
+    installed = {r.name for r in requirements if not r.marker or r.marker.evaluate({"extra": ""})}
+    assert installed and not installed & {"torch", "mypy"}
+
+
+def test_writing_stubs_without_torch_gets_one_line(tmp_path):
+    program = "import sys; sys.modules['torch'] = None; from typedtorch.cli import main; main()"
+    result = run(sys.executable, "-c", program, "stubs", cwd=tmp_path)
+    (line,) = result.stderr.splitlines()
+    assert "torch is not installed" in line
 
 
 def test_bugs_are_reported_and_their_repairs_pass(environment, project):

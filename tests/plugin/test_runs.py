@@ -164,10 +164,17 @@ def test_checking_imports_neither_torch_nor_the_program(project):
     assert subprocess.run([sys.executable, "-c", script], cwd=project, check=False).returncode == 0
 
 
-@pytest.mark.parametrize(("version", "lines"), [("2.5.0", 0), ("3.1.0+dev.abc", 1), ("1.4", 1)])
+@pytest.mark.parametrize(("version", "lines"), [("2.5.0", 0), ("3.1.0+dev.abc", 1)])
 def test_an_untested_mypy_gets_one_line(version, lines, capsys):
     plugin(version)
     assert capsys.readouterr().err.count("untested") == lines
+
+
+def test_a_mypy_that_is_too_old_gets_one_error(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        plugin("1.15.0")
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "needs mypy 2.0 or newer, and found 1.15.0" in line
 
 
 @pytest.mark.parametrize("flag", ["--allow-redefinition", "--no-strict-optional"])

@@ -1,5 +1,6 @@
 """`typedtorch stubs`: stubs for the user's own torch, with its docstrings."""
 
+import importlib.util
 import sys
 from pathlib import Path
 
@@ -36,6 +37,8 @@ def _generate_for_untested(version: str) -> Files:
 
 def write_user_stubs(folder: Path = Path("typings")) -> Path:
     """Write the package `torch` into `folder`, and return its path."""
+    if importlib.util.find_spec("torch") is None:
+        raise StubsError("torch is not installed, and the stubs are written from it")
     package = folder / "torch"
     try:
         check_writable(package)
