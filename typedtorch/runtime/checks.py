@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 import types
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, Final, TypeGuard, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Final, TypeGuard, overload
 
 import torch
 from torch.fx.proxy import Proxy, TraceError
+from typing_extensions import TypeVar
 
 from typedtorch.runtime import tensor_types
 from typedtorch.runtime.matcher_builder import MatcherBuilder
@@ -20,9 +21,10 @@ if TYPE_CHECKING:
 
     from typedtorch.runtime.markers import DType
 
-_T = TypeVar("_T")
-_D = TypeVar("_D", bound="DType")
-_Shape = TypeVar("_Shape", bound=tuple[int, ...])
+# A mypy that does not know `TypeForm` would infer `Never`, and skip the code after the call.
+_T = TypeVar("_T", default=Any)
+_D = TypeVar("_D", bound="DType", default=Any)
+_Shape = TypeVar("_Shape", bound=tuple[int, ...], default=Any)
 
 # torch.compile can trace a matcher that it finds in a module, but not one that it is handed.
 _MATCHERS: Final = types.ModuleType(f"{__name__}.matchers")
