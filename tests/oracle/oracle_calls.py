@@ -137,25 +137,25 @@ def to_value(value, is_result=False):
 
     match value:
         case torch.Tensor():
-            return values.TensorValue(only(value.dtype), of_rank(value.dim()))
-        case np.ndarray() | np.generic():
-            return values.ArrayValue(
-                only(value.dtype), of_rank(value.ndim), isinstance(value, np.generic)
+            return values.TensorValue(
+                only(value.dtype), of_rank(value.dim()) if value.is_nested else tuple(value.shape)
             )
+        case np.ndarray() | np.generic():
+            return values.ArrayValue(only(value.dtype), value.shape, isinstance(value, np.generic))
         case bool() | int() | float() | complex():
-            is_literal = not is_result and value == value
+            is_literal = type(value) is int or (not is_result and value == value)
             return values.Scalar(frozenset({type(value).__name__}), value if is_literal else None)
         case torch.dtype():
             return values.DTypeValue(only(value))
         case torch.Size():
-            return values.Size(of_rank(len(value)))
+            return values.Size(tuple(value))
         case list() | tuple():
             items = tuple(to_value(item, is_result) for item in value)
             return values.Items(items, isinstance(value, tuple))
         case str():
             return values.Text(value)
         case slice():
-            return values.Slice()
+            return values.Slice(*map(to_value, (value.start, value.stop, value.step)))
         case torch.device():
             return values.DEVICE
     return values.NONE if value is None else values.ELLIPSIS if value is ... else values.OBJECT

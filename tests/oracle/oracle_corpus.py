@@ -23,6 +23,7 @@ from typedtorch.rules.values import (
     Many,
     Scalar,
     Size,
+    Slice,
     TensorValue,
     Value,
 )
@@ -75,6 +76,20 @@ class Program(NamedTuple):
     lines: tuple[Line, ...]
 
 
+class Built(NamedTuple):
+    """A layer's constructor call, and the attributes that it left."""
+
+    name: str
+    options: Call
+    attributes: dict[str, Value]
+
+
+class Sizes(NamedTuple):
+    ops: list[Case]
+    layers: list[Case]
+    built: list[Built]
+
+
 def _generate(script, *arguments):
     # Importing torch's op database freezes `torch.backends`, so it gets a process of its own.
     with tempfile.TemporaryDirectory() as folder:
@@ -93,6 +108,12 @@ def calls(samples_per_op=6):
 @cache
 def layers():
     return _generate("oracle_modules.py")
+
+
+@cache
+def sizes():
+    """Ops and layers on samples of many sizes, and with one size or integer changed."""
+    return _generate("oracle_sizes.py")
 
 
 @cache
@@ -146,6 +167,17 @@ def module_text(items, **known):
     return "\n".join(text) + "\n", subjects
 
 
+def map_values(value, change):
+    """Applies `change` to every value inside sequences and slices."""
+    if isinstance(value, Items):
+        return Items(tuple(map_values(item, change) for item in value.items), value.is_tuple)
+    if isinstance(value, Many):
+        return Many(map_values(value.element, change), value.is_tuple)
+    if isinstance(value, Slice):
+        return Slice(*map(change, (value.start, value.stop, value.step)))
+    return change(value)
+
+
 def pairs(inferred, actual):
     """Matches each tensor or number that torch returned with what was inferred for it.
 
@@ -167,14 +199,24 @@ def admits(inferred, actual):
     return all(_admits_one(*pair) for pair in pairs(inferred, actual))
 
 
+def admits_shape(inferred, actual):
+    is_open = inferred[:1] == (...,)
+    sizes = inferred[is_open:]
+    if len(sizes) > len(actual) or (len(sizes) < len(actual) and not is_open):
+        return False
+    return all(size in (None, real) for size, real in zip(sizes[::-1], actual[::-1], strict=False))
+
+
 def _admits_one(inferred, actual):
     if inferred == UNKNOWN:
         return True
     if type(inferred) is not type(actual):
         return False
     if isinstance(actual, TensorValue | ArrayValue | DTypeValue):
-        has_rank = getattr(inferred, "rank", None) in (None, getattr(actual, "rank", None))
-        return has_rank and (inferred.dtypes is None or actual.dtypes <= inferred.dtypes)
+        has_shape = admits_shape(getattr(inferred, "shape", ()), getattr(actual, "shape", ()))
+        return has_shape and (inferred.dtypes is None or actual.dtypes <= inferred.dtypes)
     if isinstance(actual, Scalar):
-        return actual.kinds <= inferred.kinds
-    return inferred in (actual, Size())
+        return actual.kinds <= inferred.kinds and inferred.value in (None, actual.value)
+    if isinstance(actual, Size):
+        return admits_shape(inferred.shape, actual.shape)
+    return inferred == actual

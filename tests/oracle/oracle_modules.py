@@ -14,8 +14,6 @@ from torch.testing._internal.common_modules import module_db
 
 from typedtorch.rules import has_layer_rule
 
-SAMPLES_PER_LAYER = 5
-
 
 def own_inputs():
     """Class name, constructor arguments and `forward` arguments for what the database lacks."""
@@ -43,7 +41,7 @@ def own_inputs():
     yield "TransformerDecoder", (nn.TransformerDecoderLayer(4, 2, 4), 1), (signal, signal)
 
 
-def samples():
+def samples(limit=5):
     """The constructor's call and that of `forward`."""
     for info in module_db:
         name = f"nn.{info.module_cls.__name__}"
@@ -51,7 +49,7 @@ def samples():
         found = info.module_inputs_func(
             info, device="cpu", dtype=dtype, requires_grad=False, training=True
         )
-        for each in found[:: -(-len(found) // SAMPLES_PER_LAYER)] if has_layer_rule(name) else ():
+        for each in found[:: -(-len(found) // limit)] if has_layer_rule(name) else ():
             yield tuple(
                 Sample(name, tuple(part.args), part.kwargs)
                 for part in (each.constructor_input, each.forward_input)

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from oracle_corpus import admits, pairs
+from oracle_corpus import admits, map_values, pairs
 
 from typedtorch.dtypes import FAMILIES
 from typedtorch.rules import evaluate, evaluate_layer
@@ -126,17 +126,10 @@ def family_of(dtypes):
     return next((members for members in FAMILIES.values() if dtypes <= members), dtypes)
 
 
-def _each_leaf(change):
-    def apply(value):
-        if isinstance(value, Items):
-            return Items(tuple(map(apply, value.items)), value.is_tuple)
-        return change(value)
-
-    return apply
-
-
 def _each_tensor(change):
-    return _each_leaf(lambda value: change(value) if isinstance(value, TensorValue) else value)
+    return lambda whole: map_values(
+        whole, lambda value: change(value) if isinstance(value, TensorValue) else value
+    )
 
 
 def _without_literal(value):

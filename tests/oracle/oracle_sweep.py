@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from oracle_calls import AUTOCAST, STATE, Sample, exists
+from oracle_corpus import map_values
 from oracle_names import public_names
 from oracle_samples import own_samples
 from torch._subclasses import FakeTensorMode
@@ -21,7 +22,8 @@ from torch.testing._internal.common_methods_invocations import op_db
 
 from typedtorch.rules import has_rule, parameters
 from typedtorch.rules.forms import forms
-from typedtorch.rules.values import Items, Scalar
+from typedtorch.rules.sizes import of_rank
+from typedtorch.rules.values import Items, Scalar, Slice
 
 COMMON = (
     *(torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64),
@@ -52,11 +54,24 @@ NO_KERNEL = re.compile(
 )
 
 
+def without_sizes(value):
+    def change(leaf):
+        if hasattr(leaf, "shape"):
+            return replace(leaf, shape=of_rank(len(leaf.shape)))
+        return leaf
+
+    return Slice() if isinstance(value, Slice) else map_values(value, change)
+
+
 def outline(value):
     """What makes a sample worth running: its ranks, flags and strings, but not its sizes."""
     if isinstance(value, Items):
         return tuple(map(outline, value.items))
-    return value.kinds if isinstance(value, Scalar) and value.kinds != {"bool"} else value
+    return (
+        value.kinds
+        if isinstance(value, Scalar) and value.kinds != {"bool"}
+        else without_sizes(value)
+    )
 
 
 def spread(samples, limit):
@@ -96,9 +111,8 @@ def database_samples(device):
     return samples
 
 
-def all_samples(device, limit):
+def all_samples(listed, limit):
     """A name with no samples of its own borrows those of another name for the same rule."""
-    listed = database_samples(device)
     own = defaultdict(list)
     for sample in own_samples():
         declared = [each.on_cuda for each in listed.get(sample.op, [])] or [frozenset()]
@@ -285,7 +299,7 @@ def under_cuda_autocast(sample):
 
 
 def sweep(device, limit):
-    samples = all_samples(device, limit)
+    samples = all_samples(database_samples(device), limit)
     cases = {}
     for found in samples.values():
         outlines = set()
@@ -311,7 +325,9 @@ def sweep(device, limit):
 
 def record(cases, case):
     """A call fails only if it fails for every sample and device with these types."""
-    key = case.op, case.call, case.kind == "CUDA autocast"
+    kwargs = tuple((keyword, without_sizes(value)) for keyword, value in case.call.kwargs)
+    call = replace(case.call, args=tuple(map(without_sizes, case.call.args)), kwargs=kwargs)
+    key = case.op, call, case.kind == "CUDA autocast"
     if key not in cases or (cases[key].error and not case.error):
         cases[key] = case
 

@@ -58,7 +58,12 @@ def test_no_name_has_both_a_rule_and_a_reason():
 
 
 def test_every_rule_names_something_that_torch_has():
-    names = {name for rule in rules() for name in rule.names if not name.startswith("layer.")}
+    names = {
+        name
+        for rule in rules()
+        for name in rule.names
+        if not name.startswith(("layer.", "einops."))
+    }
     absent = {name for name in names if not any(map(exists, full_names(name)))}
     assert absent <= SINCE_TORCH_2_14
 

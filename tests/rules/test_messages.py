@@ -32,7 +32,7 @@ ERRORS = [
     ("Tensor.__iadd__", (t("int64"), 0.5), "dtype", "`+=` cannot write its Float32 result into"),
     ("Tensor.clamp_", (t("int64"), 0, t("float32", 0)), "dtype", "`clamp_` cannot write"),
     ("torch.mm", (t("float64"), t("float32")), "dtype", "convert `input` with `.float()`"),
-    ("torch.mm", (t("float32"), t("float16")), "dtype", "set `autocast = true`"),
+    ("torch.mm", (t("float32"), t("float16")), "dtype", "convert `mat2` with `.float()`"),
     ("torch.allclose", (t("float32"), t("float64")), "dtype", "needs equal dtypes"),
     ("Tensor.dot", (t(None, 2), t(None, 1)), "rank", "`input` of rank 1, but it has rank 2"),
     ("Tensor.__getitem__", (t(), (Slice(), t("float32"))), "dtype", "`index` is Float32; convert"),

@@ -101,4 +101,4 @@ def test_hidden_options_may_remove_a_layers_weights_or_change_its_result():
 
 def test_a_recurrent_layer_may_be_given_a_packed_sequence():
     result = evaluate_layer("nn.GRU", call(2, 2), FLOAT32, call(UNKNOWN)).result
-    assert result == Items((UNKNOWN, TensorValue(FLOAT32)))
+    assert result == Items((UNKNOWN, TensorValue(FLOAT32, (..., 2))))

@@ -67,6 +67,11 @@ class Judgement:
             self.result = TensorValue(filled.dtypes, of_rank(either.rank))
 
     def _apply(self, operands: TypeReader) -> Outcome:
+        outcome = self._apply_in_each_state(operands)
+        is_of_size = outcome.problem and outcome.problem.code == "torch-size"
+        return Outcome() if is_of_size else outcome
+
+    def _apply_in_each_state(self, operands: TypeReader) -> Outcome:
         call = self._read_call(ExpressionReader(self.scope, self.checker, operands))
         if len(self._states) == 1 and call.state is self._states[0]:
             return self._rule(call)

@@ -31,6 +31,7 @@ from typedtorch.mypy_plugin.tensor_types import (
     rank_of,
     unless_empty,
 )
+from typedtorch.rules.sizes import of_rank
 from typedtorch.rules.values import (
     DEVICE,
     ELLIPSIS,
@@ -133,7 +134,7 @@ class TypeReader:
             dtypes = self._read_marker(typ.args[0])
             if fullname == DTYPE:
                 return DTypeValue(dtypes)
-            return _tensor_value(dtypes, rank_of(typ.args[1]))
+            return _tensor_value(dtypes, of_rank(rank_of(typ.args[1])))
         if typ.last_known_value:
             return self.read(typ.last_known_value, depth)
         if fullname in _SEQUENCES:

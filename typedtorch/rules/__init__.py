@@ -1,16 +1,20 @@
 """The rules of torch's ops, as plain Python: neither torch nor mypy is imported here."""
 
-from typedtorch.rules.distributions import sample_value
+from typedtorch.rules.distributions import distribution_member, sample_value
 from typedtorch.rules.engine import evaluate
+from typedtorch.rules.fields import result_fields
 from typedtorch.rules.forms import has_rule, op_names, parameters
-from typedtorch.rules.layers import evaluate_layer, has_layer_rule
+from typedtorch.rules.layers import evaluate_layer, has_layer_rule, layer_attributes
 
 __all__ = [
+    "distribution_member",
     "evaluate",
     "evaluate_layer",
     "has_layer_rule",
     "has_rule",
+    "layer_attributes",
     "op_names",
     "parameters",
+    "result_fields",
     "sample_value",
 ]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Final
 
 from typedtorch.dtypes import ALL, COMPLEX, DTypes
 from typedtorch.rules.problems import name_dtypes
 from typedtorch.rules.promotion import KIND, number_dtype
-from typedtorch.rules.sizes import Symbolic
+from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, Symbolic, rank_of_shape
 from typedtorch.rules.values import (
     NONE,
     UNKNOWN,
@@ -36,19 +37,26 @@ _FIRST_PARAMETER_KEYWORDS: Final = frozenset({"input", "self", "tensor", "x", "x
 
 
 class Signature:
-    """Parameter names, such as "input *size" or "input dim * dtype".
+    """Parameter names, such as "input *size" or "input dim=-1 * dtype".
 
     As in Python, names after a star are keyword-only. A final "..." stands for further parameters
-    that have no bearing on the rule.
+    that have no bearing on the rule, and "**" for any keywords, which `keyword_key` finds.
     """
 
     def __init__(self, text: str) -> None:
-        words = text.split()
+        words = [word.partition("=")[0] for word in text.split()]
+        self._text = text
+        self.takes_keywords = "**" in words
         self.takes_more = "..." in words
-        self.names = tuple(word.lstrip("*") for word in words if word not in ("*", "..."))
+        self.names = tuple(word.lstrip("*") for word in words if word not in ("*", "**", "..."))
         star = next((at for at, word in enumerate(words) if word[0] == "*"), len(self.names))
         self.positional = self.names[:star]
-        self.variadic = "".join(word[1:] for word in words if word[0] == "*")
+        self.variadic = "".join(word.lstrip("*") for word in words if word[0] == "*")
+
+    @cached_property
+    def defaults(self) -> dict[str, Value]:
+        stated = (word.partition("=") for word in self._text.split() if "=" in word)
+        return {name: _literal(text) for name, _, text in stated}
 
     def bind(self, call: Call) -> dict[str, Value] | None:
         """None if the call does not fit. Whatever an open call may hide is UNKNOWN."""
@@ -62,6 +70,9 @@ class Signature:
         elif rest and not self.takes_more:
             return None
         for keyword, value in call.kwargs:
+            if self.takes_keywords and keyword not in self.names:
+                bound[keyword_key(keyword)] = value
+                continue
             name = self._declared_name(keyword)
             if name in bound and name != self.variadic:
                 return None
@@ -71,8 +82,8 @@ class Signature:
                 return None
         if call.is_open:
             hidden = (*self.names, "out") if call.starred is None else self.positional
-            return dict.fromkeys(hidden, UNKNOWN) | bound
-        return bound
+            bound = dict.fromkeys(hidden, UNKNOWN) | bound
+        return bound | {key: value for key, value in self.defaults.items() if key not in bound}
 
     def _declared_name(self, keyword: str) -> str:
         if keyword in self.names or not self.names:
@@ -80,6 +91,24 @@ class Signature:
         if keyword in _FIRST_PARAMETER_KEYWORDS:
             return self.names[0]
         return _NUMPY_KEYWORDS.get(keyword, keyword)
+
+
+def keyword_key(keyword: str) -> str:
+    """Keeps a keyword of the user's choice apart from `out`, `dtype` and their like."""
+    return f"**{keyword}"
+
+
+def _literal(text: str) -> Value:
+    """A default as a signature writes it. A word needs no quotes."""
+    if text in ("True", "False"):
+        return Scalar(frozenset({"bool"}), text == "True")
+    if text[0].isalpha():
+        return NONE if text == "None" else Text(text)
+    return (
+        integer(int(text))
+        if text.lstrip("-").isdigit()
+        else Scalar(frozenset({"float"}), float(text))
+    )
 
 
 def _open_sizes(listed: tuple[Value, ...], starred: Value | None) -> Value:
@@ -96,6 +125,8 @@ class Arguments:
         self.values = values
         self.state = state
         self.is_vague = False
+        # What the checks so far have shown of the shapes of operands.
+        self.refined: dict[str, Shape] = {}
         self.warning: Problem | None = None
 
     def __getitem__(self, name: str) -> Value:
@@ -125,19 +156,24 @@ class Arguments:
             return default
         return value.value if isinstance(value, Text) else None
 
+    def size(self, name: str, default: Dim = None) -> Dim:
+        return default if self[name] == NONE else size_of(self[name])
+
+    def sizes(self, name: str) -> Shape:
+        return sizes_of(self[name])
+
     def count(self, name: str) -> int | None:
-        """How many sizes or dims an argument lists; a lone integer is one."""
-        match self[name]:
-            case Items(items):
-                return len(items)
-            case Size(length=length):
-                return length
-            case Scalar() | TensorValue(rank=0) | ArrayValue(is_scalar=True):
-                return 1
-        return None
+        return rank_of_shape(self.sizes(name))
+
+    def integers(self, name: str) -> tuple[int | None, ...] | None:
+        sizes = self.sizes(name)
+        return None if ... in sizes else tuple(s if isinstance(s, int) else None for s in sizes)
+
+    def shape(self, name: str) -> Shape:
+        return self.refined[name] if name in self.refined else shape_of(self[name])
 
     def rank(self, name: str) -> int | None:
-        return rank_of(self[name])
+        return rank_of_shape(self.shape(name))
 
     def dtypes(self, name: str) -> DTypes:
         return self.dtypes_of(self[name])
@@ -171,20 +207,47 @@ class Arguments:
 
     def mention(self, name: str) -> str:
         """Operators have no parameter names that a user would know."""
-        if self.op.startswith("`") and not self.op[1].isalpha():
+        if self.op.startswith("`") and not self.op[1].isalpha() and " " not in name:
             if len(self.values) < 2:
                 return "the tensor" if name == "input" else f"the {name}"
             return "the left operand" if name == "input" else "the right operand"
+        if name == "input" and not self.op.startswith("`"):
+            return "the tensor"
         return name if " " in name else f"`{name}`"
 
     def warn(self, message: str) -> None:
         self.warning = self.warning or Problem("torch-lossy", message)
 
 
-def rank_of(value: Value) -> int | None:
+def shape_of(value: Value) -> Shape:
     if isinstance(value, Scalar) or (isinstance(value, ArrayValue) and value.is_scalar):
-        return 0
-    return value.rank if isinstance(value, TensorValue | ArrayValue) else None
+        return ()
+    return value.shape if isinstance(value, TensorValue | ArrayValue) else ANY_SHAPE
+
+
+def rank_of(value: Value) -> int | None:
+    return rank_of_shape(shape_of(value))
+
+
+def size_of(value: Value) -> Dim:
+    number = value.value if isinstance(value, Scalar) else None
+    return number if isinstance(number, int | Symbolic) and not isinstance(number, bool) else None
+
+
+def sizes_of(value: Value) -> Shape:
+    """The sizes or dims that a value lists; a lone integer is one."""
+    match value:
+        case Items(items):
+            return tuple(map(size_of, items))
+        case Size(shape):
+            return shape
+        case Scalar() | TensorValue(rank=0) | ArrayValue(is_scalar=True):
+            return (size_of(value),)
+    return ANY_SHAPE
+
+
+def integer(size: Dim) -> Scalar:
+    return Scalar(frozenset({"int"}), size)
 
 
 def number_kinds(value: Value) -> frozenset[ScalarKind]:

@@ -8,7 +8,9 @@ from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.forms import Form
 from typedtorch.rules.problems import Rejected
 from typedtorch.rules.promotion import promote_types
-from typedtorch.rules.sizes import of_rank
+from typedtorch.rules.shapes.axes import tidy
+from typedtorch.rules.shapes.matching import Operand, broadcast
+from typedtorch.rules.sizes import ANY_SHAPE
 from typedtorch.rules.values import ArrayValue, Outcome, State, TensorValue, Value
 
 _COMPARISONS: Final = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
@@ -24,7 +26,7 @@ def operate(form: Form, tensor: Value, array: ArrayValue) -> Outcome:
     """Even an augmented assignment makes a new tensor, of the promoted dtype."""
     if form.name in _COMPARISONS or not isinstance(tensor, TensorValue):
         return Outcome()
-    call = Arguments(f"{form.title} with a NumPy array", {}, State())
+    call = Arguments(f"{form.title} with a NumPy array", {"input": tensor, "array": array}, State())
     try:
         IN_NUMPY.require(call, "input", tensor)
         if form.name.startswith("bitwise"):
@@ -32,14 +34,14 @@ def operate(form: Form, tensor: Value, array: ArrayValue) -> Outcome:
             BOOL_OR_INT.require(call, "array", TensorValue(array.dtypes))
         if form.name in ("floor_divide", "remainder"):
             REAL.require(call, "input", tensor)
+        both = [Operand("input", tensor.shape), Operand("array", array.shape)]
+        shape = ANY_SHAPE if form.name == "matmul" else broadcast(call, both)
     except Rejected as rejected:
         return Outcome(problem=rejected.problem)
     held = (tensor.dtypes or frozenset()) & IN_NUMPY.dtypes
     found = {_result(form.name, left, right) for left in held for right in array.dtypes or ()}
     dtypes = frozenset(filter(None, found)) if found and None not in found else None
-    if tensor.rank is None or array.rank is None or form.name == "matmul":
-        return Outcome(TensorValue(dtypes))
-    return Outcome(TensorValue(dtypes, of_rank(max(tensor.rank, array.rank))))
+    return Outcome(TensorValue(dtypes, tidy(shape)))
 
 
 def _result(name: str, left: DTypeName, right: DTypeName) -> DTypeName | None:

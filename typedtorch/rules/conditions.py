@@ -13,12 +13,12 @@ def is_set(name: str, default: bool = False) -> Condition:
     return Part(f"`{name}`", lambda call: call.flag(name, default))
 
 
-def either_set(names: str, default: bool) -> Condition:
+def all_set(names: str, default: bool) -> Condition:
     def apply(call: Arguments) -> bool | None:
         flags = {call.flag(name, default) for name in names.split()}
-        return True if True in flags else None if None in flags else False
+        return False if False in flags else None if None in flags else True
 
-    return Part(" or ".join(f"`{name}`" for name in names.split()), apply)
+    return Part(" and ".join(f"`{name}`" for name in names.split()), apply)
 
 
 def is_a(name: str, kind: type, label: str) -> Condition:

@@ -11,7 +11,7 @@ from typedtorch.rules.operands import agree
 from typedtorch.rules.problems import Rejected, name_dtypes, wrong_dtype, wrong_rank
 from typedtorch.rules.promotion import can_cast
 from typedtorch.rules.rule import Rule, join
-from typedtorch.rules.sizes import of_rank
+from typedtorch.rules.shapes.matching import Operand, require_expandable
 from typedtorch.rules.values import (
     NONE,
     UNKNOWN,
@@ -79,8 +79,15 @@ def _try(form: Form, rule: Rule, call: Call) -> Outcome | None:
         if arguments.flag("requires_grad") and isinstance(result, TensorValue):
             TRAINABLE.require(arguments, "the result", result)
     except Rejected as rejected:
+        # Given no elements, many kernels return before they look at dtypes and ranks.
+        if rejected.problem.code != "torch-size" and any(map(_is_empty, values.values())):
+            return Outcome()
         return Outcome(problem=rejected.problem)
     return Outcome(result, arguments.warning)
+
+
+def _is_empty(value: Value) -> bool:
+    return isinstance(value, TensorValue) and 0 in value.shape
 
 
 def _in_place(call: Arguments, target: Value, result: Value) -> Value:
@@ -92,6 +99,9 @@ def _in_place(call: Arguments, target: Value, result: Value) -> Value:
             f"{call.op} cannot write a result of rank {result.rank} into a tensor of rank "
             f"{target.rank}; write the result to a new tensor"
         )
+    require_expandable(
+        call, Operand("the result", result.shape), Operand("its target", target.shape)
+    )
     return target
 
 
@@ -112,9 +122,7 @@ def _into_out(rule: Rule, call: Arguments, out: Value) -> Value:
 
 def _with_dtypes_of(result: Value, out: Value) -> Value:
     if isinstance(result, TensorValue):
-        return TensorValue(
-            out.dtypes if isinstance(out, TensorValue) else None, of_rank(result.rank)
-        )
+        return TensorValue(out.dtypes if isinstance(out, TensorValue) else None, result.shape)
     if not isinstance(result, Items):
         return UNKNOWN
     is_matched = isinstance(out, Items) and len(out.items) == len(result.items)

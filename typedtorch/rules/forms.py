@@ -9,8 +9,10 @@ from typedtorch.rules.rule import RULES, Rule
 _TABLES: Final = (
     *("creation", "conversion", "indexing", "shaping", "joining", "sampling"),
     *("pointwise", "reduction", "blas", "linalg", "signal"),
-    *("nn_layers", "nn_spatial", "nn_losses", "nn_composites", "layouts"),
+    *("nn_layers", "nn_spatial", "nn_losses", "nn_composites", "layouts", "einops"),
 )
+
+_NOT_IN_TORCH: Final = ("layer.", "einops.")
 
 # Method name, symbol, and the op that it stands for.
 _ARITHMETIC: Final = (
@@ -44,6 +46,8 @@ _TITLES: Final = {
     "__getitem__": "indexing",
     "__setitem__": "indexed assignment",
     "__len__": "`len`",
+    "__bool__": "use as a truth value",
+    **{f"__{kind}__": f"`{kind}`" for kind in ("int", "float", "complex")},
     "__index__": "use as a Python int",
     "__iter__": "iteration",
     "__reversed__": "`reversed`",
@@ -83,7 +87,7 @@ def forms() -> dict[str, Form]:
         for op in (op for name in rule.names for op in full_names(name)):
             name = op.rpartition(".")[2]
             title = _TITLES.get(name, f"`{name}`")
-            takes_out = not op.startswith(("Tensor.", "nn.", "layer.")) or name == "normalize"
+            takes_out = not op.startswith(("Tensor.", "nn.", *_NOT_IN_TORCH)) or name == "normalize"
             stated.setdefault(op, Form(name, title, [], takes_out)).overloads.append(rule)
     derived = {
         f"{op}_": Form(form.name, f"`{form.name}_`", form.overloads, is_in_place=True)
@@ -106,8 +110,8 @@ def has_rule(op: str) -> bool:
 
 
 def op_names() -> list[str]:
-    """Every name that has a rule. It includes forms that torch lacks, such as `torch.view`."""
-    return sorted(op for op in forms() if not op.startswith("layer."))
+    """Every name in torch that has a rule, and forms that it lacks, such as `torch.view`."""
+    return sorted(op for op in forms() if not op.startswith(_NOT_IN_TORCH))
 
 
 def parameters(op: str) -> tuple[str, ...]:

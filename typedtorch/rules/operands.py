@@ -123,8 +123,6 @@ def mismatch(call: Arguments, first: tuple[str, Value], second: tuple[str, Value
         repair = f"take `.real` or `.abs()` of {call.mention(converted[0])}"
     else:
         repair = f"convert {call.mention(converted[0])} with {name_conversion(wanted, kept[0])}"
-    if wanted | held <= AUTOCAST_FLOATS:
-        repair += ", or set `autocast = true` if this code runs under autocast"
     found = f"{call.describe(*first)} and {call.describe(*second)}"
     return wrong_dtype(f"{call.op} needs equal dtypes, but {found}; {repair}")
 

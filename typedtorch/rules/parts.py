@@ -5,6 +5,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from typedtorch.dtypes import DTypes
 from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.sizes import Shape
 
 Function = TypeVar("Function")
 Function_co = TypeVar("Function_co", covariant=True)
@@ -24,8 +25,10 @@ def labelled(label: str) -> Callable[[Function], Part[Function]]:
 Operands: TypeAlias = Part[Callable[[Arguments], DTypes]]
 # Maps that dtype to the result's.
 Result: TypeAlias = Part[Callable[[Arguments, DTypes], DTypes]]
-# Finds the result's rank.
-Rank: TypeAlias = Part[Callable[[Arguments], int | None]]
+# Finds the result's shape.
+ShapeRule: TypeAlias = Part[Callable[[Arguments], Shape]]
+# Finds the shapes in a tuple of results: a list if their number is known, or else one for all.
+Pieces: TypeAlias = Part[Callable[[Arguments], Shape | list[Shape]]]
 # Says whether an overload applies; None for maybe.
 Condition: TypeAlias = Part[Callable[[Arguments], bool | None]]
 # Rejects the call or warns about it, given the dtype that the op computes in.

@@ -32,6 +32,10 @@ def wrong_rank(message: str) -> Rejected:
     return Rejected(Problem("torch-rank", message))
 
 
+def wrong_size(message: str) -> Rejected:
+    return Rejected(Problem("torch-size", message))
+
+
 def either(words: Iterable[object]) -> str:
     *first, last = map(str, words)
     return f"{', '.join(first)} or {last}" if first else last

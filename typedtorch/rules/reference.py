@@ -9,8 +9,9 @@ from typedtorch.rules.accepted import ANY
 from typedtorch.rules.forms import rules
 from typedtorch.rules.layers import layers
 from typedtorch.rules.operands import default_float, default_int
-from typedtorch.rules.parts import Rank, Result
-from typedtorch.rules.rule import Recipe, Rule, name_ranks
+from typedtorch.rules.parts import Result, ShapeRule
+from typedtorch.rules.rule import Recipe, Rule
+from typedtorch.rules.shapes.matching import name_ranks
 from typedtorch.rules.unruled import REASONS
 
 _INTRODUCTION: Final = """\
@@ -24,14 +25,22 @@ and their in-place forms torch has, and for its operator. `F` is `torch.nn.funct
 | Word | Meaning |
 |---|---|
 | promoted | Type promotion. A number or 0-dim tensor only widens a lower kind, as float does int |
-| equal | The operands must have one dtype |
-| same | The dtype that the op computes in, or the rank of its first argument |
+| equal | The operands must have one dtype, or one shape |
+| same | The dtype that the op computes in, or the shape of its first argument |
 | floated | Bool and Int become the default float; others stay |
 | summed | Bool and Int become Int64; others stay |
 | real, complex | The real or complex dtype of the same precision |
-| broadcast | The highest rank among the operands |
+| broadcast | The shape that all operands broadcast to |
 | reduced | Less the dimensions in `dim`, all by default, unless `keepdim` |
 
+A shape such as `input: ... m k, other: ... k n -> ... m n` names the axes of each operand, and then
+those of the result. A name stands for one size wherever it appears, or for the parameter of that
+name, and `_` stands for any size. Batch axes come first: `...` for any number that broadcast, `*`
+for any number that are equal, and `batch?` for one that is optional.
+
+- A size is a number, a symbol such as `B`, or a sum or product of those. A size that depends on the
+  data is unknown to the rule. A symbol may be 1, and so may broadcast, but it is taken not to be 0
+  when it is sliced: `x[1:]` has `T-1` rows.
 - `dtype=` replaces the dtype that an op computes in, and `out=` sets the result's.
 - An in-place form keeps its tensor's dtype, and is an error if the result is of a higher kind.
 - A dtype is accepted if either CPU or CUDA has a kernel for it. Rare dtypes, such as float8 and
@@ -40,8 +49,8 @@ and their in-place forms torch has, and for its operator. `F` is `torch.nn.funct
   Float16, and `repeat_interleave` takes any Int `repeats`.
 - Under autocast, ops marked * accept mixed Float32, Float16 and BFloat16, and return a float of
   unknown width.
-- Types do not know sizes. A few kernels skip a dtype check for special sizes (no elements, one
-  value stored under a mask, an `einsum` over a dimension of size 1); such a call is still reported.
+- A few kernels skip a dtype check for special sizes (no elements, one value stored under a mask, an
+  `einsum` over a dimension of size 1). Such a call is reported unless those sizes are known.
 """
 
 
@@ -51,7 +60,7 @@ def _names(names: Iterable[str]) -> str:
     )
 
 
-def _labels(parts: Result | Rank | tuple[Result | Rank, ...], count: int) -> str:
+def _labels(parts: Result | tuple[Result | ShapeRule, ...], count: int) -> str:
     labels = [part.label for part in parts[:count]] if isinstance(parts, tuple) else [parts.label]
     return f"({'; '.join(labels)})" if len(labels) > 1 else labels[0]
 
@@ -75,10 +84,11 @@ def _cells(rule: Rule) -> tuple[str, str, str]:
         return condition.rstrip(": "), (rule.apply.__doc__ or "").splitlines()[0].rstrip("."), ""
     count = len(recipe.returns) if isinstance(recipe.returns, tuple) else 1
     returns = _labels(recipe.returns, count)
+    shape = recipe.pieces.label if recipe.pieces else _labels(recipe.shapes, count)
     if recipe.of in (default_float, default_int):
-        return f"{condition}{recipe.accepts.label}", recipe.of.label, _labels(recipe.rank, count)
-    returns = f"a tuple of {returns}" if recipe.is_list else returns
-    return condition + _takes(recipe, rule.signature.names[0]), returns, _labels(recipe.rank, count)
+        return f"{condition}{recipe.accepts.label}", recipe.of.label, shape
+    returns = f"a tuple of {returns}" if recipe.pieces else returns
+    return condition + _takes(recipe, rule.signature.names[0]), returns, shape
 
 
 def _sections() -> Iterator[str]:
@@ -86,7 +96,7 @@ def _sections() -> Iterator[str]:
         rows: dict[tuple[str, str, str], dict[str, None]] = {}
         for rule in members:
             rows.setdefault(_cells(rule), {}).update(dict.fromkeys(rule.names))
-        yield f"\n## {title}\n\n| Ops | Accepts | Returns | Rank |\n|---|---|---|---|"
+        yield f"\n## {title}\n\n| Ops | Accepts | Returns | Shape |\n|---|---|---|---|"
         yield from (f"| {_names(names)} | {' | '.join(cells)} |" for cells, names in rows.items())
 
 
@@ -102,7 +112,7 @@ def _layers() -> Iterator[str]:
 
 
 def _unruled() -> Iterator[str]:
-    yield "\n## Names without a rule\n\nTheir results have unknown dtype and rank.\n"
+    yield "\n## Names without a rule\n\nTheir results have unknown dtype and shape.\n"
     yield "| Why | Names |\n|---|---|"
     for reason, patterns in REASONS.items():
         yield f"| {reason} | {' '.join(f'`{pattern}`' for pattern in patterns.split())} |"

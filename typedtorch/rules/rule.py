@@ -4,21 +4,23 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Final, Literal, NamedTuple, TypeAlias, TypeVar
 
 from typedtorch.dtypes import ALL, DTypes
-from typedtorch.rules import ranks, results
+from typedtorch.rules import results
 from typedtorch.rules.accepted import ANY, Accepted
 from typedtorch.rules.arguments import Arguments, Signature
 from typedtorch.rules.operands import only
-from typedtorch.rules.parts import Check, Condition, Operands, Rank, Result
-from typedtorch.rules.problems import either, name_dtypes, wrong_rank
+from typedtorch.rules.parts import Check, Condition, Operands, Part, Pieces, Result, ShapeRule
+from typedtorch.rules.problems import Rejected, name_dtypes
 from typedtorch.rules.promotion import OPAQUE, is_one_kind
-from typedtorch.rules.sizes import of_rank
-from typedtorch.rules.values import NONE, UNKNOWN, Items, Many, TensorValue, Value
+from typedtorch.rules.shapes.axes import tidy
+from typedtorch.rules.shapes.matching import require_rank
+from typedtorch.rules.shapes.patterns import patterns
+from typedtorch.rules.sizes import ANY_SHAPE, Shape, join_shapes
+from typedtorch.rules.values import NONE, UNKNOWN, Items, Many, Problem, TensorValue, Value
 
 Apply: TypeAlias = Callable[[Arguments], Value]
 OutRule: TypeAlias = Literal["free", "castable", "equal"]
+Repair: TypeAlias = Callable[[Arguments], str | None]
 _Apply = TypeVar("_Apply", bound=Apply)
-
-_UNLIMITED: Final = 65
 
 
 class Recipe(NamedTuple):
@@ -30,10 +32,21 @@ class Recipe(NamedTuple):
     takes_ranks: Mapping[str, Sequence[int]]
     checks: Sequence[Check]
     returns: Result | tuple[Result, ...]
-    rank: Rank | tuple[Rank, ...]
-    is_list: bool
+    shapes: tuple[ShapeRule, ...]
+    pieces: Pieces | None
+    repair: Repair | None
 
     def apply(self, call: Arguments) -> Value:
+        try:
+            return self._apply(call)
+        except Rejected as rejected:
+            repair = self.repair and self.repair(call)
+            if not repair:
+                raise
+            found = rejected.problem.message.partition("; ")[0]
+            raise Rejected(Problem(rejected.problem.code, f"{found}; {repair}")) from None
+
+    def _apply(self, call: Arguments) -> Value:
         for name, accepted in self.needs.items():
             for operand in call.operands((name,)):
                 accepted.require(call, *operand)
@@ -42,11 +55,15 @@ class Recipe(NamedTuple):
             require_rank(call, name, allowed)
         for check in self.checks:
             check(call, dtypes)
-        if not isinstance(self.returns, tuple):
-            result = self._output(call, dtypes, self.returns, 0)
-            return Many(result, is_tuple=True) if self.is_list else result
-        outputs = enumerate(self.returns)
-        return Items(tuple(self._output(call, dtypes, returns, at) for at, returns in outputs))
+        if isinstance(self.returns, tuple):
+            outputs = enumerate(self.returns)
+            return Items(tuple(self._output(call, dtypes, returns, at) for at, returns in outputs))
+        if self.pieces is None:
+            return self._output(call, dtypes, self.returns, 0)
+        held, shapes = self.returns.apply(call, dtypes), self.pieces.apply(call)
+        if isinstance(shapes, list):
+            return Items(tuple(tensor(call, held, shape) for shape in shapes))
+        return Many(tensor(call, held, shapes), is_tuple=True)
 
     def _working_dtypes(self, call: Arguments) -> DTypes:
         asked = call["dtype"] != NONE
@@ -60,8 +77,8 @@ class Recipe(NamedTuple):
         return dtypes & accepts.dtypes or dtypes & OPAQUE or ALL
 
     def _output(self, call: Arguments, dtypes: DTypes, returns: Result, at: int) -> TensorValue:
-        rank = self.rank[at] if isinstance(self.rank, tuple) else self.rank
-        return tensor(call, returns.apply(call, dtypes), rank.apply(call))
+        shape = self.shapes[at if len(self.shapes) > 1 else 0]
+        return tensor(call, returns.apply(call, dtypes), shape.apply(call))
 
 
 class Rule(NamedTuple):
@@ -95,8 +112,9 @@ def define(
     takes_ranks: Mapping[str, Sequence[int]] | None = None,
     checks: Sequence[Check] = (),
     returns: Result | tuple[Result, ...] = results.same,
-    rank: Rank | tuple[Rank, ...] | None = None,
-    is_list: bool = False,
+    shape: str | ShapeRule | tuple[ShapeRule, ...] | None = None,
+    pieces: Pieces | None = None,
+    repair: Repair | None = None,
     out: OutRule = "free",
 ) -> None:
     """State the rule of the ops in `names`. Stating another for the same name adds an overload.
@@ -104,11 +122,15 @@ def define(
     A bare name serves `torch.name`, `Tensor.name` and their in-place forms; `F.name` is short for
     `nn.functional.name`. The op computes in the dtype `of` its operands (by default, the first
     parameter's) or in its `dtype=`, which must be one that it `accepts`. It `returns` a function
-    of that dtype, and by default keeps the first parameter's `rank`. The dtype of its `out=` is
-    free, or must equal the result's, or be castable from it, as Float is from Int.
+    of that dtype, and by default keeps the first parameter's `shape`, for which a string is a
+    pattern. An op that returns any number of tensors has `pieces` instead. A `repair` recognises a
+    mistake that needs other advice than its error gives. The dtype of the op's `out=` is free, or
+    must equal the result's, or be castable from it, as Float is from Int.
     """
     signature = Signature(parameters)
     first = signature.names[0]
+    shapes = patterns(shape) if isinstance(shape, str) else shape
+    shapes = shapes or Part("same", lambda call: call.shape(first))
     recipe = Recipe(
         of or only(first),
         accepts,
@@ -116,8 +138,9 @@ def define(
         takes_ranks or {},
         checks,
         returns,
-        rank or ranks.derived("same", lambda rank: rank, first),
-        is_list,
+        shapes if isinstance(shapes, tuple) else (shapes,),
+        pieces,
+        repair,
     )
     RULES.append(Rule(tuple(names.split()), signature, when, recipe.apply, _section, recipe, out))
 
@@ -134,38 +157,10 @@ def computed(
     return register
 
 
-def tensor(call: Arguments, dtypes: DTypes, rank: int | None) -> TensorValue:
+def tensor(call: Arguments, dtypes: DTypes, shape: Shape = ANY_SHAPE) -> TensorValue:
     """A result. Of an unknown operand, "float or complex" is not worth telling, so it widens."""
     is_known = dtypes and dtypes != ALL and (not call.is_vague or is_one_kind(dtypes))
-    return TensorValue(
-        dtypes if is_known else None, of_rank(None if rank is None or rank < 0 else rank)
-    )
-
-
-def from_rank(least: int) -> range:
-    return range(least, _UNLIMITED)
-
-
-def name_ranks(allowed: Sequence[int]) -> str:
-    if isinstance(allowed, range):
-        return f"{allowed[0]} or more"
-    return (
-        either(allowed) if _UNLIMITED - 1 not in allowed else f"{allowed[0]}, {allowed[1]} or more"
-    )
-
-
-def require_rank(call: Arguments, name: str, allowed: Sequence[int]) -> None:
-    for label, value in call.operands((name,)):
-        if isinstance(value, TensorValue) and value.rank is not None and value.rank not in allowed:
-            repair = (
-                "add a dimension with `.unsqueeze()`"
-                if value.rank < allowed[-1]
-                else "remove a dimension with `.squeeze()` or `.flatten()`"
-            )
-            raise wrong_rank(
-                f"{call.op} needs {call.mention(label)} of rank {name_ranks(allowed)}, "
-                f"but it has rank {value.rank}; {repair}"
-            )
+    return TensorValue(dtypes if is_known else None, tidy(shape))
 
 
 def join(first: Value, second: Value) -> Value:
@@ -173,7 +168,7 @@ def join(first: Value, second: Value) -> Value:
     match first, second:
         case TensorValue(), TensorValue():
             dtypes = first.dtypes | second.dtypes if first.dtypes and second.dtypes else None
-            return TensorValue(dtypes, of_rank(first.rank if first.rank == second.rank else None))
+            return TensorValue(dtypes, join_shapes(first.shape, second.shape))
         case Items(), Items() if len(first.items) == len(second.items):
             return Items(tuple(map(join, first.items, second.items)), first.is_tuple)
     return first if first == second else UNKNOWN

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable
 from types import EllipsisType
-from typing import Final, TypeAlias
+from typing import Final, TypeAlias, cast
 
 _SERIALS: Final = itertools.count()
 
@@ -49,13 +50,13 @@ class Symbolic:
 
     def __str__(self) -> str:
         """Empty if any of its symbols has no name."""
-        if not all(symbol.name for product, _ in self.terms for symbol in product):
+        if not all(symbol.name for symbols, _ in self.terms for symbol in symbols):
             return ""
         text = ""
-        for product, factor in sorted(self.terms, key=lambda term: (term[1] < 0, not term[0])):
-            number = [str(abs(factor))] if abs(factor) != 1 or not product else []
+        for symbols, factor in sorted(self.terms, key=lambda term: (term[1] < 0, not term[0])):
+            number = [str(abs(factor))] if abs(factor) != 1 or not symbols else []
             text += "-" if factor < 0 else "+"
-            text += "*".join([*number, *(symbol.name for symbol in product)])
+            text += "*".join([*number, *(symbol.name for symbol in symbols)])
         return text.removeprefix("+")
 
     def __repr__(self) -> str:
@@ -63,10 +64,12 @@ class Symbolic:
 
 
 Dim: TypeAlias = int | Symbolic | None
+Dims: TypeAlias = tuple[Dim, ...]
 # `...` stands only first, for an unknown prefix of zero or more sizes.
 Shape: TypeAlias = tuple[Dim | EllipsisType, ...]
 
 ANY_SHAPE: Final[Shape] = (...,)
+MAX_RANK: Final = 64
 # Arithmetic in a loop could grow a polynomial without end.
 _MAX_TERMS: Final = 16
 _MAX_DEGREE: Final = 8
@@ -83,8 +86,8 @@ def _terms(size: int | Symbolic) -> tuple[_Term, ...]:
 
 def _collect(terms: Iterable[_Term]) -> Dim:
     factors: dict[tuple[_Symbol, ...], int] = {}
-    for product, factor in terms:
-        factors[product] = factors.get(product, 0) + factor
+    for symbols, factor in terms:
+        factors[symbols] = factors.get(symbols, 0) + factor
     kept = sorted(term for term in factors.items() if term[1])
     if not kept or not kept[-1][0]:
         return factors.get((), 0)
@@ -117,7 +120,7 @@ def _divide(a: int | Symbolic, b: int | Symbolic) -> tuple[Dim, Dim]:
     """The quotient and the remainder, where these are the same whatever the symbols stand for."""
     if isinstance(b, int):
         terms = _terms(a)
-        if b == 0 or any(factor % b for product, factor in terms if product):
+        if b == 0 or any(factor % b for symbols, factor in terms if symbols):
             return None, None
         return _collect((p, factor // b) for p, factor in terms), dict(terms).get((), 0) % b
     quotient: Dim = 0
@@ -126,8 +129,8 @@ def _divide(a: int | Symbolic, b: int | Symbolic) -> tuple[Dim, Dim]:
     while rest != 0:
         if rest is None:
             return None, None
-        product, factor = _leading(rest)
-        left = list(product)
+        symbols, factor = _leading(rest)
+        left = list(symbols)
         for symbol in divisor:
             if symbol not in left or factor % scale:
                 return None, None
@@ -147,6 +150,47 @@ def floor_divide(a: Dim, b: Dim) -> Dim:
 
 def modulo(a: Dim, b: Dim) -> Dim:
     return None if a is None or b is None else _divide(a, b)[1]
+
+
+def ceil_divide(a: Dim, b: Dim) -> Dim:
+    return floor_divide(a, b) if modulo(a, b) == 0 else floor_divide(add(a, subtract(b, 1)), b)
+
+
+def product(sizes: Iterable[Dim]) -> Dim:
+    return functools.reduce(multiply, sizes, cast(Dim, 1))
+
+
+def total(sizes: Iterable[Dim]) -> Dim:
+    return functools.reduce(add, sizes, cast(Dim, 0))
+
+
+def _least(size: Dim, symbol: int) -> int | None:
+    """The least that a size can be, if no symbol is less than `symbol`, which is 0 or 1."""
+    if not isinstance(size, Symbolic):
+        return size
+    if any(factor < 0 for symbols, factor in size.terms if symbols):
+        return None
+    return sum(factor * symbol if symbols else factor for symbols, factor in size.terms)
+
+
+def is_at_most(a: Dim, b: Dim) -> bool:
+    """Whether `a <= b` for certain, unless a symbol is 0. So `x[1:]` has `T-1` rows."""
+    least = _least(subtract(b, a), 1)
+    return least is not None and least >= 0
+
+
+def exceeds(a: Dim, b: Dim) -> bool:
+    """Whether `a > b`, whatever the symbols stand for."""
+    least = _least(subtract(a, b), 0)
+    return least is not None and least > 0
+
+
+def minimum(a: Dim, b: Dim) -> Dim:
+    return a if is_at_most(a, b) else b if is_at_most(b, a) else None
+
+
+def maximum(a: Dim, b: Dim) -> Dim:
+    return b if is_at_most(a, b) else a if is_at_most(b, a) else None
 
 
 def are_equal(a: Dim, b: Dim) -> bool | None:

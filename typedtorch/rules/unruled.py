@@ -1,4 +1,4 @@
-"""The public names that have no rule, and why. Their results have unknown dtype and rank."""
+"""The public names that have no rule, and why. Their results have unknown dtype and shape."""
 
 from fnmatch import fnmatchcase
 from typing import Final

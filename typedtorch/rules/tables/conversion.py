@@ -3,15 +3,16 @@
 from typing import Final
 
 from typedtorch.dtypes import ALIASES, ALL, BOOL, COMPLEX, LEGACY_CLASSES, DTypes
-from typedtorch.rules import ranks, results
+from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import FLOAT_OR_COMPLEX, IN_NUMPY, INT, REAL, TRAINABLE, Accepted
-from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.arguments import Arguments, integer
 from typedtorch.rules.checks import stores, warn_of_cast
 from typedtorch.rules.operands import only
 from typedtorch.rules.parts import Check
 from typedtorch.rules.promotion import KIND, NUMERIC
 from typedtorch.rules.rule import computed, define, section, tensor
-from typedtorch.rules.sizes import of_rank
+from typedtorch.rules.shapes import axes
+from typedtorch.rules.shapes.matching import require_one_element
 from typedtorch.rules.values import (
     DEVICE,
     NONE,
@@ -20,6 +21,7 @@ from typedtorch.rules.values import (
     DTypeValue,
     Many,
     Scalar,
+    ScalarKind,
     Size,
     TensorValue,
     Text,
@@ -32,6 +34,8 @@ _CASTS: Final = {
     **{method: dtype for method, dtype in ALIASES.items() if method != "bit"},
     **{"bool": "bool", "byte": "uint8", "char": "int8", "bfloat16": "bfloat16"},
 }
+_NUMBERS: Final[tuple[ScalarKind, ...]] = ("int", "float", "complex")
+_REDUCE: Final = "reduce it first, or use `.tolist()`"
 _DIFFERENTIABLE: Final = FLOAT_OR_COMPLEX.repaired_by(
     "comparisons, `argmax` and casts to integers have no gradient"
 )
@@ -57,7 +61,7 @@ define(
     "input ...",
 )
 define("Tensor.type_as", "input other", of=only("other"))
-define("Tensor.copy_", "input other ...", checks=[stores("other")])
+define("Tensor.copy_", "input other ...", checks=[stores("other"), shapes.expands("other")])
 
 
 @computed("Tensor.requires_grad_", "input requires_grad")
@@ -65,15 +69,16 @@ def _requires_grad(call: Arguments) -> Value:
     """The tensor itself, which must be Float or Complex to require gradients."""
     if call.flag("requires_grad", default=True):
         TRAINABLE.require(call, "input", call["input"])
-    return tensor(call, call.dtypes("input"), call.rank("input"))
+    return tensor(call, call.dtypes("input"), call.shape("input"))
 
 
 @computed("Tensor.backward", "input gradient ...")
 def _backward(call: Arguments) -> Value:
-    """Nothing; needs Float, or Complex with a `gradient`."""
+    """Nothing; needs Float and one element, or Float or Complex with a `gradient`."""
     _DIFFERENTIABLE.require(call, "input", call["input"])
     if call["gradient"] == NONE:
         REAL.require(call, "input", call["input"])
+        require_one_element(call, "reduce it first with `.mean()` or `.sum()`")
     return NONE
 
 
@@ -92,8 +97,8 @@ def _to(call: Arguments) -> Value:
     # Unless it numbers a device, a number stands for a tensor.
     if isinstance(target, Scalar | ArrayValue) and source in ("input", "other"):
         is_device = source == "input" and second == NONE
-        return tensor(call, call.dtypes("input") if is_device else ALL, call.rank("input"))
-    result = tensor(call, call.dtypes(source), call.rank("input"))
+        return tensor(call, call.dtypes("input") if is_device else ALL, call.shape("input"))
+    result = tensor(call, call.dtypes(source), call.shape("input"))
     _warn_if_complex(call, call.dtypes(source))
     return result
 
@@ -108,13 +113,15 @@ def _type(call: Arguments) -> Value:
     if not call.is_given("dtype"):
         return UNKNOWN
     legacy = LEGACY_CLASSES.get((call.text("dtype") or "").rpartition(".")[2])
-    return tensor(call, frozenset({legacy}) if legacy else call.dtypes("dtype"), call.rank("input"))
+    return tensor(
+        call, frozenset({legacy}) if legacy else call.dtypes("dtype"), call.shape("input")
+    )
 
 
 @computed("Tensor.dtype")
 def _dtype_attribute(call: Arguments) -> Value:
     """The tensor's dtype."""
-    return DTypeValue(tensor(call, call.dtypes("input"), None).dtypes)
+    return DTypeValue(tensor(call, call.dtypes("input")).dtypes)
 
 
 def _define_limits(name: str, accepted: Accepted) -> None:
@@ -132,7 +139,7 @@ _define_limits("torch.iinfo", INT.repaired_by("floats have `torch.finfo`"))
 @computed("Tensor.shape Tensor.size")
 def _shape(call: Arguments) -> Value:
     """A `Size` with one entry for each dimension."""
-    return Size(of_rank(call.rank("input")))
+    return Size(call.shape("input"))
 
 
 @computed("Tensor.size", "input dim")
@@ -140,13 +147,43 @@ def _size(call: Arguments) -> Value:
     """With `dim`, an int."""
     if call["dim"] == NONE:
         return _shape(call)
-    ranks.check_dim(call, call.rank("input"))
-    return Scalar(frozenset({"int"})) if call.is_given("dim") else UNKNOWN
+    size = axes.size_at(call.shape("input"), shapes.dim_of(call))
+    return integer(size) if call.is_given("dim") else UNKNOWN
+
+
+@computed("Tensor.numel Tensor.nelement torch.numel")
+def _numel(call: Arguments) -> Value:
+    """The product of the sizes."""
+    return integer(axes.numel(call.shape("input")))
+
+
+@computed("Tensor.dim Tensor.ndim Tensor.ndimension")
+def _rank(call: Arguments) -> Value:
+    """The rank."""
+    return integer(call.rank("input"))
+
+
+def _define_number(kind: ScalarKind, repair: str) -> None:
+    @computed(f"Tensor.__{kind}__")
+    def number(call: Arguments) -> Value:
+        """A Python number of that type; needs one element."""
+        require_one_element(call, repair)
+        return Scalar(frozenset({kind}))
+
+
+_define_number("bool", "use `.any()` or `.all()`")
+for _kind in _NUMBERS:
+    _define_number(_kind, _REDUCE)
 
 
 @computed("Tensor.item")
 def _item(call: Arguments) -> Value:
-    """A bool, int, float or complex, by dtype."""
+    """A bool, int, float or complex, by dtype; needs one element."""
+    require_one_element(call, _REDUCE)
+    return _element(call)
+
+
+def _element(call: Arguments) -> Value:
     dtypes = call.dtypes("input")
     return Scalar(frozenset(KIND[dtype] for dtype in dtypes)) if dtypes <= NUMERIC else UNKNOWN
 
@@ -154,7 +191,7 @@ def _item(call: Arguments) -> Value:
 @computed("Tensor.tolist")
 def _tolist(call: Arguments) -> Value:
     """Lists of such numbers, nested once for each dimension."""
-    rank, result = call.rank("input"), _item(call)
+    rank, result = call.rank("input"), _element(call)
     for _ in range(rank or 0):
         result = Many(result)
     return UNKNOWN if rank is None else result
@@ -162,7 +199,7 @@ def _tolist(call: Arguments) -> Value:
 
 @computed("Tensor.numpy", "input * force")
 def _numpy(call: Arguments) -> Value:
-    """An array of the same dtype and rank; NumPy has no BFloat16."""
+    """An array of the same dtype and shape; NumPy has no BFloat16."""
     IN_NUMPY.require(call, "input", call["input"])
-    known = tensor(call, call.dtypes("input") & IN_NUMPY.dtypes, None).dtypes
-    return ArrayValue(known, of_rank(call.rank("input")))
+    known = tensor(call, call.dtypes("input") & IN_NUMPY.dtypes).dtypes
+    return ArrayValue(known, call.shape("input"))

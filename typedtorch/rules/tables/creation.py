@@ -1,7 +1,9 @@
 """Factories, and tensors built from Python or NumPy data."""
 
+from typing import Final
+
 from typedtorch.dtypes import ALL, LEGACY_CLASSES, MARKERS, DTypes
-from typedtorch.rules import ranks, results
+from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import (
     FLOAT_OR_COMPLEX,
     FULL_FLOAT,
@@ -10,18 +12,18 @@ from typedtorch.rules.accepted import (
     TRAINABLE,
     Accepted,
 )
-from typedtorch.rules.arguments import Arguments, rank_of
+from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.checks import stores
 from typedtorch.rules.operands import default_float, default_int, equal, promote
 from typedtorch.rules.parts import Check, Part, labelled
 from typedtorch.rules.promotion import KIND, number_dtype
 from typedtorch.rules.rule import computed, define, section, tensor
+from typedtorch.rules.shapes import contents
 from typedtorch.rules.values import (
     NONE,
     ArrayValue,
     Items,
     Many,
-    Other,
     Scalar,
     Size,
     TensorValue,
@@ -29,6 +31,8 @@ from typedtorch.rules.values import (
 )
 
 section("Creation")
+
+_WINDOWS: Final = ("bartlett", "blackman", "hamming", "hann", "kaiser")
 
 
 def _data_dtypes(call: Arguments, data: Value) -> DTypes:
@@ -49,26 +53,12 @@ def _data_dtypes(call: Arguments, data: Value) -> DTypes:
     return call.dtypes_of(data)
 
 
-def _data_rank(data: Value, is_nested: bool = False) -> int | None:
-    match data:
-        case Items(()) | Size():
-            return 1
-        case Items(items):
-            inner = _data_rank(items[0], is_nested=True)
-            return None if inner is None else inner + 1
-        case Many(element):
-            return 1 if _data_rank(element, is_nested=True) == 0 else None
-        case TensorValue() if is_nested:
-            return 0
-    return rank_of(data)
-
-
 def _from_data(names: str, name: str) -> None:
     define(
         names,
         f"{name} dtype ...",
         of=Part(f"`{name}`", lambda call: _data_dtypes(call, call[name])),
-        rank=Part("nesting", lambda call: _data_rank(call[name])),
+        shape=contents.nested(name),
     )
 
 
@@ -78,27 +68,12 @@ define(
     "Tensor.new_tensor",
     "input data dtype ...",
     checks=[stores("data")],
-    rank=Part("nesting", lambda call: _data_rank(call["data"])),
+    shape=contents.nested("data"),
 )
 define("torch.from_numpy", "ndarray")
-define("torch.frombuffer", "buffer * dtype ...", rank=ranks.vector)
-define("torch.from_file", "filename shared size * dtype", of=default_float, rank=ranks.vector)
-define("torch.scalar_tensor", "s * dtype", of=default_float, rank=ranks.scalar)
-
-
-@labelled("of the data, or the number of sizes")
-def _legacy_rank(call: Arguments) -> int | None:
-    if call["sizes"] != NONE:
-        more = call.count("sizes")
-        return None if more is None else more + 1
-    match call["data"]:
-        case Scalar() | Other("none"):
-            return 1
-        case Size(length=length):
-            return length
-        case Many(is_tuple=True) | ArrayValue(is_scalar=True):
-            return None  # It may be a `Size`.
-    return _data_rank(call["data"])
+define("torch.frombuffer", "buffer * dtype ...", shape=shapes.vector)
+define("torch.from_file", "filename shared size * dtype", of=default_float, shape="-> size")
+define("torch.scalar_tensor", "s * dtype", of=default_float, shape=shapes.scalar)
 
 
 @labelled("`data` if it is a tensor")
@@ -119,15 +94,15 @@ def _aliases(dtype: str) -> Check:
     return check
 
 
-define("torch.Tensor", "data *sizes", of=_legacy_dtypes, rank=_legacy_rank)
-define("Tensor.new", "input data *sizes", rank=_legacy_rank)
+define("torch.Tensor", "data *sizes", of=_legacy_dtypes, shape=contents.legacy)
+define("Tensor.new", "input data *sizes", shape=contents.legacy)
 for _name, _dtype in LEGACY_CLASSES.items():
     define(
         f"torch.{_name}",
         "data *sizes",
         checks=[_aliases(_dtype)],
         returns=results.fixed(_dtype),
-        rank=_legacy_rank,
+        shape=contents.legacy,
     )
 
 
@@ -135,29 +110,36 @@ for _name, _dtype in LEGACY_CLASSES.items():
 def _parameter(call: Arguments) -> Value:
     """As `data`, which must be Float or Complex unless `requires_grad=False`."""
     if call["data"] == NONE:
-        return tensor(call, default_float.apply(call), 1)
+        return tensor(call, default_float.apply(call), (0,))
     if call.flag("requires_grad", default=True):
         TRAINABLE.require(call, "data", call["data"])
-    return tensor(call, call.dtypes("data"), call.rank("data"))
+    return tensor(call, call.dtypes("data"), call.shape("data"))
 
 
-define("torch.zeros torch.ones torch.empty", "*size dtype", of=default_float, rank=ranks.sized)
+define("torch.zeros torch.ones torch.empty", "*size dtype", of=default_float, shape=shapes.sized)
 define(
     "torch.empty_strided torch.empty_permuted",
     "size * dtype ...",
     of=default_float,
-    rank=ranks.sized,
+    shape=shapes.sized,
 )
-define("torch.eye", "n m * dtype", of=default_float, rank=ranks.matrix)
+define(
+    "torch.eye",
+    "n m * dtype",
+    of=default_float,
+    shape=Part(
+        "`n` by `m`, or square", lambda call: (call.size("n"), call.size("m", call.size("n")))
+    ),
+)
 define("torch.zeros_like torch.ones_like torch.empty_like", "input * dtype")
 define("torch.full_like", "input fill_value * dtype", checks=[stores("fill_value")])
-define("Tensor.new_zeros Tensor.new_ones Tensor.new_empty", "input *size dtype", rank=ranks.sized)
-define("Tensor.new_empty_strided", "input size stride * dtype", rank=ranks.sized)
+define("Tensor.new_zeros Tensor.new_ones Tensor.new_empty", "input *size dtype", shape=shapes.sized)
+define("Tensor.new_empty_strided", "input size stride * dtype", shape=shapes.sized)
 define(
     "Tensor.new_full",
     "input size fill_value * dtype",
     checks=[stores("fill_value")],
-    rank=ranks.sized,
+    shape=shapes.sized,
 )
 
 
@@ -180,7 +162,7 @@ define(
     "size fill_value * dtype",
     of=Part("`fill_value`", lambda call: _as_numbers(call, "fill_value")),
     checks=[stores("fill_value")],
-    rank=ranks.sized,
+    shape=shapes.sized,
 )
 define(
     "torch.arange",
@@ -188,37 +170,46 @@ define(
     of=Part("the bounds", lambda call: _bounds(call, "start end step", "int64")),
     accepts=NOT_BOOL,
     returns=results.real,
-    rank=ranks.vector,
+    shape=contents.stepped(is_inclusive=False),
 )
-define("torch.range", "start end step * dtype", of=default_float, rank=ranks.vector)
+define(
+    "torch.range",
+    "start end step * dtype",
+    of=default_float,
+    shape=contents.stepped(is_inclusive=True),
+)
 define(
     "torch.linspace torch.logspace",
     "start end steps base * dtype",
     of=Part("the bounds", lambda call: _bounds(call, "start end", call.state.default_dtype)),
-    rank=ranks.vector,
+    shape="-> steps",
 )
 define(
     "torch.tril_indices torch.triu_indices",
     "row col offset * dtype",
     of=default_int,
     accepts=INDEX,
-    rank=ranks.matrix,
+    shape="-> 2 _",
 )
-define(
-    "torch.bartlett_window torch.blackman_window torch.hamming_window torch.hann_window "
-    "torch.kaiser_window fft.fftfreq fft.rfftfreq",
-    "n * dtype ...",
-    of=default_float,
-    accepts=FLOAT_OR_COMPLEX,
-    rank=ranks.vector,
-)
+for _names, _size, _length in (
+    (" ".join(f"torch.{name}_window" for name in _WINDOWS), "window_length", "window_length"),
+    ("fft.fftfreq", "n", "n"),
+    ("fft.rfftfreq", "n", "n//2+1"),
+):
+    define(
+        _names,
+        f"{_size} * dtype ...",
+        of=default_float,
+        accepts=FLOAT_OR_COMPLEX,
+        shape=f"-> {_length}",
+    )
 define(
     "torch.complex",
     "real imag",
     of=equal("real imag"),
     accepts=FULL_FLOAT.plus("Float16, Float32 or Float64", "float16"),
     returns=results.complexified,
-    rank=ranks.broadcast("real imag"),
+    shape=shapes.broadcast("real imag"),
 )
 define(
     "torch.polar",
@@ -226,5 +217,5 @@ define(
     of=equal("abs angle"),
     accepts=FULL_FLOAT.or_lately("float16"),
     returns=results.complexified,
-    rank=ranks.broadcast("abs angle"),
+    shape=shapes.broadcast("abs angle"),
 )

@@ -1,63 +1,64 @@
 """Sparse, quantized, nested and MKL-DNN tensors."""
 
 from typedtorch.dtypes import ALL
-from typedtorch.rules import ranks, results
+from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import FLOAT, INDEX
 from typedtorch.rules.conditions import is_tensor
 from typedtorch.rules.operands import equal, only
 from typedtorch.rules.rule import define, section
+from typedtorch.rules.shapes import windows
 
 section("Sparse and other layouts")
 
 define(
     "Tensor.to_sparse Tensor.to_sparse_coo Tensor.to_sparse_csr Tensor.to_sparse_csc "
-    "Tensor.to_sparse_bsr Tensor.to_sparse_bsc Tensor.coalesce Tensor.sparse_mask "
-    "Tensor.to_padded_tensor",
+    "Tensor.to_sparse_bsr Tensor.to_sparse_bsc Tensor.coalesce Tensor.sparse_mask",
     "input ...",
 )
+define("Tensor.to_padded_tensor", "input ...", shape=shapes.same_rank)
 define("Tensor.to_dense Tensor.to_mkldnn", "input dtype ...")
-define("Tensor.values torch.values_copy", rank=ranks.unknown)
-define("Tensor.indices", returns=results.int64, rank=ranks.matrix)
+define("Tensor.values torch.values_copy", shape=shapes.unknown)
+define("Tensor.indices", returns=results.int64, shape=shapes.matrix)
 define(
     " ".join(
         f"Tensor.{axis}_indices torch.{axis}_indices_copy"
         for axis in ("crow", "col", "ccol", "row")
     ),
     returns=results.fixed("int64", "int32"),
-    rank=ranks.unknown,
+    shape=shapes.unknown,
 )
 define(
     "Tensor.sparse_resize_ Tensor.sparse_resize_and_clear_",
     "input size ...",
-    rank=ranks.sized,
+    shape=shapes.sized,
 )
-define("resize_as_sparse_", "input the_template", rank=ranks.like("the_template"))
+define("resize_as_sparse_", "input the_template", shape=shapes.like("the_template"))
 define(
     "torch.sparse_coo_tensor",
     "indices values size * dtype ...",
     of=only("values"),
-    rank=ranks.sized,
+    shape=shapes.sized,
 )
 define(
     " ".join(f"torch.sparse_{kind}_tensor" for kind in ("csr", "csc", "bsr", "bsc", "compressed")),
     "compressed_indices plain_indices values size * dtype ...",
     of=only("values"),
     needs={"compressed_indices": INDEX, "plain_indices": INDEX},
-    rank=ranks.sized,
+    shape=shapes.sized,
 )
 define(
     "smm torch.spmm torch.dsmm torch.hsmm torch.hspmm",
     "input mat2",
     of=equal("input mat2"),
-    rank=ranks.matrix,
+    shape="input: m k, mat2: k n -> m n",
 )
 define(
     "sspaddmm torch.saddmm",
     "input mat1 mat2 * beta alpha",
     of=equal("input mat1 mat2"),
-    rank=ranks.matrix,
+    shape="mat1: m k, mat2: k n, input: m n -> m n",
 )
-define("torch.native_norm", "input ...", returns=results.real, rank=ranks.unknown)
+define("torch.native_norm", "input ...", returns=results.real, shape=shapes.unknown)
 
 section("Quantization")
 
@@ -80,18 +81,20 @@ define(
         "the integers underneath",
         dict.fromkeys(ALL, "uint8") | {"qint8": "int8", "qint32": "int32"},
     ),
-    rank=ranks.unknown,
+    shape=shapes.unknown,
 )
-define("q_per_channel_scales", returns=results.fixed("float64", "float32"), rank=ranks.vector)
-define("q_per_channel_zero_points", returns=results.fixed("int64", "float32"), rank=ranks.vector)
+define("q_per_channel_scales", returns=results.fixed("float64", "float32"), shape=shapes.vector)
+define("q_per_channel_zero_points", returns=results.fixed("int64", "float32"), shape=shapes.vector)
 define(
     "torch.fake_quantize_per_tensor_affine torch.fake_quantize_per_channel_affine",
     "input ...",
     accepts=FLOAT,
 )
-define(
-    "torch.quantized_batch_norm torch.quantized_max_pool1d torch.quantized_max_pool2d "
-    "torch.quantized_max_pool3d torch.fused_moving_avg_obs_fake_quant",
-    "input ...",
-)
-define("torch.empty_quantized", "size qtensor * dtype", of=only("qtensor"), rank=ranks.sized)
+define("torch.quantized_batch_norm torch.fused_moving_avg_obs_fake_quant", "input ...")
+for _dims in (1, 2, 3):
+    define(
+        f"torch.quantized_max_pool{_dims}d",
+        "input kernel_size stride padding dilation ceil_mode",
+        shape=windows.pooled(_dims),
+    )
+define("torch.empty_quantized", "size qtensor * dtype", of=only("qtensor"), shape=shapes.sized)

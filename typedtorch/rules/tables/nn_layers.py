@@ -3,8 +3,9 @@
 from typing import Final
 
 from typedtorch.dtypes import DTypes
-from typedtorch.rules import ranks, results
+from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import (
+    ANY,
     ATTENTION_MASK,
     BOOL_OR_INT,
     FLOAT,
@@ -22,7 +23,11 @@ from typedtorch.rules.conditions import no
 from typedtorch.rules.operands import agree, equal, mismatch, only, promoted
 from typedtorch.rules.parts import Check, Operands, Part, labelled
 from typedtorch.rules.promotion import HALVES
-from typedtorch.rules.rule import computed, define, from_rank, require_rank, section, tensor
+from typedtorch.rules.rule import computed, define, section, tensor
+from typedtorch.rules.shapes import axes, networks, windows
+from typedtorch.rules.shapes.matching import from_rank, operand, require_multiple
+from typedtorch.rules.shapes.patterns import pattern
+from typedtorch.rules.sizes import Dim, Shape, floor_divide
 from typedtorch.rules.values import UNKNOWN, Items, TensorValue, Text, Value
 
 section("Activations and dropout")
@@ -42,16 +47,29 @@ define(
     accepts=FLOAT,
 )
 define("F.silu", "input inplace", accepts=FLOAT_OR_COMPLEX)
+
+
+def _halve(call: Arguments, dim: int | None, size: Dim) -> Dim:
+    require_multiple(call, operand(call, "input"), dim, 2)
+    return floor_divide(size, 2)
+
+
 define(
     "F.glu",
-    "input dim",
+    "input dim=-1",
     accepts=FLOAT,
     takes_ranks={"input": from_rank(1)},
-    rank=ranks.same_along_dim,
+    shape=shapes.resized("half the size", _halve),
 )
 define("F.softsign", returns=results.floated)
 define("F.tanhshrink", accepts=NOT_BOOL, returns=results.floated)
-define("prelu F.prelu", "input weight", of=equal("input weight"), accepts=FLOAT)
+define(
+    "prelu F.prelu",
+    "input weight",
+    of=equal("input weight"),
+    accepts=FLOAT,
+    checks=[networks.require_slopes],
+)
 define("F.normalize", "input p dim eps out", accepts=FLOAT_OR_COMPLEX)
 
 
@@ -85,12 +103,6 @@ define("torch.native_dropout", "input p train", returns=(results.same, results.b
 section("Linear maps, convolutions and embeddings")
 
 
-@labelled("same, less one for a vector `weight`")
-def _linear_rank(call: Arguments) -> int | None:
-    rank, weight = call.rank("input"), call.rank("weight")
-    return None if rank is None or weight is None else rank + weight - 2
-
-
 def _require_fused_bias(call: Arguments, dtypes: DTypes) -> None:
     """For a batch of matrices, the bias may be added afterwards, and so cast."""
     if call.rank("input") in (1, 2) and call.rank("weight") == 2 and call.rank("bias"):
@@ -104,14 +116,14 @@ define(
     accepts=NOT_BOOL,
     takes_ranks={"input": from_rank(1), "weight": (1, 2)},
     checks=[_require_fused_bias],
-    rank=_linear_rank,
+    shape=networks.linear,
 )
 define(
     "torch.bilinear F.bilinear",
     "input1 input2 weight bias",
     of=equal("input1 input2 weight bias"),
     accepts=NOT_BOOL,
-    rank=ranks.broadcast("input1 bias"),
+    shape=networks.bilinear,
 )
 
 
@@ -123,36 +135,56 @@ def _require_convolution_bias(call: Arguments, dtypes: DTypes) -> None:
 
 _TRANSPOSABLE: Final = FLOAT_OR_COMPLEX.plus("Float, Complex or Int64", "int64")
 for _dims in (1, 2, 3):
-    for _name, _accepts in (
-        (f"conv{_dims}d", NOT_BOOL),
-        (f"conv_transpose{_dims}d", _TRANSPOSABLE),
-    ):
-        define(
-            f"torch.{_name} F.{_name}",
-            "input weight bias stride padding ...",
-            of=equal("input weight"),
-            checks=[] if "transpose" in _name else [_require_convolution_bias],
-            accepts=_accepts,
-            takes_ranks={"input": (_dims + 1, _dims + 2)},
-        )
-define(
-    "torch.convolution torch.conv_tbc F.conv_tbc",
-    "input weight bias ...",
-    of=equal("input weight"),
-    accepts=NOT_BOOL,
-)
+    _RANKS = {"input": (_dims + 1, _dims + 2)}
+    define(
+        f"torch.conv{_dims}d F.conv{_dims}d",
+        "input weight bias stride padding dilation groups",
+        of=equal("input weight"),
+        checks=[_require_convolution_bias],
+        accepts=NOT_BOOL,
+        takes_ranks=_RANKS,
+        shape=windows.convolved(_dims, is_transposed=False),
+    )
+    # Only the layer passes an `output_size`.
+    define(
+        f"torch.conv_transpose{_dims}d F.conv_transpose{_dims}d",
+        "input weight bias stride padding output_padding groups dilation * output_size",
+        of=equal("input weight"),
+        accepts=_TRANSPOSABLE,
+        takes_ranks=_RANKS,
+        shape=windows.convolved(_dims, is_transposed=True),
+    )
+for _names, _parameters, _shape in (
+    (
+        "torch.convolution",
+        "stride padding dilation transposed output_padding groups",
+        windows.convolved_either_way,
+    ),
+    (
+        "torch.conv_tbc F.conv_tbc",
+        "pad=0",
+        pattern("weight: k channels out, input: t b channels, bias: out -> t+2*pad-k+1 b out"),
+    ),
+):
+    define(
+        _names,
+        f"input weight bias {_parameters}",
+        of=equal("input weight"),
+        accepts=NOT_BOOL,
+        shape=_shape,
+    )
 define(
     "F.embedding",
     "input weight ...",
     of=only("weight"),
     needs={"input": INDEX},
-    rank=ranks.like("input", 1),
+    shape="weight: _ d, input: * -> * d",
 )
 define(
     "torch.embedding",
     "weight indices ...",
     needs={"indices": INDEX},
-    rank=ranks.like("indices", 1),
+    shape="weight: _ d, indices: * -> * d",
 )
 
 
@@ -171,21 +203,23 @@ for _when, _table, _indices in (
     define(
         "F.embedding_bag",
         "input weight offsets max_norm norm_type scale_grad_by_freq mode sparse "
-        "per_sample_weights ...",
+        "per_sample_weights include_last_offset ...",
         when=_when,
         of=equal(f"{_table} per_sample_weights"),
         accepts=FLOAT,
         needs={_indices: BOOL_OR_INT, "offsets": BOOL_OR_INT},
         takes_ranks={_indices: (1, 2)},
-        rank=ranks.matrix,
+        checks=[shapes.holds(shapes.equal(f"{_indices} per_sample_weights"))],
+        shape=networks.bags(_indices, _table),
     )
 define(
     "torch.embedding_bag",
-    "weight indices offsets ...",
+    "weight indices offsets scale_grad_by_freq mode sparse per_sample_weights "
+    "include_last_offset ...",
     accepts=FLOAT,
     needs={"indices": BOOL_OR_INT, "offsets": BOOL_OR_INT},
     returns=(results.same, *(results.fixed("int64", "int32"),) * 3),
-    rank=(ranks.matrix, *(ranks.unknown,) * 3),
+    shape=(networks.bags("indices", "weight"), *(shapes.unknown,) * 3),
 )
 define(
     "torch.embedding_renorm_",
@@ -193,12 +227,20 @@ define(
     accepts=FLOAT_OR_COMPLEX,
     needs={"indices": INDEX},
 )
+
+
+def _classes_last(call: Arguments) -> Shape:
+    """With -1, the largest index decides."""
+    classes = call.size("num_classes")
+    return (*call.shape("input"), None if classes == -1 else classes)
+
+
 define(
     "F.one_hot",
     "input num_classes",
     accepts=LONG_INDEX,
     returns=results.int64,
-    rank=ranks.like("input", 1),
+    shape=Part("same, with `num_classes` last", _classes_last),
 )
 
 section("Normalisation")
@@ -231,6 +273,7 @@ define(
     of=_AFFINE,
     accepts=FLOAT,
     takes_ranks={"input": from_rank(1)},
+    shape=networks.normalized,
 )
 define(
     "torch.group_norm F.group_norm",
@@ -238,20 +281,38 @@ define(
     of=_AFFINE,
     accepts=FLOAT,
     takes_ranks=_HAS_CHANNELS,
+    shape=networks.grouped,
 )
 for _namespace, _parameters in (
     ("F", "input running_mean running_var weight bias ..."),
     ("torch", "input weight bias running_mean running_var ..."),
 ):
-    for _name, _operands in (("batch_norm", _TRACKED), ("instance_norm", _AFFINE)):
+    # On CUDA, the running statistics may have any float width.
+    for _name, _statistics in (("batch_norm", FLOAT), ("instance_norm", ANY)):
         define(
             f"{_namespace}.{_name}",
             _parameters,
-            of=_operands,
+            of=_AFFINE,
             accepts=FLOAT,
+            needs=dict.fromkeys(("running_mean", "running_var"), _statistics),
             takes_ranks=_HAS_CHANNELS,
+            shape=networks.per_channel,
         )
-define("torch.rms_norm F.rms_norm", "input ...", accepts=FLOAT_OR_COMPLEX)
+for _dims in (1, 2, 3):
+    define(
+        f"layer.instance_norm{_dims}d",
+        "input weight bias running_mean",
+        of=_AFFINE,
+        accepts=FLOAT,
+        takes_ranks={"input": (_dims + 1, _dims + 2)},
+        shape=networks.per_channel_at(-_dims - 1),
+    )
+define(
+    "torch.rms_norm F.rms_norm",
+    "input normalized_shape weight eps",
+    accepts=FLOAT_OR_COMPLEX,
+    shape=networks.normalized,
+)
 define(
     "F.local_response_norm",
     "input ...",
@@ -259,10 +320,11 @@ define(
     takes_ranks={"input": from_rank(3)},
     returns=results.floated,
 )
-for _name, _parameters, _rank in (
-    ("layer", "normalized_shape weight bias", ranks.same),
-    ("group", "weight bias", ranks.matrix),
-    ("batch", "weight bias running_mean running_var", ranks.vector),
+# Outside training, `native_batch_norm` may save no statistics.
+for _name, _parameters, _shape in (
+    ("layer", "normalized_shape weight bias", networks.layer_statistics),
+    ("group", "weight bias N C HxW group", pattern("-> N group")),
+    ("batch", "weight bias running_mean running_var", shapes.vector),
 ):
     define(
         f"torch.native_{_name}_norm",
@@ -270,7 +332,7 @@ for _name, _parameters, _rank in (
         of=_TRACKED,
         accepts=FLOAT,
         returns=_WITH_STATISTICS,
-        rank=(ranks.same, _rank, _rank),
+        shape=(shapes.same, _shape, _shape),
     )
 define(
     "torch.batch_norm_update_stats",
@@ -278,7 +340,7 @@ define(
     of=_TRACKED,
     accepts=FLOAT,
     returns=(results.statistics,) * 2,
-    rank=ranks.vector,
+    shape=Part("one for each channel", lambda call: (axes.size_at(call.shape("input"), 1),)),
 )
 
 section("Attention and recurrence")
@@ -295,19 +357,24 @@ def _require_mask_width(call: Arguments, dtypes: DTypes) -> None:
 
 define(
     "F.scaled_dot_product_attention",
-    "query key value attn_mask ...",
+    "query key value attn_mask dropout_p is_causal * scale enable_gqa",
     of=equal("query key value"),
     accepts=FLOAT,
     needs={"attn_mask": ATTENTION_MASK},
     checks=[_require_mask_width],
     takes_ranks=dict.fromkeys(("query", "key", "value"), from_rank(2)),
-    rank=ranks.broadcast("query key value"),
+    shape=networks.attended,
 )
 
 
 _PROJECTIONS: Final = tuple(f"{name}_proj_weight" for name in ("out", "in", "q", "k", "v"))
 
 
+@computed(
+    "layer.attention",
+    "query key value embed_dim_to_check num_heads kdim vdim batch_first bias_k add_zero_attn "
+    "out_proj_weight key_padding_mask need_weights attn_mask average_attn_weights is_causal",
+)
 @computed(
     "F.multi_head_attention_forward",
     "query key value embed_dim_to_check num_heads in_proj_weight in_proj_bias bias_k bias_v "
@@ -321,21 +388,29 @@ def _multi_head_attention(call: Arguments) -> Value:
     FLOAT.require(call, "query", call["query"])
     for mask in ("attn_mask", "key_padding_mask"):
         ATTENTION_MASK.require(call, mask, call[mask])
-    require_rank(call, "query", (2, 3))
-    rank, is_averaged = call.rank("query"), call.flag("average_attn_weights", default=True)
+    output, attention = networks.multi_head_attention(call)
     dtypes &= FLOAT.dtypes
-    weights_rank = None if rank is None or is_averaged is None else rank + (not is_averaged)
     has_weights = call.flag("need_weights", default=True)
-    weights = tensor(call, dtypes, weights_rank) if has_weights else UNKNOWN
-    return Items((tensor(call, dtypes, rank), weights))
+    weights = tensor(call, dtypes, attention) if has_weights else UNKNOWN
+    return Items((tensor(call, dtypes, output), weights))
 
 
 _CELL: Final = "input hx w_ih w_hh b_ih b_hh"
+_CELL_SHAPE: Final = pattern(
+    "w_ih: gates features, w_hh: gates h, input: b features, hx: b h -> b h"
+)
 for _names, _returns in (
     ("torch.rnn_relu_cell", results.same),
     ("torch.rnn_tanh_cell torch.gru_cell", results.floated),
 ):
-    define(_names, _CELL, of=equal("input hx w_ih w_hh"), accepts=NOT_BOOL, returns=_returns)
+    define(
+        _names,
+        _CELL,
+        of=equal("input hx w_ih w_hh"),
+        accepts=NOT_BOOL,
+        returns=_returns,
+        shape=_CELL_SHAPE,
+    )
 define(
     "torch.lstm_cell",
     _CELL,
@@ -343,6 +418,7 @@ define(
     needs={"input": FLOAT_OR_COMPLEX},
     checks=[matching("input w_ih w_hh"), require_hidden_state],
     returns=(results.same,) * 2,
+    shape=_CELL_SHAPE,
 )
 
 
@@ -366,5 +442,5 @@ for _names, _accepts, _count in (
         accepts=_accepts,
         checks=[_require_state],
         returns=(results.same,) * _count,
-        rank=ranks.unknown,
+        shape=shapes.unknown,
     )

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Final
 
-from typedtorch.dtypes import FLOATS, DTypes
-from typedtorch.rules import ranks, results
+from typedtorch.dtypes import BOOL, FLOATS, INTS, DTypes
+from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import (
     ANY,
     CLASSES,
@@ -22,16 +22,17 @@ from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.checks import matching
 from typedtorch.rules.conditions import given, no
 from typedtorch.rules.operands import composed, equal, only, promote, promoted
-from typedtorch.rules.parts import Check, Operands, Part, Rank, Result, labelled
+from typedtorch.rules.parts import Check, Operands, Part, Result, ShapeRule, labelled
 from typedtorch.rules.problems import name_dtypes, wrong_rank
 from typedtorch.rules.rule import define, section
-from typedtorch.rules.sizes import of_rank
+from typedtorch.rules.shapes import losses
+from typedtorch.rules.sizes import ANY_SHAPE, Shape
 from typedtorch.rules.values import NONE, Scalar, TensorValue
 
 section("Losses")
 
 _LEGACY: Final = "size_average reduce reduction"
-_ELEMENTWISE: Final = ranks.broadcast("input target")
+_ELEMENTWISE: Final = shapes.broadcast("input target")
 _EXPANDED: Final = promoted("input target weight", zero_dim_yields=False)
 _SUBTRACTED: Final = {"input": NOT_BOOL, "target": NOT_BOOL}
 
@@ -48,12 +49,23 @@ def _reduction(call: Arguments) -> str | None:
     return call.text("reduction", "mean")
 
 
-def _reduced(unreduced: Rank) -> Rank:
-    def apply(call: Arguments) -> int | None:
-        rank, reduction = unreduced.apply(call), _reduction(call)
-        return None if reduction is None else rank if reduction == "none" else 0
+def _reduced(unreduced: ShapeRule) -> ShapeRule:
+    def apply(call: Arguments) -> Shape:
+        shape, reduction = unreduced.apply(call), _reduction(call)
+        return ANY_SHAPE if reduction is None else shape if reduction == "none" else ()
 
-    return Part(f"0; unreduced, {unreduced.label}", apply)
+    return Part(f"`()`; unreduced, {unreduced.label}", apply)
+
+
+def _swap(call: Arguments) -> str | None:
+    """Labels are integers, or have one axis less than the prediction."""
+    prediction, target = (getattr(call[name], "dtypes", None) for name in ("input", "target"))
+    ranks = call.rank("input"), call.rank("target")
+    is_lower = ranks[0] is not None and ranks[0] + 1 == ranks[1]
+    is_label = prediction <= BOOL | INTS if prediction else is_lower
+    if is_label and target and target <= FLOATS:
+        return "the arguments look swapped: pass the prediction first and the labels second"
+    return None
 
 
 def _summarised(elementwise: Result) -> Result:
@@ -79,7 +91,7 @@ def _loss(
     *,
     native: str = "",
     returns: Result = results.same,
-    unreduced: Rank = _ELEMENTWISE,
+    unreduced: ShapeRule = _ELEMENTWISE,
     needs: Mapping[str, Accepted] | None = None,
     checks: Sequence[Check] = (),
 ) -> None:
@@ -94,7 +106,8 @@ def _loss(
                 needs=needs,
                 checks=checks if namespace == "F" else (),
                 returns=_summarised(returns),
-                rank=_reduced(unreduced),
+                shape=_reduced(unreduced),
+                repair=_swap,
             )
 
 
@@ -122,18 +135,9 @@ def _require_equal_ranks(call: Arguments, dtypes: DTypes) -> None:
 
 
 def _require_class_ranks(call: Arguments, dtypes: DTypes) -> None:
-    rank, target = call.rank("input"), call.rank("target")
-    if rank == 0:
-        raise wrong_rank(f"{call.op} needs `input` of rank 1 or more, but it has rank 0")
-    if rank and rank > 2:
+    if (call.rank("input") or 0) > 2:
         LONG_INDEX.require(call, "target", call["target"])
-    # One sample's class may also come as a vector of one.
-    if rank and target is not None and target != rank - 1 and (rank, target) != (1, 1):
-        repair = "`.squeeze(1)` or `.argmax(1)`" if target >= rank else "`.unsqueeze()`"
-        raise wrong_rank(
-            f"{call.op} needs class indices of rank {rank - 1} for `input` of rank {rank}, but "
-            f"`target` has rank {target}; use {repair}"
-        )
+    losses.require_class_ranks(call)
 
 
 @labelled("`input`, promoted with a Float `target`")
@@ -143,8 +147,8 @@ def _cross_entropy(call: Arguments) -> DTypes:
     logits = call.dtypes("input") & FLOATS
     if not _ranks_differ(call) and not held.isdisjoint(FLOATS):
         probabilities = [
-            ("input", TensorValue(logits, of_rank(1))),
-            ("target", TensorValue(held & FLOATS, of_rank(1))),
+            ("input", TensorValue(logits, (None,))),
+            ("target", TensorValue(held & FLOATS, (None,))),
         ]
         soft = promote(call, [*probabilities, *call.operands(("weight",))])
         return soft if held <= FLOATS else soft | logits
@@ -153,7 +157,7 @@ def _cross_entropy(call: Arguments) -> DTypes:
     return equal("input weight").apply(call) & FLOATS
 
 
-_PER_SAMPLE: Final = ranks.like("input", -1)
+_WEIGHTED: Final = [_require_equal_ranks, shapes.expands("weight pos_weight")]
 
 _loss(
     "cross_entropy",
@@ -161,7 +165,7 @@ _loss(
     _cross_entropy,
     ANY,
     needs={"input": FLOAT.repaired_by("pass the logits, not the classes predicted from them")},
-    unreduced=_PER_SAMPLE,
+    unreduced=losses.by_class,
 )
 
 
@@ -181,7 +185,7 @@ _loss(
     _linear_cross_entropy,
     ANY,
     needs={"input": FLOAT, "target": FLOAT.plus("Int64 class indices or Float", *CLASSES.dtypes)},
-    unreduced=ranks.unknown,
+    unreduced=shapes.unknown,
 )
 _loss(
     "nll_loss",
@@ -189,13 +193,14 @@ _loss(
     equal("input weight"),
     needs={"target": CLASSES},
     checks=[_require_class_ranks],
-    unreduced=_PER_SAMPLE,
+    unreduced=losses.by_class_index,
 )
 _loss(
     "binary_cross_entropy",
     f"input target weight {_LEGACY}",
     equal("input target"),
-    checks=[_require_equal_ranks],
+    checks=_WEIGHTED,
+    unreduced=shapes.equal("input target"),
 )
 _loss(
     "binary_cross_entropy_with_logits",
@@ -204,7 +209,7 @@ _loss(
     FLOAT_OR_COMPLEX,
     native="input target weight pos_weight reduction",
     needs={"input": FLOAT},
-    checks=[_require_equal_ranks],
+    checks=[*_WEIGHTED, shapes.holds(shapes.equal("input target"))],
 )
 _loss("mse_loss", f"input target {_LEGACY} weight", _EXPANDED, checks=[_warn_of_broadcast])
 _loss(
@@ -248,7 +253,7 @@ _loss(
     ANY,
     needs={**_SUBTRACTED, "var": FLOAT},
     returns=results.floated,
-    unreduced=ranks.broadcast("input target var"),
+    checks=[losses.require_variances],
 )
 _loss(
     "hinge_embedding_loss",
@@ -264,21 +269,21 @@ _loss(
     promoted("input target weight"),
     ANY,
     needs={"input": FLOAT, "target": NOT_BOOL},
-    unreduced=ranks.broadcast("input target weight", -1),
+    unreduced=losses.over_labels,
 )
 _loss(
     "multilabel_margin_loss",
     f"input target {_LEGACY}",
     only("input"),
     needs={"target": LONG_INDEX},
-    unreduced=ranks.unknown,
+    unreduced=losses.by_label_list,
 )
 _loss(
     "multi_margin_loss",
     f"input target p margin weight {_LEGACY}",
     equal("input weight"),
     needs={"target": LONG_INDEX},
-    unreduced=ranks.unknown,
+    unreduced=losses.per_sample,
 )
 _loss(
     "margin_ranking_loss",
@@ -288,7 +293,7 @@ _loss(
     native="input1 input2 target margin reduction",
     needs=dict.fromkeys(("input1", "input2", "target"), NOT_BOOL),
     returns=results.floated,
-    unreduced=ranks.broadcast("input1 input2 target"),
+    unreduced=shapes.broadcast("input1 input2 target"),
 )
 _loss(
     "cosine_embedding_loss",
@@ -297,7 +302,7 @@ _loss(
     REAL,
     native="input1 input2 target margin reduction",
     returns=results.floated,
-    unreduced=ranks.like("target"),
+    unreduced=losses.by_pair,
 )
 _loss(
     "triplet_margin_loss",
@@ -307,11 +312,11 @@ _loss(
     needs=dict.fromkeys(("anchor", "positive", "negative"), NOT_BOOL),
     native="anchor positive negative margin p eps swap reduction",
     returns=results.floated_real,
-    unreduced=ranks.unknown,
+    unreduced=losses.over_last_axis,
 )
-for _when, _accepts, _returns in (
-    (no(given("distance_function")), NOT_BOOL, results.floated_real),
-    (given("distance_function"), ANY, results.unknown),
+for _when, _accepts, _returns, _shape in (
+    (no(given("distance_function")), NOT_BOOL, results.floated_real, losses.over_last_axis),
+    (given("distance_function"), ANY, results.unknown, shapes.unknown),
 ):
     define(
         "F.triplet_margin_with_distance_loss",
@@ -320,7 +325,7 @@ for _when, _accepts, _returns in (
         of=composed("anchor positive negative"),
         needs=dict.fromkeys(("anchor", "positive", "negative"), _accepts),
         returns=_returns,
-        rank=_reduced(ranks.unknown),
+        shape=_reduced(_shape),
     )
 _CTC: Final = "log_probs targets input_lengths target_lengths blank reduction zero_infinity"
 _loss(
@@ -330,5 +335,5 @@ _loss(
     FULL_FLOAT,
     native=_CTC,
     needs={"input_lengths": INT, "target_lengths": INT},
-    unreduced=ranks.like("log_probs", -2),
+    unreduced=losses.by_sequence,
 )

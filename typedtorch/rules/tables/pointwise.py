@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from typedtorch.dtypes import ALL, BOOL, COMPLEX, INTS, DTypes
-from typedtorch.rules import ranks, results
+from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import (
     ANY,
     BOOL_OR_INT,
@@ -57,7 +57,7 @@ def binary(
         accepts=accepts,
         checks=checks,
         returns=returns,
-        rank=ranks.broadcast(operands),
+        shape=shapes.broadcast(operands),
         out="castable",
     )
 
@@ -94,7 +94,7 @@ define(
     of=promoted("input"),
     accepts=REAL,
     returns=results.floated,
-    rank=ranks.same,
+    shape=shapes.same,
 )
 unary("abs absolute", returns=results.real)
 unary("abs_ Tensor.absolute_", REAL)
@@ -200,7 +200,7 @@ define(
     "input values",
     of=equal("input values"),
     accepts=REAL,
-    rank=ranks.broadcast("input values"),
+    shape=shapes.broadcast("input values"),
 )
 
 
@@ -214,7 +214,11 @@ def _scaled(call: Arguments) -> DTypes:
 
 
 define(
-    "ldexp", "input other", of=_scaled, returns=results.floated, rank=ranks.broadcast("input other")
+    "ldexp",
+    "input other",
+    of=_scaled,
+    returns=results.floated,
+    shape=shapes.broadcast("input other"),
 )
 
 
@@ -230,7 +234,7 @@ define(
     "input end weight",
     of=Part("`input` `end` `weight`, equal", _interpolated),
     accepts=FLOAT_OR_COMPLEX,
-    rank=ranks.broadcast("input end weight"),
+    shape=shapes.broadcast("input end weight"),
     out="castable",
 )
 
@@ -245,7 +249,7 @@ define(
     "input other ...",
     of=equal("input other"),
     returns=results.boolean,
-    rank=ranks.broadcast("input other"),
+    shape=shapes.broadcast("input other"),
 )
 
 
@@ -253,6 +257,7 @@ define(
 def _allclose(call: Arguments) -> Value:
     """A bool; the dtypes must be equal."""
     equal("input other").apply(call)
+    shapes.broadcast("input other").apply(call)
     return Scalar(frozenset({"bool"}))
 
 

@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from typedtorch.dtypes import ALL
-from typedtorch.rules import ranks, results
+from typedtorch.dtypes import ALL, DTypes
+from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import (
     FLOAT,
     FLOAT_OR_COMPLEX,
@@ -18,9 +18,12 @@ from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.checks import matching, unless_zero_dim, widens_input
 from typedtorch.rules.conditions import given, is_a, is_tensor, no
 from typedtorch.rules.operands import equal, promoted
-from typedtorch.rules.parts import labelled
+from typedtorch.rules.parts import Part, labelled
 from typedtorch.rules.rule import computed, define, section, tensor
-from typedtorch.rules.sizes import of_rank
+from typedtorch.rules.shapes import axes
+from typedtorch.rules.shapes.matching import Operand, operand, require_at_least, require_expandable
+from typedtorch.rules.shapes.patterns import match
+from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, add
 from typedtorch.rules.values import UNKNOWN, Items, Scalar, TensorValue, Value
 
 section("Reductions")
@@ -28,42 +31,49 @@ section("Reductions")
 _WITH_INDICES: Final = (results.same, results.int64)
 _REDUCES: Final = "input dim keepdim"
 
-define("sum nansum prod", f"{_REDUCES} * dtype", returns=results.summed, rank=ranks.reduced)
-define("mean", f"{_REDUCES} * dtype", accepts=FLOAT_OR_COMPLEX.or_quantized(), rank=ranks.reduced)
-define("nanmean", f"{_REDUCES} * dtype", accepts=FLOAT_OR_COMPLEX, rank=ranks.reduced)
-define("logsumexp special.logsumexp", _REDUCES, returns=results.floated, rank=ranks.reduced)
-define("amax amin", _REDUCES, accepts=REAL, rank=ranks.reduced)
-define("aminmax", _REDUCES, accepts=REAL, returns=(results.same,) * 2, rank=ranks.reduced)
-define("argmax argmin", _REDUCES, accepts=INT_OR_FLOAT, returns=results.int64, rank=ranks.reduced)
-define("count_nonzero", "input *dim", returns=results.int64, rank=ranks.reduced)
+define("sum nansum prod", f"{_REDUCES} * dtype", returns=results.summed, shape=shapes.reduced)
+define("mean", f"{_REDUCES} * dtype", accepts=FLOAT_OR_COMPLEX.or_quantized(), shape=shapes.reduced)
+define("nanmean", f"{_REDUCES} * dtype", accepts=FLOAT_OR_COMPLEX, shape=shapes.reduced)
+define("logsumexp special.logsumexp", _REDUCES, returns=results.floated, shape=shapes.reduced)
+define("amax amin", _REDUCES, accepts=REAL, shape=shapes.reduced)
+define("aminmax", _REDUCES, accepts=REAL, returns=(results.same,) * 2, shape=shapes.reduced)
+define("argmax argmin", _REDUCES, accepts=INT_OR_FLOAT, returns=results.int64, shape=shapes.reduced)
+define("count_nonzero", "input *dim", returns=results.int64, shape=shapes.reduced)
 define(
     "hash_tensor",
     f"{_REDUCES} mode",
     accepts=REAL,
     returns=results.fixed("uint64"),
-    rank=ranks.reduced,
+    shape=shapes.reduced,
 )
 define(
     "all any",
     _REDUCES,
     returns=results.mapped("Bool, UInt8 stays", dict.fromkeys(ALL - {"uint8"}, "bool")),
-    rank=ranks.reduced,
+    shape=shapes.reduced,
 )
+
+
+def _require_summable(call: Arguments, dtypes: DTypes) -> None:
+    require_expandable(call, Operand("size", call.sizes("size")), operand(call, "input"))
+
+
 define(
     "Tensor.sum_to_size",
     "input *size",
     returns=results.any_of(results.summed, results.same),
-    rank=ranks.sized,
+    checks=[_require_summable],
+    shape=shapes.sized,
 )
 
-define("max min", accepts=REAL, rank=ranks.scalar)
+define("max min", accepts=REAL, shape=shapes.scalar)
 define(
     "max min",
     "input other",
     when=is_tensor("other"),
     of=promoted("input other"),
     accepts=REAL,
-    rank=ranks.broadcast("input other"),
+    shape=shapes.broadcast("input other"),
 )
 define(
     "max min",
@@ -71,36 +81,47 @@ define(
     when=is_a("dim", Scalar, "int"),
     accepts=REAL,
     returns=_WITH_INDICES,
-    rank=ranks.reduced,
+    shape=shapes.reduced,
 )
-define("median nanmedian", accepts=INT_OR_FLOAT, rank=ranks.scalar)
+define("median nanmedian", accepts=INT_OR_FLOAT, shape=shapes.scalar)
 define(
     "median nanmedian",
     _REDUCES,
     when=given("dim"),
     accepts=INT_OR_FLOAT,
     returns=_WITH_INDICES,
-    rank=ranks.reduced,
+    shape=shapes.reduced,
 )
 define(
-    "mode", _REDUCES, checks=[unless_zero_dim(REAL)], returns=_WITH_INDICES, rank=ranks.reduced_last
+    "mode",
+    _REDUCES,
+    checks=[unless_zero_dim(REAL)],
+    returns=_WITH_INDICES,
+    shape=shapes.reduced_last,
 )
+
+
+def _require_k_entries(call: Arguments, dtypes: DTypes) -> None:
+    dim = shapes.dim_of(call, default=-1)
+    require_at_least(call, operand(call, "input"), dim, call.size("k"), "for `k`")
+
+
 define(
     "kthvalue",
     "input k dim keepdim",
-    checks=[unless_zero_dim(INT_OR_FLOAT)],
+    checks=[unless_zero_dim(INT_OR_FLOAT), _require_k_entries],
     returns=_WITH_INDICES,
-    rank=ranks.reduced_last,
+    shape=shapes.reduced_last,
 )
 
 
 @labelled("reduced")
-def _spread(call: Arguments) -> int | None:
+def _spread(call: Arguments) -> Shape:
     """In `std(x, True)`, the second argument is `unbiased`."""
     dim = call["dim"]
     if isinstance(dim, Scalar) and "bool" in dim.kinds:
-        return 0 if dim.kinds == {"bool"} else None
-    return ranks.reduced.apply(call)
+        return () if dim.kinds == {"bool"} else ANY_SHAPE
+    return shapes.reduced.apply(call)
 
 
 for _names, _returns in (
@@ -112,14 +133,13 @@ for _names, _returns in (
         "input dim unbiased keepdim * correction",
         accepts=FLOAT_OR_COMPLEX.or_quantized(),
         returns=_returns,
-        rank=_spread,
+        shape=_spread,
     )
 
 
-@labelled("reduced, +1 for a vector `q`")
-def _quantiles(call: Arguments) -> int | None:
-    rank, added = ranks.reduced.apply(call), call.rank("q")
-    return None if rank is None or added is None else rank + added
+@labelled("as `q`, then reduced")
+def _quantiles(call: Arguments) -> Shape:
+    return axes.chain(call.shape("q"), shapes.reduced.apply(call))
 
 
 define(
@@ -128,7 +148,7 @@ define(
     of=equal("input q"),
     accepts=FULL_FLOAT,
     takes_ranks={"q": (0, 1)},
-    rank=_quantiles,
+    shape=_quantiles,
 )
 
 for _names, _parameters in (
@@ -143,7 +163,7 @@ for _names, _parameters in (
         accepts=FLOAT_OR_COMPLEX,
         checks=[widens_input],
         returns=results.real,
-        rank=ranks.reduced,
+        shape=shapes.reduced,
     )
 define(
     "dist",
@@ -151,48 +171,50 @@ define(
     of=promoted("input other"),
     accepts=FLOAT_OR_COMPLEX,
     needs={"input": NOT_BOOL, "other": NOT_BOOL},
+    checks=[shapes.holds(shapes.broadcast("input other"))],
     returns=results.real,
-    rank=ranks.scalar,
+    shape=shapes.scalar,
 )
 
 section("Scans, sorting and counting")
 
-define("cumsum cumprod", "input dim * dtype", returns=results.summed, rank=ranks.same_along_dim)
-define("logcumsumexp", "input dim", accepts=FLOAT_OR_COMPLEX, rank=ranks.same_along_dim)
+define("cumsum cumprod", "input dim * dtype", returns=results.summed, shape=shapes.same_along_dim)
+define("logcumsumexp", "input dim", accepts=FLOAT_OR_COMPLEX, shape=shapes.same_along_dim)
 define(
     "cummax cummin",
     "input dim",
     checks=[unless_zero_dim(REAL)],
     returns=_WITH_INDICES,
-    rank=ranks.same_along_dim,
+    shape=shapes.same_along_dim,
 )
 define(
     "Tensor.cumsum_ Tensor.cumprod_",
     "input dim * dtype",
     checks=[unless_zero_dim(NOT_BOOL), matching("input dtype")],
-    rank=ranks.same_along_dim,
+    shape=shapes.same_along_dim,
 )
-define("sort", "input dim ...", accepts=REAL, returns=_WITH_INDICES, rank=ranks.same_along_dim)
-define("argsort", "input dim ...", accepts=REAL, returns=results.int64, rank=ranks.same_along_dim)
+define("sort", "input dim ...", accepts=REAL, returns=_WITH_INDICES, shape=shapes.same_along_dim)
+define("argsort", "input dim ...", accepts=REAL, returns=results.int64, shape=shapes.same_along_dim)
 define("msort", accepts=REAL)
 define(
     "topk",
-    "input k dim ...",
+    "input k dim=-1 ...",
     accepts=INT_OR_FLOAT,
+    checks=[_require_k_entries],
     returns=_WITH_INDICES,
-    rank=ranks.same_along_dim,
+    shape=shapes.resized("`k`", lambda call, dim, size: call.size("k")),
 )
 define(
     "softmax log_softmax special.softmax special.log_softmax",
     "input dim dtype",
     accepts=FLOAT,
-    rank=ranks.same_along_dim,
+    shape=shapes.same_along_dim,
 )
 define(
     "F.softmax F.log_softmax F.softmin",
     "input dim _stacklevel dtype",
     accepts=FLOAT,
-    rank=ranks.same_along_dim,
+    shape=shapes.same_along_dim,
 )
 define(
     "torch.bucketize",
@@ -202,14 +224,22 @@ define(
     takes_ranks={"boundaries": (1,)},
     returns=results.positions,
 )
+
+
+def _require_sorted_rows(call: Arguments, dtypes: DTypes) -> None:
+    if (call.rank("sorted_sequence") or 0) > 1:
+        match(call, "sorted_sequence: * _, input: * _")
+
+
 define(
     "torch.searchsorted",
     "sorted_sequence input * self out_int32 right side sorter",
     of=promoted("sorted_sequence input self"),
     accepts=INT_OR_FLOAT,
     needs={"sorter": LONG_INDEX},
+    checks=[shapes.holds(shapes.equal("sorted_sequence sorter")), _require_sorted_rows],
     returns=results.positions,
-    rank=ranks.same,
+    shape=shapes.same,
 )
 
 
@@ -218,15 +248,17 @@ define(
 def _unique(call: Arguments) -> Value:
     """The values; with `return_inverse` or `return_counts`, Int64 tensors as well."""
     REAL.require(call, "input", call["input"])
-    has_dim, rank = call.is_given("dim"), call.rank("input")
+    shape, dim = call.shape("input"), shapes.dim_of(call)
     inverse, counts = call.flag("return_inverse"), call.flag("return_counts")
     if inverse is None or counts is None:
         return UNKNOWN
-    values_rank, inverse_rank = {True: (rank, 1), False: (1, rank), None: (None, None)}[has_dim]
-    values, indices = tensor(call, call.dtypes("input"), values_rank), frozenset({"int64"})
-    extras = [TensorValue(indices, of_rank(inverse_rank))] * inverse + [
-        TensorValue(indices, of_rank(1))
-    ] * counts
+    found, positions = {
+        True: (axes.splice(shape, dim, (None,)), (axes.size_at(shape, dim),)),
+        False: ((None,), shape),
+        None: (ANY_SHAPE, ANY_SHAPE),
+    }[call.is_given("dim")]
+    values, indices = tensor(call, call.dtypes("input"), found), frozenset({"int64"})
+    extras = [TensorValue(indices, positions)] * inverse + [TensorValue(indices, (None,))] * counts
     return Items((values, *extras)) if extras else values
 
 
@@ -235,9 +267,8 @@ define(
     "input weights minlength",
     when=no(given("weights")),
     accepts=INT,
-    takes_ranks={"input": (1,)},
     returns=results.int64,
-    rank=ranks.vector,
+    shape="input: _ -> _",
 )
 define(
     "bincount",
@@ -245,16 +276,26 @@ define(
     when=given("weights"),
     of=promoted("weights"),
     needs={"input": INT},
-    takes_ranks={"input": (1,)},
     returns=results.mapped("Float64, Float32 stays", dict.fromkeys(ALL - {"float32"}, "float64")),
-    rank=ranks.vector,
+    shape="input: n, weights: n -> _",
 )
-define("histc", "input ...", accepts=INT_OR_FLOAT, rank=ranks.vector)
+define("histc", "input bins=100 ...", accepts=INT_OR_FLOAT, shape="-> bins")
+
+
+def _count_bins(call: Arguments) -> Dim:
+    """`bins` is their number, or their edges."""
+    return add(axes.numel(call.shape("bins")), -1) if call.rank("bins") else call.size("bins")
+
+
 define(
     "histogram",
-    "input bins * range weight density",
+    "input bins=100 * range weight density",
     of=equal("input bins weight"),
     accepts=FLOAT,
+    checks=[shapes.as_many("weight", "input")],
     returns=(results.same,) * 2,
-    rank=ranks.vector,
+    shape=(
+        Part("the bins", lambda call: (_count_bins(call),)),
+        Part("their edges", lambda call: (add(_count_bins(call), 1),)),
+    ),
 )

@@ -2,14 +2,17 @@
 
 from typing import Final
 
-from typedtorch.rules import ranks, results
+from typedtorch.dtypes import DTypes
+from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import FLOAT, FLOAT_OR_COMPLEX, REAL
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.checks import stores
 from typedtorch.rules.conditions import given, no
 from typedtorch.rules.operands import default_float, default_int, equal
 from typedtorch.rules.parts import Part, labelled
-from typedtorch.rules.rule import define, from_rank, section
+from typedtorch.rules.rule import define, section
+from typedtorch.rules.shapes.matching import from_rank, operand, require_at_least
+from typedtorch.rules.sizes import Shape
 from typedtorch.rules.values import NONE, Scalar
 
 section("Random sampling")
@@ -17,10 +20,16 @@ section("Random sampling")
 _WEIGHTS: Final = FLOAT.repaired_by("convert the weights with `.float()`")
 
 
-@labelled("length of `size`")
-def _last_argument_sized(call: Arguments) -> int | None:
+@labelled("`size`")
+def _last_argument_sized(call: Arguments) -> Shape:
     """`low` is optional though it comes first."""
-    return call.count("size" if call["size"] != NONE else "high")
+    return shapes.read_sizes(call, "size" if call["size"] != NONE else "high")
+
+
+def _require_enough_classes(call: Arguments, dtypes: DTypes) -> None:
+    if call.flag("replacement") is False:
+        why = "to draw `num_samples` without replacement"
+        require_at_least(call, operand(call, "input"), -1, call.size("num_samples"), why)
 
 
 define(
@@ -28,7 +37,7 @@ define(
     "*size dtype",
     of=default_float,
     accepts=FLOAT_OR_COMPLEX,
-    rank=ranks.sized,
+    shape=shapes.sized,
 )
 define("torch.rand_like torch.randn_like", "input * dtype", accepts=FLOAT_OR_COMPLEX)
 define(
@@ -36,17 +45,21 @@ define(
     "low high size * dtype",
     of=default_int,
     accepts=REAL,
-    rank=_last_argument_sized,
+    shape=_last_argument_sized,
 )
 define("torch.randint_like", "input low high * dtype", accepts=REAL)
-define("torch.randperm", "n * dtype", of=default_int, rank=ranks.vector)
-for _names, _first in (("multinomial", "input"), ("typedtorch.categorical", "logits")):
+define("torch.randperm", "n * dtype", of=default_int, shape="-> n")
+for _names, _first, _checks in (
+    ("multinomial", "input", [_require_enough_classes]),
+    ("typedtorch.categorical", "logits", []),
+):
     define(
         _names,
         f"{_first} num_samples replacement",
         accepts=_WEIGHTS,
-        takes_ranks={_first: (1, 2)},
+        checks=_checks,
         returns=results.int64,
+        shape=f"{_first}: batch? _ -> batch? num_samples",
     )
 define("bernoulli", "input p", when=no(given("p")), accepts=FLOAT)
 define("bernoulli", "input p", when=given("p"), accepts=REAL)
@@ -57,7 +70,7 @@ define(
     "count prob generator",
     of=equal("count prob"),
     accepts=FLOAT,
-    rank=ranks.broadcast("count prob"),
+    shape=shapes.broadcast("count prob"),
 )
 define(
     "torch.normal",
@@ -65,7 +78,7 @@ define(
     when=given("size"),
     of=default_float,
     accepts=FLOAT_OR_COMPLEX,
-    rank=ranks.sized,
+    shape=shapes.sized,
 )
 define(
     "torch.normal",
@@ -77,7 +90,7 @@ define(
     ),
     accepts=FLOAT_OR_COMPLEX,
     needs={"std": REAL},
-    rank=ranks.broadcast("mean std"),
+    shape=shapes.broadcast("mean std"),
 )
 define("Tensor.normal_ Tensor.uniform_", "input ...", accepts=FLOAT_OR_COMPLEX)
 define("Tensor.cauchy_ Tensor.exponential_ Tensor.log_normal_", "input ...", accepts=FLOAT)

@@ -3,84 +3,24 @@
 from typing import Final
 
 from typedtorch.dtypes import INTS, DTypes
-from typedtorch.rules import ranks, results
+from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import FULL_FLOAT, INDEX, INT, ONLY_COMPLEX
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.checks import matching
 from typedtorch.rules.conditions import given, is_a, no
 from typedtorch.rules.operands import only
-from typedtorch.rules.parts import Part, labelled
+from typedtorch.rules.parts import Part
 from typedtorch.rules.problems import wrong_rank
-from typedtorch.rules.rule import define, from_rank, section
-from typedtorch.rules.values import NONE, DTypeValue
+from typedtorch.rules.rule import define, section
+from typedtorch.rules.shapes import axes, views
+from typedtorch.rules.shapes.matching import from_rank
+from typedtorch.rules.values import DTypeValue
 
 section("Views and shapes")
 
 _IS_DTYPE: Final = is_a("size", DTypeValue, "dtype")
 _HAS_ROWS: Final = {"input": from_rank(1)}
 _HAS_MATRICES: Final = {"input": from_rank(2)}
-
-
-@labelled("length of `size`")
-def _viewed(call: Arguments) -> int | None:
-    return call.rank("input") if call["size"] == NONE else ranks.sized.apply(call)
-
-
-@labelled("length of `size`")
-def _expanded(call: Arguments) -> int | None:
-    sizes = ranks.sized if "size" in call.values else ranks.length_of("repeats")
-    count, rank = sizes.apply(call), call.rank("input")
-    if count is not None and rank is not None and count < rank:
-        raise wrong_rank(
-            f"{call.op} needs a size for each of the {rank} dimensions of `input`, but got {count}"
-        )
-    return count
-
-
-@labelled("same")
-def _permuted(call: Arguments) -> int | None:
-    count, rank = call.count("dims"), call.rank("input")
-    if count is not None and rank is not None and count != rank:
-        raise wrong_rank(f"{call.op} lists {count} dimensions, but `input` has rank {rank}")
-    return count if rank is None else rank
-
-
-@labelled("by the dimensions merged")
-def _flattened(call: Arguments) -> int | None:
-    rank, start, end = call.rank("input"), call.integer("start_dim", 0), call.integer("end_dim", -1)
-    ranks.check_dim(call, rank, "start_dim")
-    ranks.check_dim(call, rank, "end_dim")
-    if rank in (0, 1):
-        return 1
-    if start is None or end is None:
-        return None
-    if rank is None:
-        return start - end if start >= 0 > end else None
-    return rank - max(end % rank - start % rank, 0)
-
-
-@labelled("by `sizes`")
-def _unflattened(call: Arguments) -> int | None:
-    rank, count = ranks.same_along_dim.apply(call), call.count("sizes")
-    return None if rank is None or count is None else rank + count - 1
-
-
-@labelled("same +1")
-def _unsqueezed(call: Arguments) -> int | None:
-    rank = ranks.like("input", 1).apply(call)
-    ranks.check_dim(call, rank)
-    return rank
-
-
-@labelled("unknown, as it depends on sizes")
-def _squeezed(call: Arguments) -> int | None:
-    return 0 if ranks.same_along_dim.apply(call) == 0 else None
-
-
-@labelled("same, at least the length of `dims`")
-def _tiled(call: Arguments) -> int | None:
-    rank, count = call.rank("input"), call.count("dims")
-    return None if rank is None or count is None else max(rank, count)
 
 
 def _require_matrix(call: Arguments, dtypes: DTypes) -> None:
@@ -92,81 +32,107 @@ def _require_matrix(call: Arguments, dtypes: DTypes) -> None:
 
 
 _VIEW = "Tensor.view torch.view_copy"
-define(_VIEW, "input *size dtype", when=no(_IS_DTYPE), rank=_viewed)
-define(_VIEW, "input size", when=_IS_DTYPE, of=only("size"))
-define("reshape", "input *shape", rank=ranks.length_of("shape"))
-define("Tensor.expand torch.expand_copy broadcast_to", "input *size implicit", rank=_expanded)
-define("Tensor.repeat", "input *repeats", rank=_expanded)
-define("tile", "input *dims", rank=_tiled)
-define("Tensor.resize Tensor.resize_", "input *size", rank=ranks.sized)
-define("as_strided as_strided_ torch.as_strided_copy", "input size ...", rank=ranks.sized)
+define(_VIEW, "input *size dtype", when=no(_IS_DTYPE), shape=views.reshaped("size"))
 define(
-    "Tensor.view_as Tensor.reshape_as Tensor.expand_as Tensor.resize_as",
-    "input other",
-    rank=ranks.like("other"),
+    _VIEW,
+    "input size",
+    when=_IS_DTYPE,
+    of=only("size"),
+    shape=Part("same, with the last size scaled", lambda call: views.retyped(call, "size")),
 )
-define("resize_as_", "input the_template", rank=ranks.like("the_template"))
-define("Tensor.set_", "input source ...", checks=[matching("input source")], rank=ranks.unknown)
+define("reshape", "input *shape", shape=views.reshaped("shape"))
+define("Tensor.expand torch.expand_copy broadcast_to", "input *size implicit", shape=views.expanded)
+define("Tensor.repeat", "input *repeats", shape=views.repeated)
+define("tile", "input *dims", shape=views.tiled)
+define("Tensor.resize", "input *size", shape=views.reshaped("size"))
+define("Tensor.resize_", "input *size", shape=shapes.sized)
+define("as_strided as_strided_ torch.as_strided_copy", "input size ...", shape=shapes.sized)
+define("Tensor.view_as Tensor.reshape_as Tensor.resize_as", "input other", shape=views.reshaped_as)
+define("Tensor.expand_as", "input other", shape=views.expanded_as)
+define("resize_as_", "input the_template", shape=shapes.like("the_template"))
+define("Tensor.set_", "input source ...", checks=[matching("input source")], shape=shapes.unknown)
 define("Tensor.apply_", "input callable")
 define("Tensor.map_ Tensor.map2_", "input other ...", checks=[matching("input other")])
 
-define("flatten", "input start_dim end_dim", rank=_flattened)
-define("ravel", rank=ranks.vector)
-define("unflatten", "input dim sizes", rank=_unflattened)
-define("unsqueeze unsqueeze_ torch.unsqueeze_copy", "input dim", rank=_unsqueezed)
-define("squeeze squeeze_ torch.squeeze_copy", "input *dim", rank=_squeezed)
-
-define("permute torch.permute_copy", "input *dims", rank=_permuted)
+define("flatten", "input start_dim end_dim", shape=views.flattened)
 define(
-    "transpose swapdims torch.transpose_copy", "input dim0 dim1", rank=ranks.along("dim0", "dim1")
+    "ravel",
+    shape=Part("a vector of as many elements", lambda call: (axes.numel(call.shape("input")),)),
 )
-define("swapaxes", "input axis0 axis1", rank=ranks.along("axis0", "axis1"))
-define("movedim moveaxis", "input source destination", rank=ranks.along("source", "destination"))
-define("t torch.t_copy", checks=[_require_matrix])
-define("Tensor.T Tensor.__reversed__")
-define("Tensor.H", takes_ranks={"input": (0, 2)})
-define("Tensor.mT Tensor.mH adjoint", takes_ranks={"input": (0, *from_rank(2))})
-define("flip", "input *dims", rank=ranks.along("dims"))
+define("unflatten", "input dim sizes", shape=views.unflattened)
+define("unsqueeze unsqueeze_ torch.unsqueeze_copy", "input dim", shape=views.unsqueezed)
+define("squeeze squeeze_ torch.squeeze_copy", "input *dim", shape=views.squeezed)
+
+define("permute torch.permute_copy", "input *dims", shape=views.permuted)
+define(
+    "transpose Tensor.transpose_ swapdims Tensor.swapdims_ torch.transpose_copy",
+    "input dim0 dim1",
+    shape=views.swapped("dim0", "dim1"),
+)
+define("swapaxes Tensor.swapaxes_", "input axis0 axis1", shape=views.swapped("axis0", "axis1"))
+define("movedim moveaxis", "input source destination", shape=views.moved)
+define("t Tensor.t_ torch.t_copy", checks=[_require_matrix], shape=views.reversed_matrix)
+define("Tensor.T", shape=views.reversed_axes)
+define("Tensor.__reversed__")
+define("Tensor.H", takes_ranks={"input": (0, 2)}, shape=views.transposed)
+define(
+    "Tensor.mT Tensor.mH adjoint", takes_ranks={"input": (0, *from_rank(2))}, shape=views.transposed
+)
+define("flip", "input *dims", shape=shapes.along("dims"))
 define("flipud", takes_ranks=_HAS_ROWS)
-define("fliplr rot90 tril triu", "input ...", takes_ranks=_HAS_MATRICES)
-define("roll fft.fftshift fft.ifftshift torch.slice_copy", "input ...")
-define("slice_inverse", "input src ...", rank=ranks.like("src"))
+define("rot90", "input k dims", takes_ranks=_HAS_MATRICES, shape=views.rotated)
+define("fliplr tril triu", "input ...", takes_ranks=_HAS_MATRICES)
+define("roll fft.fftshift fft.ifftshift", "input ...")
+define("torch.slice_copy", "input dim=0 start end step", shape=views.sliced)
+define("slice_inverse", "input src ...", shape=shapes.like("src"))
 
 define(
     "narrow narrow_copy",
     "input dim start length",
     needs={"start": INT},
     takes_ranks=_HAS_ROWS,
-    rank=ranks.same_along_dim,
+    shape=views.narrowed,
 )
 define(
     "select torch.select_copy",
     "input dim index",
     takes_ranks=_HAS_ROWS,
-    rank=ranks.along("dim", change=-1),
+    shape=views.selected,
 )
 define(
     "Tensor.unfold torch.unfold_copy",
-    "input dimension ...",
-    rank=ranks.along("dimension", change=1),
+    "input dimension size step",
+    shape=views.unfolded,
 )
-define(
-    "diagonal linalg.diagonal torch.diagonal_copy",
-    "input ...",
-    takes_ranks=_HAS_MATRICES,
-    rank=ranks.like("input", -1),
-)
+for _names, _dims in (
+    ("diagonal torch.diagonal_copy", "dim1=0 dim2=1"),
+    ("linalg.diagonal", "dim1=-2 dim2=-1"),
+):
+    define(_names, f"input offset=0 {_dims}", takes_ranks=_HAS_MATRICES, shape=views.diagonal)
 define(
     "diag",
     "input diagonal",
     takes_ranks={"input": (1, 2)},
-    rank=ranks.derived("1 to 2, 2 to 1", lambda rank: 3 - rank),
+    shape=views.diag,
 )
-define("diag_embed", "input ...", takes_ranks=_HAS_ROWS, rank=ranks.like("input", 1))
-define("diagflat", "input offset", rank=ranks.matrix)
-define("torch.combinations", "input ...", takes_ranks={"input": (1,)}, rank=ranks.unknown)
+define(
+    "diag_embed",
+    "input offset dim1=-2 dim2=-1",
+    takes_ranks=_HAS_ROWS,
+    shape=views.embedded_diagonal,
+)
+define("diagflat", "input offset", shape=views.flat_diagonal)
+define(
+    "torch.combinations",
+    "input r=2 with_replacement",
+    takes_ranks={"input": (1,)},
+    shape=views.combinations,
+)
 
-for _when, _rank in ((given("dim"), ranks.same_along_dim), (no(given("dim")), ranks.vector)):
+for _when, _shape in (
+    (given("dim"), views.interleaved),
+    (no(given("dim")), views.interleaved_flat),
+):
     define(
         "repeat_interleave",
         "input repeats dim * output_size",
@@ -175,19 +141,18 @@ for _when, _rank in ((given("dim"), ranks.same_along_dim), (no(given("dim")), ra
             "`input`", lambda call: call.dtypes("input" if "input" in call.values else "repeats")
         ),
         needs={"repeats": INDEX.or_lately(*INTS)},
-        rank=_rank,
+        shape=_shape,
     )
 
 define(
     "torch.view_as_real torch.view_as_real_copy",
     accepts=ONLY_COMPLEX,
     returns=results.real,
-    rank=ranks.like("input", 1),
+    shape="input: * -> * 2",
 )
 define(
     "torch.view_as_complex torch.view_as_complex_copy",
     accepts=FULL_FLOAT.plus("Float16, Float32 or Float64", "float16"),
-    takes_ranks=_HAS_ROWS,
     returns=results.complexified,
-    rank=ranks.like("input", -1),
+    shape="input: * 2 -> *",
 )

@@ -3,7 +3,7 @@
 from typing import Final
 
 from typedtorch.dtypes import COMPLEX, DTypes
-from typedtorch.rules import ranks, results
+from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import (
     FLOAT,
     FLOAT_OR_COMPLEX,
@@ -16,14 +16,12 @@ from typedtorch.rules.arguments import Arguments, number_kinds
 from typedtorch.rules.conditions import is_set, no
 from typedtorch.rules.operands import equal, promote, promoted
 from typedtorch.rules.parts import Part, labelled
-from typedtorch.rules.rule import computed, define, from_rank, section, tensor
+from typedtorch.rules.rule import computed, define, section, tensor
+from typedtorch.rules.shapes import signals
+from typedtorch.rules.shapes.matching import from_rank
 from typedtorch.rules.values import Items, Many, TensorValue, Value
 
 section("Fourier transforms")
-
-
-def _transforms(names: str) -> str:
-    return " ".join(f"fft.{name}{suffix}" for name in names.split() for suffix in ("", "2", "n"))
 
 
 _REAL_SIGNAL: Final = NOT_BFLOAT16._replace(
@@ -38,14 +36,24 @@ _WIDENED: Final = results.mapped("same", {"bfloat16": "float32"})
 _SPECTRUM: Final = results.chained(_WIDENED, results.complexified)
 _WAVE: Final = results.chained(_WIDENED, results.floated_real)
 
-define(_transforms("fft ifft"), "input ...", accepts=NOT_BFLOAT16, returns=_SPECTRUM)
-define(_transforms("rfft ihfft"), "input ...", accepts=_REAL_SIGNAL, returns=_SPECTRUM)
-define(_transforms("irfft hfft"), "input ...", accepts=NOT_BFLOAT16, returns=_WAVE)
+for _suffix, _parameters in (("", "n dim"), ("2", "s dim"), ("n", "s dim")):
+    for _names, _accepts, _returns, _shape in (
+        ("fft ifft", NOT_BFLOAT16, _SPECTRUM, signals.transformed(_suffix)),
+        ("rfft ihfft", _REAL_SIGNAL, _SPECTRUM, signals.transformed(_suffix, "result")),
+        ("irfft hfft", NOT_BFLOAT16, _WAVE, signals.transformed(_suffix, "input")),
+    ):
+        define(
+            " ".join(f"fft.{name}{_suffix}" for name in _names.split()),
+            f"input {_parameters} norm",
+            accepts=_accepts,
+            returns=_returns,
+            shape=_shape,
+        )
 
 _AS_PAIRS: Final = no(is_set("return_complex", default=True))
-for _when, _returns, _added in (
-    (no(_AS_PAIRS), _SPECTRUM, 1),
-    (_AS_PAIRS, _WAVE, 2),
+for _when, _returns, _shape in (
+    (no(_AS_PAIRS), _SPECTRUM, signals.spectrogram(())),
+    (_AS_PAIRS, _WAVE, signals.spectrogram((2,))),
 ):
     define(
         "stft",
@@ -56,7 +64,7 @@ for _when, _returns, _added in (
         needs={"input": _SIGNAL},
         takes_ranks={"input": (1, 2)},
         returns=_returns,
-        rank=ranks.like("input", _added),
+        shape=_shape,
     )
 for _when, _returns in (
     (is_set("return_complex"), results.same),
@@ -70,7 +78,7 @@ for _when, _returns in (
         needs={"input": ONLY_COMPLEX},
         takes_ranks={"input": (2, 3)},
         returns=_returns,
-        rank=ranks.like("input", -1),
+        shape=signals.waveform,
     )
 
 section("Differences, distances and statistics")
@@ -87,6 +95,7 @@ define(
     "input n dim prepend append",
     of=Part("`input` `prepend` `append`, promoted", _differenced),
     takes_ranks={"input": from_rank(1)},
+    shape=signals.differences,
 )
 
 
@@ -108,42 +117,42 @@ define(
     of=_spaced,
     needs={"input": NOT_BOOL},
     returns=results.floated,
-    is_list=True,
+    pieces=signals.gradients,
 )
-for _names, _change in (("torch.trapezoid torch.trapz", -1), ("torch.cumulative_trapezoid", 0)):
+for _names, _is_cumulative in (
+    ("torch.trapezoid torch.trapz", False),
+    ("torch.cumulative_trapezoid", True),
+):
     define(
         _names,
         "y x * dx dim",
         of=promoted("y x dx"),
         needs={"y": NOT_BOOL, "x": NOT_BOOL},
         returns=results.floated,
-        rank=ranks.broadcast("y x", _change),
+        shape=signals.integrated(is_cumulative=_is_cumulative),
     )
 define(
     "torch.cdist",
     "x1 x2 ...",
     of=equal("x1 x2"),
     accepts=FLOAT,
-    takes_ranks={"x1": from_rank(2), "x2": from_rank(2)},
-    rank=ranks.broadcast("x1 x2"),
+    shape="x1: ... m features, x2: ... n features -> ... m n",
 )
-define(
-    "torch.pdist F.pdist", "input p", accepts=FLOAT, takes_ranks={"input": (2,)}, rank=ranks.vector
-)
+define("torch.pdist F.pdist", "input p", accepts=FLOAT, shape="input: n _ -> n*(n-1)//2")
 define(
     "torch.pairwise_distance F.pairwise_distance",
     "x1 x2 p eps keepdim",
     of=promoted("x1 x2"),
     needs={"x1": NOT_BOOL, "x2": NOT_BOOL},
     returns=results.floated_real,
-    rank=ranks.reduced_over("x1 x2", default_count=1),
+    shape=shapes.reduced_over("x1 x2", default=(-1,)),
 )
 define(
     "torch.cosine_similarity F.cosine_similarity",
     "x1 x2 dim eps",
     of=promoted("x1 x2", zero_dim_yields=False),
     accepts=FLOAT,
-    rank=ranks.reduced_over("x1 x2", default_count=1),
+    shape=shapes.reduced_over("x1 x2", default=(1,)),
 )
 define("renorm", "input ...", accepts=FLOAT_OR_COMPLEX, takes_ranks={"input": from_rank(2)})
 define(
@@ -151,7 +160,7 @@ define(
     "v ...",
     accepts=FLOAT_OR_COMPLEX,
     returns=results.real,
-    rank=ranks.unknown,
+    shape=shapes.unknown,
 )
 define(
     "cov corrcoef",
@@ -161,7 +170,7 @@ define(
     needs={"fweights": INT, "aweights": FLOAT},
     takes_ranks={"input": (0, 1, 2)},
     returns=results.floated,
-    rank=ranks.derived("0, or unknown for a matrix", lambda rank: None if rank == 2 else 0),
+    shape=signals.covariances,
 )
 
 
@@ -170,7 +179,7 @@ def _histogramdd(call: Arguments) -> Value:
     """Counts, and a tuple of bin edges, all of the input's Float dtype."""
     FLOAT.require(call, "input", call["input"])
     dtypes = equal("input bins weight").apply(call) & FLOAT.dtypes
-    return Items((tensor(call, dtypes, None), Many(tensor(call, dtypes, 1), is_tuple=True)))
+    return Items((tensor(call, dtypes), Many(tensor(call, dtypes, (None,)), is_tuple=True)))
 
 
-define("torch.segment_reduce", "data ...", accepts=FLOAT)
+define("torch.segment_reduce", "data ...", accepts=FLOAT, shape=shapes.same_rank)
