@@ -150,13 +150,27 @@ def test_script_does_not_guess_isinstance(load_source):
         def is_long(x: Tensor) -> bool:
             return isinstance(x, Tensor[Int64])
 
+        def by_alias(x: Tensor) -> bool:
+            return isinstance(x, (int, Weights))
+
+        def by_local_alias():
+            Longs = Tensor[Int64]
+            def test(x: Tensor) -> bool:
+                return isinstance(x, Longs)
+            return test
+
+        def is_tensor(x: Union[int, Tensor]) -> bool:
+            return isinstance(x, torch.Tensor)
+
         def guarded(x: Tensor) -> Tensor:
             if not torch.jit.is_scripting():
                 assert isinstance(x, Tensor[Int64])
             return x
     """)
-    with pytest.raises(RuntimeError, match="compare the dtype instead"):
-        torch.jit.script(module.is_long)
+    for function in (module.is_long, module.by_alias, module.by_local_alias()):
+        with pytest.raises(RuntimeError, match="compare the dtype instead"):
+            torch.jit.script(function)
+    assert torch.jit.script(module.is_tensor)(X)
     assert torch.jit.script(module.guarded)(X).equal(X)
 
 

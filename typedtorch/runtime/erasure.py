@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import inspect
 from typing import Any, Final, Union, get_args, get_origin
 
 from typedtorch.runtime.tensor_types import TENSOR_CLASSES, is_union, tensor_subscript
@@ -23,18 +24,39 @@ def erase(annotation: object) -> object:
     return origin[erased if len(erased) > 1 else erased[0]]
 
 
-def erase_tree(definition: ast.AST) -> None:
-    """Do the same, in place, to the annotations in a function's syntax tree."""
+def erase_tree(definition: ast.AST, function: Any) -> None:
+    """Do the same, in place, to the annotations in the syntax tree of `function`."""
     for node in ast.walk(definition):
         match node:
             case ast.arg() | ast.AnnAssign() if node.annotation:
                 node.annotation = _erase_node(node.annotation)
             case ast.FunctionDef() if node.returns:
                 node.returns = _erase_node(node.returns)
-            case ast.Call(function, [_, ast.Subscript(base) as classes]):
-                if _name(function) == "isinstance" and _is_tensor(base):
+            case ast.Call(callee, [_, classes]) if _name(callee) == "isinstance":
+                if any(_names_dtype(part, function) for part in ast.walk(classes)):
                     # It would be true of every tensor. An unknown type fails only where compiled.
                     node.args[1] = ast.copy_location(ast.Constant(_UNTESTABLE), classes)
+
+
+def _names_dtype(node: ast.AST, function: Any) -> bool:
+    """Whether this is `Tensor[...]`, or a name for a type that holds one."""
+    if isinstance(node, ast.Subscript):
+        return _is_tensor(node.value)
+    value = _look_up(node, function)
+    options = value if isinstance(value, tuple) else (value,)
+    return any(erase(option) is not option for option in options)
+
+
+def _look_up(node: ast.AST, function: Any) -> object:
+    if isinstance(node, ast.Attribute):
+        return inspect.getattr_static(_look_up(node.value, function), node.attr, None)
+    if not isinstance(node, ast.Name):
+        return None
+    function = inspect.unwrap(function)
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    if node.id in cells:
+        return cells[node.id].cell_contents
+    return None if node.id in function.__code__.co_varnames else function.__globals__.get(node.id)
 
 
 def erase_text(annotation: str) -> str:

@@ -80,7 +80,7 @@ def look_through_checking_wrappers() -> None:
 
 
 def erase_in_torchscript(
-    erase: _Eraser, erase_tree: Callable[[ast.AST], None], erase_text: Callable[[str], str]
+    erase: _Eraser, erase_tree: Callable[[ast.AST, Any], None], erase_text: Callable[[str], str]
 ) -> None:
     """Show TorchScript annotations without their dtypes, in each form in which it reads them."""
     annotations, frontend = _private("jit.annotations"), _private("jit.frontend")
@@ -89,7 +89,8 @@ def erase_in_torchscript(
     make_resolver = internal.createResolutionCallbackFromEnv
 
     def build_erased(ctx: object, py_def: ast.AST, *args: Any, **kwargs: Any) -> Any:
-        erase_tree(py_def)
+        # The caller is `get_jit_def`, which other modules have imported by name.
+        erase_tree(py_def, sys._getframe(1).f_locals["fn"])
         return build_def(ctx, py_def, *args, **kwargs)
 
     def make_erasing_resolver(lookup_base: object) -> Callable[[str], object]:
