@@ -11,6 +11,7 @@ from torch import distributions as D
 from torch import nn
 from torch._subclasses import FakeTensorMode
 from torch.utils._python_dispatch import is_in_torch_dispatch_mode
+from torch.utils._pytree import tree_map
 from torch.utils.data import DataLoader, Dataset, random_split
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -46,7 +47,7 @@ def test_bad_seeds(seed, error):
 
 
 @torch.library.custom_op(
-    "typedtorch_tests::fused_noise", mutates_args=(), tags=torch.Tag.nondeterministic_seeded
+    "typedtorch_tests::fused_noise", mutates_args=(), tags=[torch.Tag.nondeterministic_seeded]
 )
 def fused_noise(x: torch.Tensor) -> torch.Tensor:
     """A random kernel that takes no generator, like fused attention."""
@@ -55,6 +56,21 @@ def fused_noise(x: torch.Tensor) -> torch.Tensor:
 
 def jagged():
     return torch.nested.nested_tensor([ramp(2, 8), ramp(3, 8)], layout=torch.jagged)
+
+
+class Shard(torch.Tensor):
+    """Like DTensor, it has rules for only some ops, and itself works on the global state."""
+
+    def __new__(cls, local):
+        shard = torch.Tensor._make_wrapper_subclass(cls, local.shape, dtype=local.dtype)
+        shard.local = local
+        return shard
+
+    @classmethod
+    def __torch_dispatch__(cls, op, types, args, kwargs):
+        assert op in (torch.ops.aten.randn_like.default, torch.ops.aten.native_dropout.default)
+        torch.manual_seed(torch.initial_seed() + 5)
+        return tree_map(cls, op(args[0].local, *args[1:], **kwargs))
 
 
 PROGRAMS = {
@@ -88,6 +104,13 @@ PROGRAMS = {
     "loader": lambda: list(DataLoader(range(9), batch_size=3, shuffle=True)),
     "vmap": lambda: torch.vmap(nn.Dropout(), randomness="different")(ramp(3, 8)),
     "jagged": lambda: nn.Dropout()(jagged()).values(),
+    "jagged like": lambda: [
+        make(jagged()).values() for make in (torch.rand_like, torch.randn_like)
+    ],
+    "subclass": lambda: [
+        torch.randn_like(Shard(ramp(9))).local,
+        torch.native_dropout(Shard(ramp(9)), 0.5, True)[0].local,
+    ],
     "nested": lambda: nn.Dropout()(torch.nested.nested_tensor([ramp(4), ramp(9)])).unbind(),
     "fused": lambda: fused_noise(ramp(4)),
 }

@@ -1,29 +1,17 @@
 """Making generators, and making code that takes none draw from one."""
 
 import operator
-import os
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, SupportsIndex
+from collections.abc import Callable
+from typing import Any, SupportsIndex, TypeVar, cast
 
 import torch
 from torch import Generator
 
-from typedtorch.runtime import kernels, replay
-from typedtorch.runtime.torch_internals.dispatch import (
-    Arguments,
-    RandomOp,
-    RandomOpInterceptor,
-    is_global,
-)
-from typedtorch.runtime.torch_internals.recomputation import OUTSIDE, current_position
+from typedtorch.runtime.blocks import Block
+from typedtorch.runtime.covering import covered
 from typedtorch.runtime.torch_internals.scripting import never_compiled
 
-# Compiled checkpointing saves and restores the global state through these.
-_REWINDING_OPS = frozenset(
-    {"run_and_save_rng_state", "run_with_rng_state", "graphsafe_run_with_rng_state"}
-)
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def as_integer(name: str, value: SupportsIndex) -> int:
@@ -40,116 +28,43 @@ def seeded(seed: SupportsIndex, device: torch.device | str | int = "cpu") -> Gen
     return Generator(device).manual_seed(value)
 
 
-@contextmanager
-def use_generator(generator: Generator | None, *others: Generator) -> Iterator[None]:
-    """Make this thread's random ops draw from `generator` instead of the global state.
+class use_generator:
+    """Make this thread's or task's random ops draw from `generator` instead of the global state.
 
-    Code that draws on several kinds of device needs one generator for each. An op that is given
-    a generator of its own keeps it. With None, the block changes nothing.
+    Code that draws on several devices may give one generator for each. An op that is given a
+    generator of its own keeps it. With None, the block changes nothing. As a decorator, it covers
+    the body of a function, a generator function or a coroutine.
     """
-    if generator is None and not others:
-        yield
-    else:
-        with _open_block(generator, *others):
-            yield
+
+    def __init__(self, generator: Generator | None, *others: Generator) -> None:
+        self._generator, self._others = generator, others
+        self._block: Block | None = None
+
+    def __enter__(self) -> None:
+        if self._generator is not None or self._others:
+            _open_block(self)
+
+    def __exit__(self, *exception: object) -> None:
+        if self._block is not None:
+            _close_block(self)
+
+    def __call__(self, function: _Function) -> _Function:
+        return cast(
+            _Function, covered(function, lambda: use_generator(self._generator, *self._others))
+        )
 
 
 @never_compiled
-def _open_block(*generators: object) -> "_Block":
-    return _Block(_by_device(*generators))
+def _open_block(manager: use_generator) -> None:
+    if manager._block is not None:
+        raise RuntimeError("this use_generator block is open already; call use_generator again")
+    block = Block((manager._generator, *manager._others))
+    block.__enter__()
+    manager._block = block
 
 
-def generator_for_draw(op: str, generator: Generator, device: torch.device) -> Generator:
-    """The generator to hand to torch for one draw: `generator`, or its replay in a checkpoint."""
-    position = current_position()
-    if position is OUTSIDE and type(generator) is Generator and generator.device == device:
-        return generator
-    return _Block(_by_device(generator)).choose(op, device) or generator
-
-
-def _by_device(*generators: object) -> dict[str, Generator]:
-    by_device: dict[str, Generator] = {}
-    for generator in generators:
-        if not isinstance(generator, Generator):
-            raise TypeError(
-                f"generator must be a torch.Generator, not {type(generator).__name__}; "
-                "typedtorch.seeded(seed) makes one"
-            )
-        if generator.device.type in by_device:
-            raise ValueError(f"got two generators for {generator.device.type}")
-        by_device[generator.device.type] = generator
-    return by_device
-
-
-class _ThreadState(threading.local):
-    # Set while the innermost block runs an op, which outer blocks then see as well.
-    is_drawing = False
-
-
-_thread = _ThreadState()
-
-
-class _Block(RandomOpInterceptor):
-    """One `use_generator` block."""
-
-    def __init__(self, generators: Mapping[str, Generator]) -> None:
-        self.generators = generators
-        self.opened_at = current_position()
-        self.process = os.getpid()
-
-    def intercept(self, op: RandomOp, arguments: Arguments) -> Any:
-        # A forked DataLoader worker has its own seed; with our copy all workers would draw alike.
-        if _thread.is_drawing or self.process != os.getpid():
-            return op.op(**arguments)
-        if op.is_composite and op.with_generator is None:
-            return self.run_parts(op, arguments)
-        device = kernels.device_of(arguments)
-        draws = device.type != "meta" and kernels.draws(op, arguments)
-        given = arguments.get("generator")
-        own = None if given is None or is_global(given) else given
-        generator = self.choose(op.name, device, own) if draws else None
-        _thread.is_drawing = True
-        try:
-            return kernels.run(op, arguments, generator) if generator else op.op(**arguments)
-        finally:
-            _thread.is_drawing = False
-
-    def intercept_control_flow(self, name: str, run: Callable[..., Any], *args: Any) -> Any:
-        if name in _REWINDING_OPS:
-            raise RuntimeError(
-                "activation checkpointing inside torch.compile cannot replay a generator; "
-                "checkpoint the compiled function instead, or call it outside use_generator"
-            )
-        return run(*(self._covering(arg) if callable(arg) else arg for arg in args))
-
-    def _covering(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        def covered(*args: Any, **kwargs: Any) -> Any:
-            with self:
-                return function(*args, **kwargs)
-
-        return covered
-
-    def choose(
-        self, op: str, device: torch.device, own: Generator | None = None
-    ) -> Generator | None:
-        """The generator for the next draw, or None to leave the call as it is."""
-        position = current_position()
-        if position.recomputation is not self.opened_at.recomputation:
-            # The block is around `backward()`, and this draw repeats one made outside any block.
-            return None
-        if position.recomputation is not None:
-            generator = replay.replayed(op, position.recomputation)
-        elif own is not None:
-            generator = own
-        elif device.type in self.generators:
-            generator = self.generators[device.type]
-        else:
-            raise RuntimeError(
-                f"{op} draws on {device.type}, but the generator is on "
-                f"{' and '.join(self.generators)}; make one with seeded(seed, {device.type!r})"
-            )
-        replay.record(op, generator, position)
-        for checkpoint in position.checkpoints:
-            if checkpoint not in self.opened_at.checkpoints:
-                replay.reopen_in_recomputation(checkpoint, lambda: _Block({}))
-        return generator
+@never_compiled
+def _close_block(manager: use_generator) -> None:
+    block, manager._block = manager._block, None
+    if block is not None:
+        block.__exit__()

@@ -6,7 +6,13 @@ from typing import Any
 import torch
 from torch import Generator, Tensor
 
-from typedtorch.runtime.torch_internals.dispatch import Arguments, RandomOp, cuda_dropout
+from typedtorch.runtime.torch_internals.dispatch import (
+    Arguments,
+    RandomOp,
+    cuda_dropout,
+    is_making_dtensor,
+    runs_ops_itself,
+)
 
 # Marked as random, but they only choose a kernel, or reuse a seed that was drawn earlier.
 _NEVER_DRAW = frozenset(
@@ -23,10 +29,17 @@ _KEEP_OWN_STATE = frozenset({"_cudnn_rnn", "miopen_rnn"})
 _global_state_lock = threading.RLock()
 
 
+def _tensors(arguments: Arguments) -> list[Tensor]:
+    return [value for value in arguments.values() if isinstance(value, Tensor)]
+
+
+def is_jagged(arguments: Arguments) -> bool:
+    return any(runs_ops_itself(t) and t.layout is torch.jagged for t in _tensors(arguments))
+
+
 def device_of(arguments: Arguments) -> torch.device:
     """The device on which a call draws."""
-    tensors = (value for value in arguments.values() if isinstance(value, Tensor))
-    devices = [tensor.device for tensor in tensors if tensor.device.type != "cpu"]
+    devices = [tensor.device for tensor in _tensors(arguments) if tensor.device.type != "cpu"]
     return arguments.get("device") or (devices[0] if devices else torch.device("cpu"))
 
 
@@ -42,6 +55,15 @@ def draws(op: RandomOp, arguments: Arguments) -> bool:
 
 
 def run(op: RandomOp, arguments: Arguments, generator: Generator) -> Any:
+    if arguments.get("generator") is None and any(map(runs_ops_itself, _tensors(arguments))):
+        # A subclass may know no other op than this one. DTensor also reads the global state, to
+        # give each shard its own numbers.
+        return _run_on_global_state(op, arguments, generator)
+    if op.name in ("rand", "randn") and is_making_dtensor():
+        raise RuntimeError(
+            f"DTensor's {op.name} would give every shard the same numbers from a generator; "
+            f"call {op.name}_like on an empty DTensor instead"
+        )
     if op.with_generator is not None:
         return op.with_generator(**arguments | {"generator": generator})
     if op.name in _KEEP_OWN_STATE:

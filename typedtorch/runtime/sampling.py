@@ -8,7 +8,8 @@ import torch
 from torch import Generator, Tensor
 from torch.compiler import is_compiling
 
-from typedtorch.runtime.generators import as_integer, generator_for_draw
+from typedtorch.runtime.blocks import generator_for_draw
+from typedtorch.runtime.generators import as_integer
 from typedtorch.runtime.markers import Float, Int64
 from typedtorch.runtime.torch_internals.dispatch import assert_without_reading
 from typedtorch.runtime.torch_internals.scripting import never_compiled

@@ -1,6 +1,8 @@
 """Intercepting the ops that reach torch's kernels, and reading their schemas."""
 
 import importlib
+import sys
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -83,7 +85,12 @@ class RandomOpInterceptor(_python_dispatch.TorchDispatchMode):  # type: ignore[m
 
     @never_compiled
     def __exit__(self, *exception: object) -> None:
-        _C._pop_torch_dispatch_stack(None)
+        # Another task may have entered a mode since, which stays.
+        above = []
+        while (mode := _C._pop_torch_dispatch_stack(None)) is not self:
+            above.append(mode)
+        for mode in reversed(above):
+            _C._push_on_torch_dispatch_stack(mode)
 
     @never_compiled
     def __torch_dispatch__(
@@ -107,10 +114,37 @@ class RandomOpInterceptor(_python_dispatch.TorchDispatchMode):  # type: ignore[m
         return False
 
 
+def innermost_mode() -> object:
+    """The dispatch mode that this thread's ops meet first, if there is one."""
+    depth = _C._len_torch_dispatch_stack()
+    return _C._get_dispatch_stack_at(depth - 1) if depth else None
+
+
+def function_modes() -> list[object]:
+    return [_C._get_function_stack_at(index) for index in range(_C._len_torch_function_stack())]
+
+
+def runs_ops_itself(tensor: Tensor) -> bool:
+    """Whether its class has its own kernels, other than those with which torch traces code."""
+    cls: Any = type(tensor)
+    has_kernels = cls.__torch_dispatch__ is not _C._disabled_torch_dispatch_impl
+    return has_kernels and not cls.__module__.startswith("torch._subclasses.")
+
+
+def is_making_dtensor() -> bool:
+    """Whether the op was called by a factory of DTensor, to make this process's shard."""
+    if "torch.distributed.tensor" not in sys.modules:
+        return False
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(frame.f_code.co_name == "_dtensor_init_helper" for frame in frames)
+
+
 def is_global(generator: Generator) -> bool:
-    """Whether it is the CPU's default generator, which the dispatcher wraps in a new object."""
-    handles: list[Any] = [generator, torch.default_generator]
-    return bool(handles[0]._cdata == handles[1]._cdata)
+    """Whether it is a device's default generator, which the dispatcher wraps in a new object."""
+    backend = getattr(torch, generator.device.type, None)
+    defaults: list[Any] = [torch.default_generator, *getattr(backend, "default_generators", ())]
+    handle: Any = generator
+    return any(handle._cdata == default._cdata for default in defaults)
 
 
 def cuda_dropout(input: Tensor, keep: float, generator: Generator) -> tuple[Tensor, Tensor]:
