@@ -162,6 +162,22 @@ def test_bad_arguments(logits, count, error, message):
         categorical(logits, count)
 
 
+def test_one_sample_by_default():
+    drawn = categorical(ramp(9, 5), generator=seeded(0))
+    assert drawn.equal(categorical(ramp(9, 5), 1, generator=seeded(0)))
+
+
+def test_frequencies_where_randint_is_as_narrow_as_a_float(monkeypatch):
+    def randint(high, *args, original=torch.randint, **kwargs):
+        assert high <= 2**24
+        return original(high, *args, **kwargs)
+
+    monkeypatch.setattr("typedtorch.runtime.sampling._DRAW_WIDE_INTEGERS", ())
+    monkeypatch.setattr(torch, "randint", randint)
+    logits = torch.tensor([*ROWS[1], *[0] * 5000]).log()
+    assert_distributed_as(categorical(logits, DRAWS, generator=seeded(0)), ROWS[1])
+
+
 def test_a_generator_gives_the_same_draws_in_compiled_code():
     def sample(logits, generator):
         return categorical(logits * 2, 20, generator=generator)

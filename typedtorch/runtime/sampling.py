@@ -25,11 +25,17 @@ _BLOCKS_FROM_OUTCOMES_PER_DRAW = 1024
 _MULTINOMIAL_LIMIT = 2**24
 # Probabilities in units of 2**-42 add up exactly, in whatever order a device adds them.
 _FIXED_POINT_ONE = 2.0**42
+# Elsewhere, as in older MPS kernels, `randint` may hold no more bits than a float32 does.
+_DRAW_WIDE_INTEGERS = ("cpu", "cuda")
+_DIGIT = 2**21
 _WIDE = (torch.float32, torch.float64)
 
 
 def categorical(
-    logits: Tensor[Float, _Shape], num_samples: SupportsIndex, *, generator: Generator | None = None
+    logits: Tensor[Float, _Shape],
+    num_samples: SupportsIndex = 1,
+    *,
+    generator: Generator | None = None,
 ) -> Tensor[Int64, _Shape]:
     """Draw `num_samples` indices per row, with replacement, from unnormalised log-probabilities.
 
@@ -103,11 +109,20 @@ def _by_inverse_cdf(
     elif not weights.is_meta and has_nan:
         _reject_bad_values(logits)
     cdf = weights.mul_(_FIXED_POINT_ONE).long().cumsum_(-1)
-    shape = (*cdf.shape[:-1], count)
+    points = _random_integers((*cdf.shape[:-1], count), cdf.device, generator)
+    return torch.searchsorted(cdf, points.remainder_(cdf[..., -1:]), right=True)
+
+
+def _random_integers(
+    shape: tuple[int, ...], device: torch.device, generator: Generator | None
+) -> Tensor:
+    """Uniform in a range so much wider than `_FIXED_POINT_ONE` that a remainder is uniform too."""
     # Even `generator=None` selects an overload that cannot be compiled for dynamic shapes.
     source: dict[str, Any] = {} if generator is None else {"generator": generator}
-    points = torch.randint(2**62, shape, device=cdf.device, **source)
-    return torch.searchsorted(cdf, points.remainder_(cdf[..., -1:]), right=True)
+    if device.type in _DRAW_WIDE_INTEGERS:
+        return torch.randint(2**62, shape, device=device, **source)
+    digits = torch.randint(_DIGIT, (3, *shape), device=device, **source)
+    return (digits[0] * _DIGIT + digits[1]) * _DIGIT + digits[2]
 
 
 def _checked_count(num_samples: SupportsIndex) -> int:

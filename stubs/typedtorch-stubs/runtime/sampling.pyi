@@ -5,7 +5,7 @@ from torch import Generator, Tensor
 from typedtorch.runtime.markers import Float, Int64
 _Shape = TypeVar('_Shape', bound=tuple[int, ...])
 
-def categorical(logits: Tensor[Float, _Shape], num_samples: SupportsIndex, *, generator: Generator | None=None) -> Tensor[Int64, _Shape]:
+def categorical(logits: Tensor[Float, _Shape], num_samples: SupportsIndex=1, *, generator: Generator | None=None) -> Tensor[Int64, _Shape]:
     """Draw `num_samples` indices per row, with replacement, from unnormalised log-probabilities.
 
     Logits of shape `(outcomes,)` give `(num_samples,)`, and `(rows, outcomes)` give
