@@ -22,7 +22,7 @@ MARKER_NAMES: Final = {dtype: dtypes.MARKERS[name] for name, dtype in TORCH_DTYP
 TENSOR_CLASSES: Final[tuple[type[torch.Tensor], ...]] = (
     torch.Tensor,
     torch.nn.Parameter,
-    torch.nn.Buffer,
+    *([torch.nn.Buffer] if hasattr(torch.nn, "Buffer") else []),
     torch.nn.UninitializedParameter,
     torch.nn.UninitializedBuffer,
 )

@@ -25,6 +25,10 @@ def _private(module: str) -> Any:
     return importlib.import_module(f"torch.{module}")
 
 
+# An older Dynamo can be told to skip a function, but not the functions that it calls.
+CAN_SKIP_CALLEES: Final = hasattr(_private("_C")._dynamo.eval_frame, "set_code_exec_strategy")
+
+
 def private_generic_classes() -> list[type]:
     """The classes with private names or homes that are generic in the stubs alone."""
     native = _private("_C")
@@ -38,8 +42,11 @@ def private_generic_classes() -> list[type]:
 def never_compile_alone(function: _Function) -> _Function:
     """Keep Dynamo out of a call that comes from uncompiled code, as after a graph break."""
     frames = _private("_C")._dynamo.eval_frame
-    skip = frames._FrameAction.SKIP
-    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    if CAN_SKIP_CALLEES:
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    else:
+        frames.skip_code(function.__code__)
     return function
 
 
@@ -136,8 +143,8 @@ def trace_isinstance(
     """
 
     def patch() -> None:
-        builtin = _private("_dynamo.variables.builtin")
-        variable, build = builtin.BuiltinVariable, builtin.VariableTracker.build
+        variable = _private("_dynamo.variables.builtin").BuiltinVariable
+        build = _private("_dynamo.variables.builder").SourcelessBuilder.create
         call_isinstance = variable.call_isinstance
 
         @functools.wraps(call_isinstance)

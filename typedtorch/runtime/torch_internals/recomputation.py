@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import threading
 from collections.abc import Callable
 from types import FrameType
 from typing import Any, NamedTuple, TypeAlias
@@ -24,12 +25,12 @@ OUTSIDE = Position()
 
 
 def current_position() -> Position:
-    has_hooks = _C._autograd._top_saved_tensors_default_hooks(True) is not None
+    hooks = _pack_hooks()
     in_function_forward = not _C._is_fwd_grad_enabled()
     in_backward = _C._current_graph_task_id() != -1
-    if not (has_hooks or in_function_forward or in_backward):
+    if not (hooks or in_function_forward or in_backward):
         return OUTSIDE
-    checkpoints = _non_reentrant_checkpoints()
+    checkpoints = _non_reentrant_checkpoints(hooks)
     frame: FrameType | None = sys._getframe()
     while frame is not None:
         if frame.f_globals.get("__name__") == _MODULE:
@@ -41,8 +42,9 @@ def current_position() -> Position:
     return Position(frame, tuple(checkpoints))
 
 
-def _non_reentrant_checkpoints() -> list[Checkpoint]:
-    # Each has a pair of hooks on a stack of which only the top can be read.
+def _pack_hooks_from_torch() -> list[Any]:
+    """The hooks that pack this thread's saved tensors, innermost first."""
+    # They are on a stack of which only the top can be read.
     autograd = _C._autograd
     hooks = []
     while (top := autograd._top_saved_tensors_default_hooks(True)) is not None:
@@ -50,9 +52,38 @@ def _non_reentrant_checkpoints() -> list[Checkpoint]:
         autograd._pop_saved_tensors_default_hooks()
     for pair in reversed(hooks):
         autograd._push_saved_tensors_default_hooks(*pair)
+    return [pack for pack, _ in hooks]
 
+
+def _track_pack_hooks() -> Callable[[], list[Any]]:
+    """The same for an older torch, where not even the top can be read."""
+    manager: Any = importlib.import_module("torch.autograd.graph").saved_tensors_hooks
+    enter, leave = manager.__enter__, manager.__exit__
+    thread = threading.local()
+
+    def hooks() -> list[Any]:
+        stack: list[Any] = vars(thread).setdefault("hooks", [])
+        return stack
+
+    def enter_tracked(self: Any) -> None:
+        enter(self)
+        hooks().insert(0, self.pack_hook)
+
+    def leave_tracked(self: Any, *exception: object) -> None:
+        del hooks()[:1]
+        leave(self, *exception)
+
+    manager.__enter__, manager.__exit__ = enter_tracked, leave_tracked
+    return hooks
+
+
+_can_read_hooks = hasattr(_C._autograd, "_top_saved_tensors_default_hooks")
+_pack_hooks = _pack_hooks_from_torch if _can_read_hooks else _track_pack_hooks()
+
+
+def _non_reentrant_checkpoints(pack_hooks: list[Any]) -> list[Checkpoint]:
     checkpoints = []
-    for pack, _ in hooks:
+    for pack in pack_hooks:
         if getattr(pack, "__module__", None) == _MODULE:
             if pack.__qualname__.startswith("_recomputation_hook"):
                 break

@@ -8,11 +8,17 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Optional, TypeAlias, TypeVar
 
+import torch
 import torch.nn.functional as F
 from torch import Generator, Tensor
 
-from typedtorch.runtime.torch_internals.scripting import BroadcastingList, script_by_flag
+from typedtorch.runtime.torch_internals.scripting import (
+    BroadcastingList,
+    script_as_builtin,
+    script_by_flag,
+)
 from typedtorch.runtime.wrappers.standing_in import refuse_in_script, stands_in_for
+from typedtorch.versions import release_of
 
 __all__ = [
     "alpha_dropout",
@@ -158,6 +164,11 @@ def scaled_dot_product_attention(
     return F.scaled_dot_product_attention(
         query, key, value, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
     )
+
+
+# torch 2.4 has no `enable_gqa`, so TorchScript could not compile the definition above.
+if release_of(torch.__version__) == "2.4":
+    script_as_builtin(scaled_dot_product_attention, "scaled_dot_product_attention")
 
 
 @stands_in_for(F.multi_head_attention_forward)

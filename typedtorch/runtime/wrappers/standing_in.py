@@ -1,6 +1,7 @@
 """The one mechanism behind the wrappers."""
 
 import functools
+import inspect
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -9,12 +10,12 @@ import torch
 from torch import Generator
 
 from typedtorch.runtime.generators import use_generator
-from typedtorch.runtime.torch_internals.scripting import never_compiled, script_as
+from typedtorch.runtime.torch_internals.scripting import is_exporting, never_compiled, script_as
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def with_generator(original: Callable[..., Any], position: int = sys.maxsize) -> Any:
+def with_generator(original: Callable[..., Any], name: str, position: int = sys.maxsize) -> Any:
     """`original`, also taking `generator` by keyword or as the argument at `position`."""
 
     def wrapper(*args: Any, generator: Generator | None = None, **kwargs: Any) -> Any:
@@ -24,11 +25,11 @@ def with_generator(original: Callable[..., Any], position: int = sys.maxsize) ->
             if args[-1] is None:
                 return original(*args[:-1], **kwargs)
             args, generator = args[:-1], args[-1]
-        return _call_drawing_from(generator, original, args, kwargs)
+        return _call_drawing_from(generator, original, name, args, kwargs)
 
     # Dynamo caches, and limits recompilations, per code object.
-    wrapper.__code__ = wrapper.__code__.replace(co_name=original.__name__)
-    wrapper.__name__ = wrapper.__qualname__ = original.__name__
+    wrapper.__code__ = wrapper.__code__.replace(co_name=name)
+    wrapper.__name__ = wrapper.__qualname__ = name
     return wrapper
 
 
@@ -39,13 +40,19 @@ def stands_in_for(original: Callable[..., Any]) -> Callable[[_Function], _Functi
     """
 
     def decorate(definition: _Function) -> _Function:
-        wrapper = with_generator(original, definition.__code__.co_argcount - 1)
+        wrapper = with_generator(original, definition.__name__, _generator_position(definition))
         functools.update_wrapper(wrapper, definition)
         wrapper.__doc__ = original.__doc__
         script_as(wrapper, definition)
         return cast(_Function, wrapper)
 
     return decorate
+
+
+def _generator_position(function: Callable[..., Any]) -> int:
+    code = inspect.unwrap(function).__code__
+    positional = code.co_varnames[: code.co_argcount]
+    return positional.index("generator") if "generator" in positional else sys.maxsize
 
 
 def refuse_in_script(generator: Generator | None) -> None:
@@ -58,13 +65,13 @@ def refuse_in_script(generator: Generator | None) -> None:
 
 @never_compiled
 def _call_drawing_from(
-    generator: Generator, original: Callable[..., Any], args: Any, kwargs: dict[str, Any]
+    generator: Generator, original: Callable[..., Any], name: str, args: Any, kwargs: dict[str, Any]
 ) -> Any:
     is_symbolic = any(isinstance(value, torch.fx.Proxy) for value in (*args, *kwargs.values()))
     is_traced = torch.jit.is_tracing()  # type: ignore[no-untyped-call]
-    if is_symbolic or is_traced or torch.compiler.is_exporting():
+    if is_symbolic or is_traced or is_exporting():
         raise RuntimeError(
-            f"a traced graph cannot keep the generator given to {original.__name__}; "
+            f"a traced graph cannot keep the generator given to {name}; "
             "trace without it, and call the result inside `with use_generator(generator):`"
         )
     with use_generator(generator):

@@ -1,6 +1,6 @@
 """Wrappers for functions of `torch` itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar, overload
 
 import torch
@@ -205,14 +205,14 @@ class _Recurrent(Protocol[_State, _Result]):
     ) -> _Result: ...
 
 
-def _recurrent(original: Callable[..., Any]) -> Any:
-    wrapper = with_generator(original)
+def _recurrent(name: str) -> Any:
+    wrapper = with_generator(getattr(torch, name), name)
     wrapper.__module__ = __name__
-    script_as_builtin(wrapper, original)
+    script_as_builtin(wrapper, name)
     return wrapper
 
 
-lstm: _Recurrent[Sequence[Tensor], tuple[Tensor, Tensor, Tensor]] = _recurrent(torch.lstm)
-gru: _Recurrent[Tensor, tuple[Tensor, Tensor]] = _recurrent(torch.gru)
-rnn_relu: _Recurrent[Tensor, tuple[Tensor, Tensor]] = _recurrent(torch.rnn_relu)
-rnn_tanh: _Recurrent[Tensor, tuple[Tensor, Tensor]] = _recurrent(torch.rnn_tanh)
+lstm: _Recurrent[Sequence[Tensor], tuple[Tensor, Tensor, Tensor]] = _recurrent("lstm")
+gru: _Recurrent[Tensor, tuple[Tensor, Tensor]] = _recurrent("gru")
+rnn_relu: _Recurrent[Tensor, tuple[Tensor, Tensor]] = _recurrent("rnn_relu")
+rnn_tanh: _Recurrent[Tensor, tuple[Tensor, Tensor]] = _recurrent("rnn_tanh")
