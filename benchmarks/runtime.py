@@ -101,6 +101,7 @@ def report_checks() -> None:
 def workloads(library: Any) -> dict[str, Callable[[], object]]:
     """The same code for either package, with every name looked up on each call."""
     small, large = library.ones(4, 4), library.ones(256, 256)
+    F = library.nn.functional
 
     def training_step(width: int) -> Callable[[], object]:
         nn = library.nn
@@ -118,6 +119,7 @@ def workloads(library: Any) -> dict[str, Callable[[], object]]:
 
     return {
         "add, 4 x 4": lambda: library.add(small, small),
+        "F.relu, 4 x 4": lambda: F.relu(small),
         "nn.functional.relu, 4 x 4": lambda: library.nn.functional.relu(small),
         "matmul, 256 x 256": lambda: library.matmul(large, large),
         "training step, width 16": training_step(16),

@@ -10,10 +10,12 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
+import torch.utils.checkpoint
 from torch import Tensor
 
 from typedtorch import categorical, seeded, use_generator
 from typedtorch.nn import functional as F
+from typedtorch.utils.checkpoint import checkpoint
 
 # Rows, outcomes, draws per row.
 SHAPES = (
@@ -76,6 +78,9 @@ def report_generators(device: torch.device) -> None:
         with use_generator(generator):
             layer(x)
 
+    def checkpointed(run: Callable[..., Tensor], layer: torch.nn.Module, x: Tensor) -> None:
+        run(layer, x, use_reentrant=False).sum().backward()
+
     print(f"\n{'':<40} {'torch':>14} {'typedtorch':>14}")
     rows: dict[str, list[float]] = {}
     for size in (8, 100_000):
@@ -92,6 +97,11 @@ def report_generators(device: torch.device) -> None:
         x = torch.randn(length, 4, width, device=device)
         rows[f"transformer layer of {width}, use_generator"] = microseconds(
             device, partial(layer, x), partial(in_block, layer, x)
+        )
+        rows[f"transformer layer of {width}, checkpoint"] = microseconds(
+            device,
+            partial(checkpointed, torch.utils.checkpoint.checkpoint, layer, x),
+            partial(checkpointed, checkpoint, layer, x),
         )
     for name, (theirs, ours) in rows.items():
         print(f"{name:<40} {theirs:>11.1f} us {ours:>11.1f} us")

@@ -10,6 +10,7 @@ from torch.utils.checkpoint import checkpoint, create_selective_checkpoint_conte
 
 import typedtorch.nn.functional as F
 from typedtorch import categorical, seeded, use_generator
+from typedtorch.utils import checkpoint as ours
 
 
 def plain(function, *args):
@@ -25,6 +26,11 @@ CHECKPOINTS = {
     "reentrant": partial(checkpoint, use_reentrant=True),
     "non-reentrant": partial(checkpoint, use_reentrant=False),
 }
+OUR_CHECKPOINTS = {
+    "our reentrant": partial(ours.checkpoint, use_reentrant=True),
+    "our non-reentrant": partial(ours.checkpoint, use_reentrant=False),
+}
+ALL_CHECKPOINTS = CHECKPOINTS | OUR_CHECKPOINTS
 
 
 def layer(x, generator=None):
@@ -80,7 +86,12 @@ def other_hooks_inside(run, x, g):
     return run(offloaded, x)
 
 
+def global_generator_by_name(run, x, g):
+    return run(lambda x: layer(layer(x, torch.default_generator)), x)
+
+
 PROGRAMS = [
+    global_generator_by_name,
     wrapper_inside,
     block_inside,
     block_outside,
@@ -111,10 +122,10 @@ def assert_same_outcome(actual, expected):
 
 
 @pytest.mark.parametrize("backward_in_block", [False, True])
-@pytest.mark.parametrize("kind", CHECKPOINTS)
+@pytest.mark.parametrize("kind", ALL_CHECKPOINTS)
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_recomputation_repeats_the_draws(program, kind, backward_in_block):
-    actual = outcome(program, CHECKPOINTS[kind], backward_in_block)
+    actual = outcome(program, ALL_CHECKPOINTS[kind], backward_in_block)
     assert_same_outcome(actual, outcome(program, plain))
 
 
@@ -135,6 +146,91 @@ def test_nested_checkpoints(program, outer, inner):
 
     actual = outcome(program, twice(CHECKPOINTS[outer], CHECKPOINTS[inner]))
     assert_same_outcome(actual, outcome(program, twice(plain, plain)))
+
+
+def noise(x, g):
+    return x * torch.rand(x.shape, generator=g, device=x.device)
+
+
+def in_a_block(function):
+    return lambda x, g: use_generator(seeded(9))(function)(x, g)
+
+
+GIVEN_A_GENERATOR = {
+    "function": noise,
+    "method": lambda x, g: x * torch.empty_like(x).normal_(generator=g),
+    "by position": lambda x, g: x * torch.poisson(torch.full_like(x, 3), g),
+    "initialiser": lambda x, g: x * torch.nn.init.trunc_normal_(torch.empty_like(x), generator=g),
+    "among other draws": lambda x, g: noise(layer(noise(layer(noise(x, g), g), None)), g),
+    "global": lambda x, g: layer(noise(x, torch.default_generator)),
+    "seeded inside": lambda x, g: noise(x, g.manual_seed(5)),
+    "in a block": in_a_block(lambda x, g: layer(noise(x, g))),
+}
+
+
+@pytest.mark.parametrize("backward_in_block", [False, True])
+@pytest.mark.parametrize("kind", OUR_CHECKPOINTS)
+@pytest.mark.parametrize("name", GIVEN_A_GENERATOR)
+def test_torchs_own_ops_given_a_generator(name, kind, backward_in_block):
+    def program(run, x, g):
+        return run(GIVEN_A_GENERATOR[name], run(GIVEN_A_GENERATOR[name], x, g), g)
+
+    actual = outcome(program, OUR_CHECKPOINTS[kind], backward_in_block)
+    assert_same_outcome(actual, outcome(program, plain))
+
+
+@pytest.mark.filterwarnings("ignore:None of the inputs have requires_grad")
+@pytest.mark.parametrize("inner", ALL_CHECKPOINTS)
+@pytest.mark.parametrize("outer", OUR_CHECKPOINTS)
+@pytest.mark.parametrize("name", ["function", "seeded inside"])
+def test_checkpoints_nested_in_ours(name, outer, inner):
+    def program(runs, x, g):
+        return runs[0](lambda x: noise(runs[1](GIVEN_A_GENERATOR[name], noise(x, g), g), g), x)
+
+    actual = outcome(program, (OUR_CHECKPOINTS[outer], ALL_CHECKPOINTS[inner]))
+    assert_same_outcome(actual, outcome(program, (plain, plain)))
+
+
+@pytest.mark.parametrize("use_reentrant", [False, True])
+def test_checkpoint_sequential(use_reentrant):
+    def program(segments, x, g):
+        steps = [partial(noise, g=g), torch.nn.Tanh()] * 3
+        return ours.checkpoint_sequential(steps, segments, x, use_reentrant=use_reentrant)
+
+    assert_same_outcome(outcome(program, 3), outcome(program, 1))
+
+
+def test_a_replacement_of_torchs_checkpoint_replays_too(monkeypatch):
+    monkeypatch.setattr("torch.utils.checkpoint.checkpoint", CHECKPOINTS["non-reentrant"])
+
+    def program(run, x, g):
+        return run(noise, x, g)
+
+    assert_same_outcome(outcome(program, ours.checkpoint), outcome(program, plain))
+
+
+@pytest.mark.parametrize("kind", OUR_CHECKPOINTS)
+@pytest.mark.parametrize("compiled", ["inside", "outside"])
+def test_a_generator_given_to_torch_in_compiled_code(compiled, kind):
+    def program(run, x, g):
+        torch.compiler.reset()
+        if compiled == "inside":
+            return run(torch.compile(lambda x: noise(x.sin(), g).cos(), backend="eager"), x)
+        return torch.compile(lambda x: run(noise, x.sin(), g).cos(), backend="eager")(x)
+
+    assert_same_outcome(outcome(program, OUR_CHECKPOINTS[kind]), outcome(program, plain))
+
+
+def test_our_checkpoint_compiles_to_torchs():
+    def backend(graph, inputs):
+        assert "tag_activation_checkpoint" in graph.code
+        return graph
+
+    def checkpointed(x):
+        return ours.checkpoint(torch.nn.functional.gelu, x, use_reentrant=False)
+
+    x = ramp(8).requires_grad_()
+    assert torch.compile(checkpointed, backend=backend, fullgraph=True)(x).equal(F.gelu(x))
 
 
 @pytest.mark.parametrize("block_is_inside", [False, True])

@@ -1,10 +1,13 @@
 """`typedtorch` in place of `torch`, at run time."""
 
+import functools
 import importlib
+import operator
 import pickle
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -13,7 +16,7 @@ import torch
 import typedtorch
 import typedtorch.nn.functional as F
 from typedtorch import nn
-from typedtorch.runtime.exports import ADDITIONS, WRAPPERS
+from typedtorch.runtime.exports import ADDITIONS, ALL_WRAPPERS, OVERLAID
 
 
 def run_fresh(program):
@@ -66,8 +69,8 @@ def test_aliasing_neither_alters_nor_reruns_torch():
             if importlib.import_module("typed" + name) is not module:
                 overlays.add(name)
 
-        from typedtorch.runtime.exports import WRAPPERS
-        assert overlays == {*WRAPPERS, "torch.nn"}, overlays
+        from typedtorch.runtime.exports import OVERLAID
+        assert overlays == {"torch", *OVERLAID} & modules.keys(), overlays
         for name, module in modules.items():
             assert sys.modules[name] is module
             for attribute, value in before[name].items():
@@ -76,10 +79,10 @@ def test_aliasing_neither_alters_nor_reruns_torch():
     """)
 
 
-@pytest.mark.parametrize("name", sorted({*WRAPPERS, "torch.nn"}))
+@pytest.mark.parametrize("name", sorted({"torch", *OVERLAID}))
 def test_overlays_hold_torchs_own_objects(name):
     original, overlay = importlib.import_module(name), importlib.import_module("typed" + name)
-    wrappers = importlib.import_module(WRAPPERS[name]).__all__ if name in WRAPPERS else []
+    wrappers = importlib.import_module(ALL_WRAPPERS[name]).__all__ if name in ALL_WRAPPERS else []
     importlib.import_module("torch._dynamo")  # It rebinds names in torch.
     for attribute, value in vars(original).copy().items():
         if attribute.startswith("__"):
@@ -88,7 +91,7 @@ def test_overlays_hold_torchs_own_objects(name):
         if attribute in wrappers:
             assert ours is not value
         elif ours is not value:
-            assert ours is sys.modules["typed" + value.__name__], attribute
+            assert ours is importlib.import_module("typed" + value.__name__), attribute
     assert set(dir(overlay)) >= {name for name in dir(original) if not name.startswith("__")}
 
 
@@ -142,6 +145,110 @@ def test_patches_reach_torch_and_are_undone(name):
     assert both() == before
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "load",
+        "__version__",
+        "nn.Linear",
+        "nn.init",
+        "nn.functional.relu",
+        "nn.functional.dropout",
+        "utils.checkpoint.checkpoint",
+    ],
+)
+def test_patches_on_torch_are_seen_and_do_not_outlive_their_block(name):
+    importlib.import_module("torch.utils.checkpoint")
+    look_up = functools.partial(operator.attrgetter(name), typedtorch)
+    before = look_up()
+    with mock.patch(f"torch.{name}") as patch:
+        assert look_up() is patch
+    assert look_up() is before
+
+
+def test_patches_that_are_in_place_at_first_use_do_not_outlive_their_block():
+    run_fresh("""
+        from unittest import mock
+        import torch, typedtorch
+
+        patched = "torch.load", "torch.lstm", "torch.nn.functional.fractional_max_pool2d"
+        with mock.patch(patched[0]) as load, mock.patch(patched[1]), mock.patch(patched[2]):
+            assert typedtorch.load is load
+        assert typedtorch.load is torch.load
+        pool = typedtorch.nn.functional.fractional_max_pool2d
+        assert pool(torch.ones(1, 4, 4), 2, 2, generator=typedtorch.seeded(0)).shape == (1, 2, 2)
+    """)
+
+
+def test_an_assignment_before_first_use_reaches_torch():
+    run_fresh("""
+        import typedtorch
+        typedtorch.load = print
+        import torch
+        assert torch.load is typedtorch.load is print
+    """)
+
+
+def test_names_that_torch_gains_and_loses(monkeypatch):
+    monkeypatch.setitem(vars(torch.nn), "Novel", int)
+    monkeypatch.delattr(torch.nn.functional, "relu")
+    monkeypatch.delattr(torch.nn.functional, "dropout")
+    assert nn.Novel is vars(nn)["Novel"] is int
+    assert not hasattr(F, "relu") and not hasattr(F, "dropout")
+
+
+def test_our_names_stay_out_of_torch():
+    with mock.patch("typedtorch.seeded") as patch:
+        assert typedtorch.seeded is patch
+    assert typedtorch.seeded(3).initial_seed() == 3
+    assert importlib.import_module("typedtorch.deferred") is typedtorch.deferred
+    assert not {*ADDITIONS, "deferred", "runtime"} & vars(torch).keys()
+    assert (typedtorch.__name__, torch.__name__) == ("typedtorch", "torch")
+
+
+def test_a_function_that_replaces_torchs_gains_the_generator(monkeypatch):
+    monkeypatch.setattr(torch.nn.functional, "dropout", lambda x: torch.rand_like(x))
+    drawn = F.dropout(torch.ones(3), generator=typedtorch.seeded(0))
+    assert drawn.equal(torch.rand(3, generator=typedtorch.seeded(0)))
+
+
+def test_lookups_stay_right_once_python_has_optimised_them():
+    assert {F.dropout for _ in range(5000)} == {F.dropout} != {torch.nn.functional.dropout}
+
+
+def test_reloading():
+    run_fresh("""
+        import importlib, sys
+        import typedtorch
+
+        for _ in range(2):
+            assert importlib.reload(typedtorch) is typedtorch
+            import torch, typedtorch.nn.functional as F
+            assert importlib.reload(F) is F
+        del sys.modules["typedtorch"]
+        again = importlib.import_module("typedtorch")
+        for package in typedtorch, again:
+            assert package.manual_seed is torch.manual_seed
+            assert package.nn.functional.dropout(torch.ones(1), generator=package.seeded(0)) >= 0
+        assert torch.__spec__.name == "torch" and F.__spec__.name == "typedtorch.nn.functional"
+    """)
+
+
+@pytest.mark.parametrize(
+    ("torch_source", "message"),
+    [(None, "needs torch to run"), ("__version__ = '1.13.1+cu117'", "or newer to run")],
+)
+@pytest.mark.parametrize("use", ["typedtorch.rand", "import typedtorch.nn"])
+def test_a_missing_or_old_torch_gets_one_error(tmp_path, torch_source, message, use):
+    if torch_source:
+        (tmp_path / "torch.py").write_text(torch_source)
+    paths = [str(tmp_path), str(Path(typedtorch.__file__).parents[1])]
+    program = f"import sys; sys.path += {paths}; import typedtorch; {use}"
+    command = [sys.executable, "-I", "-S", "-c", program]
+    errors = subprocess.run(command, capture_output=True, text=True).stderr
+    assert errors.count("Traceback") == 1 and message in errors.splitlines()[-1]
+
+
 def test_a_patch_may_call_the_wrapper_that_it_replaces(monkeypatch):
     wrapper = F.dropout
     monkeypatch.setattr(F, "dropout", lambda x, *args: wrapper(x, 0.0) + 1)
@@ -149,7 +256,17 @@ def test_a_patch_may_call_the_wrapper_that_it_replaces(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "value", [F.dropout, F.relu, typedtorch.lstm, nn.init.sparse, nn.Linear, typedtorch.Float32]
+    "value",
+    [
+        typedtorch,
+        F,
+        F.dropout,
+        F.relu,
+        typedtorch.lstm,
+        nn.init.sparse,
+        nn.Linear,
+        typedtorch.Float32,
+    ],
 )
 def test_pickle_by_reference(value):
     assert pickle.loads(pickle.dumps(value)) is value

@@ -33,3 +33,10 @@ WRAPPERS: Final[dict[str, str]] = {
     "torch.nn.utils.prune": "typedtorch.runtime.wrappers.nn_utils_prune",
     "torch.testing": "typedtorch.runtime.wrappers.testing",
 }
+# Those added here keep torch's signatures, so the stubs need not know of them.
+ALL_WRAPPERS: Final = WRAPPERS | {
+    "torch.utils.checkpoint": "typedtorch.runtime.wrappers.utils_checkpoint"
+}
+
+# The submodules that hold a wrapper or lead to one.
+OVERLAID: Final = frozenset({*ALL_WRAPPERS, "torch.nn", "torch.utils"}) - {"torch"}

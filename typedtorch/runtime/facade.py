@@ -7,38 +7,54 @@ one, are overlays.
 import importlib
 import importlib.util
 import sys
-from collections.abc import Sequence
+from _thread import allocate_lock
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
+from typing import Any
 
-from typedtorch.runtime.exports import ADDITIONS, WRAPPERS
-from typedtorch.runtime.overlay import cover
+from typedtorch.runtime.exports import ADDITIONS, ALL_WRAPPERS, OVERLAID
 
-_OVERLAID = frozenset({*WRAPPERS, "torch.nn"})
 # Tools probe every module for other special names, which is no reason to import torch.
 _TORCH_SPECIAL_NAMES = frozenset({"__all__", "__config__", "__future__", "__version__"})
+_covering = allocate_lock()
 
 
 def attach() -> None:
-    """Turn the `typedtorch` package into the facade."""
-    vars(sys.modules["typedtorch"]).update(__getattr__=_get_attribute, __dir__=_list_attributes)
-    sys.meta_path.insert(0, _AliasImporter())
-
-
-def _get_attribute(name: str) -> object:
+    """Turn the `typedtorch` package into the facade. Reloading the package changes nothing."""
     root = sys.modules["typedtorch"]
-    is_probe = name.startswith("__") and name not in _TORCH_SPECIAL_NAMES
+    if type(root) is ModuleType:
+        root.__class__ = _Unloaded
+        sys.meta_path.insert(0, _AliasImporter())
+
+
+class _Unloaded(ModuleType):
+    """The `typedtorch` package until one of torch's names is used."""
+
+    def __getattr__(self, name: str) -> object:
+        if not _needs_torch(name):
+            raise AttributeError(f"module 'typedtorch' has no attribute {name!r}")
+        _load(self)
+        return getattr(self, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if _needs_torch(name):
+            _load(self)
+            setattr(self, name, value)
+        else:
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        _load(self)
+        return dir(self)
+
+
+def _needs_torch(name: str) -> bool:
+    if name.startswith("__"):
+        return name in _TORCH_SPECIAL_NAMES
     # `from typedtorch import cli` asks for the attribute before it imports the module.
-    if is_probe or _is_own_module(name):
-        raise AttributeError(f"module 'typedtorch' has no attribute {name!r}")
-    _load()
-    return getattr(root, name)
-
-
-def _list_attributes() -> list[str]:
-    _load()
-    return dir(sys.modules["typedtorch"])
+    return not _is_own_module(name)
 
 
 @cache
@@ -50,35 +66,61 @@ def _is_own_module(name: str) -> bool:
     return in_package is not None and PathFinder.find_spec(name, torch_path) is None
 
 
-@cache
-def _load() -> None:
+def _import_torch() -> ModuleType:
+    if "torch" not in sys.modules and importlib.util.find_spec("torch") is None:
+        raise ModuleNotFoundError(
+            "typedtorch needs torch to run a program, and does not install it; "
+            "choose a build at https://pytorch.org/get-started",
+            name="torch",
+        )
     torch = importlib.import_module("torch")
-    importlib.import_module("typedtorch.runtime.subscription").install()
+    importlib.import_module("typedtorch.versions").require_torch(torch.__version__)
+    return torch
+
+
+def _load(root: ModuleType) -> None:
+    if type(root) is not _Unloaded:
+        return
+    torch = _import_torch()
+    from typedtorch.runtime import overlay, subscription
+
+    subscription.install()
     _alias_loaded_modules()
-    cover(sys.modules["typedtorch"], torch, _wrappers("torch"), ADDITIONS, _alias)
+    adapters = _adapters(torch)
+    with _covering:
+        if type(root) is _Unloaded:
+            overlay.cover(root, torch, adapters, ADDITIONS, _is_own_module)
 
 
-def _wrappers(torch_name: str) -> dict[str, object]:
-    if torch_name not in WRAPPERS:
-        return {}
-    module = importlib.import_module(WRAPPERS[torch_name])
-    return {name: getattr(module, name) for name in module.__all__}
+def _adapters(module: ModuleType) -> dict[str, Callable[[Any], object]]:
+    """For each name that differs under `typedtorch`, what turns torch's value into ours."""
+    from typedtorch.runtime.wrappers.standing_in import adapters_of
+
+    children = (name.rpartition(".") for name in OVERLAID)
+    submodules = {child: _alias for parent, _, child in children if parent == module.__name__}
+    if module.__name__ not in ALL_WRAPPERS:
+        return {**submodules}
+    return {
+        **submodules,
+        **adapters_of(importlib.import_module(ALL_WRAPPERS[module.__name__]), module),
+    }
 
 
 @cache
 def _overlay(module: ModuleType) -> ModuleType:
+    from typedtorch.runtime.overlay import cover
+
     spec = ModuleSpec(f"typed{module.__name__}", None)
     spec.submodule_search_locations = getattr(module, "__path__", None)
     overlay = importlib.util.module_from_spec(spec)
     vars(overlay).update(__doc__=module.__doc__, __file__=module.__file__)
-    cover(overlay, module, _wrappers(module.__name__), {}, _alias)
+    cover(overlay, module, _adapters(module), {})
     return overlay
 
 
-def _alias(module: ModuleType) -> ModuleType:
-    """The module that stands for one of torch's under `typedtorch`."""
-    name = module.__name__
-    return _overlay(module) if name in _OVERLAID and name != "torch" else module
+def _alias(value: Any) -> Any:
+    """The overlay of one of torch's submodules, if it has one. Anything else gives itself."""
+    return _overlay(value) if type(value) is ModuleType and value.__name__ in OVERLAID else value
 
 
 def _alias_loaded_modules() -> None:
@@ -86,8 +128,7 @@ def _alias_loaded_modules() -> None:
     # `torch.nn.utils.weight_norm` into a module. Names found in `sys.modules` are not imported.
     for name, module in sys.modules.copy().items():
         if name.startswith("torch."):
-            alias = _overlay(module) if name in _OVERLAID else module
-            sys.modules.setdefault(f"typed{name}", alias)
+            sys.modules.setdefault(f"typed{name}", _alias(module) if name in OVERLAID else module)
 
 
 class _AliasImporter:
@@ -98,7 +139,7 @@ class _AliasImporter:
     ) -> ModuleSpec | None:
         if not name.startswith("typedtorch.") or _is_own_module(name.split(".")[1]):
             return None
-        importlib.import_module("torch")
+        _import_torch()
         torch_name = name.removeprefix("typed")
         if torch_name not in sys.modules and importlib.util.find_spec(torch_name) is None:
             return None
@@ -112,5 +153,5 @@ class _AliasImporter:
         name = module.__name__
         real = importlib.import_module(name.removeprefix("typed"))
         sys.modules[name] = _alias(real)
-        _load()
+        _load(sys.modules["typedtorch"])
         _alias_loaded_modules()

@@ -1,63 +1,148 @@
-"""A module that shows one of torch's, with some names replaced or added."""
+"""A module that shares the namespace of one of torch's, with some names substituted or added."""
 
+import ctypes
 import importlib
+import sys
 from collections.abc import Callable, Mapping
 from types import ModuleType
+from typing import Any, Final
 
-# Names that torch itself rebinds later, which a copy would miss.
-_REBOUND = frozenset({"manual_seed"})
+# What the import system reads or sets to tell one module from another.
+_IDENTITY: Final = (
+    "__cached__",
+    "__doc__",
+    "__file__",
+    "__loader__",
+    "__name__",
+    "__package__",
+    "__path__",
+    "__spec__",
+)
+_NOTHING: Final = object()
+
+
+class Substitute:
+    """A name under which an overlay shows `adapt(value)` for whatever value torch has there now."""
+
+    def __init__(self, original: ModuleType, name: str, adapt: Callable[[Any], object]) -> None:
+        self._original, self._name, self._adapt = original, name, adapt
+        # Each value of torch's that was adapted, with the result.
+        self._adapted: list[tuple[object, object]] = []
+
+    def getter(self) -> Callable[[object], object]:
+        namespace, name = vars(self._original), self._name
+        latest: tuple[object, object] = (_NOTHING, None)
+
+        # This runs on every `typedtorch.nn`, so the usual case is one comparison.
+        def get(_overlay: object) -> object:
+            nonlocal latest
+            value, shown = latest
+            try:
+                if namespace[name] is value:
+                    return shown
+            except KeyError:
+                pass
+            value = getattr(self._original, name)
+            shown = self._shown_for(value)
+            latest = value, shown
+            return shown
+
+        return get
+
+    def _shown_for(self, value: object) -> object:
+        for known, shown in self._adapted:
+            if known is value:
+                return shown
+        shown = self._adapt(value)
+        if shown is not value:
+            self._adapted.append((value, shown))
+        return shown
+
+    def assign(self, value: object) -> None:
+        """Patch torch. Putting back what the overlay showed restores what torch had."""
+        # The import system assigns an overlay before anyone has looked it up.
+        self._shown_for(vars(self._original).get(self._name))
+        for known, shown in self._adapted:
+            if value is known or value is shown:
+                setattr(self._original, self._name, known)
+                return
+        if self._adapt(value) is not value and not isinstance(value, ModuleType):
+            # What is assigned through the overlay reads back as itself.
+            self._adapted.append((value, value))
+        setattr(self._original, self._name, value)
 
 
 def cover(
     overlay: ModuleType,
     original: ModuleType,
-    wrappers: Mapping[str, object],
+    adapters: Mapping[str, Callable[[Any], object]],
     additions: Mapping[str, str],
-    alias: Callable[[ModuleType], ModuleType],
+    is_own: Callable[[str], bool] = lambda name: False,
 ) -> None:
-    """Fill `overlay` with the names of `original`; `additions` are imported when first used.
+    """Make `overlay` a live view of `original`, through which assignments reach `original` too.
 
-    Names are copied, since forwarding a lookup costs fifteen times as much. Assignments go
-    through to `original`, so that code which patches torch keeps its effect.
+    The two share one dictionary, so a lookup costs what it does on torch and is never stale. The
+    names in which they differ are properties of the overlay's class, which take precedence:
+    `adapters` turn torch's value into ours, `additions` are imported from the given module when
+    first used, and the names that `overlay` has already, or that pass `is_own`, stay its own.
     """
-    namespace = vars(overlay)
-    wrapped = {name: getattr(original, name) for name in wrappers}
+    own, shared = vars(overlay), vars(original)
+    substitutes = {name: Substitute(original, name, adapt) for name, adapt in adapters.items()}
+    if additions:
+        own["__all__"] = [*original.__all__, *additions]
 
-    def get_attribute(name: str) -> object:
-        if name in additions:
-            value = getattr(importlib.import_module(additions[name]), name)
-            return namespace.setdefault(name, value)
-        value = getattr(original, name)
-        return namespace.setdefault(name, alias(value)) if isinstance(value, ModuleType) else value
+    def own_property(name: str) -> property:
+        def get(_overlay: object) -> object:
+            if name not in own:
+                if name not in additions:
+                    raise AttributeError(name)
+                own[name] = getattr(importlib.import_module(additions[name]), name)
+            return own[name]
 
-    def belongs_to_torch(name: str) -> bool:
-        return name not in additions and not name.startswith("__")
+        return property(get)
+
+    def snapshot(_overlay: object) -> dict[str, object]:
+        # Dynamo and `mock.patch` read `__dict__`, and must find what a lookup finds.
+        present = (name for name in substitutes if name in shared)
+        return shared | own | {name: getattr(overlay, name) for name in present}
+
+    properties = {name: own_property(name) for name in (*_IDENTITY, *own, *additions)}
 
     class Overlay(ModuleType):
-        def __dir__(self) -> list[str]:
-            return list({*namespace, *dir(original), *additions})
+        if sys.version_info >= (3, 14):
+            # Lookups in a module would be optimised to read its dictionary, past the properties.
+            __getattribute__ = object.__getattribute__
+
+            def __getattr__(self, name: str) -> Any:
+                return getattr(original, name)
 
         def __setattr__(self, name: str, value: object) -> None:
-            is_our_module = isinstance(value, ModuleType) and value.__name__.startswith(
-                "typedtorch"
-            )
-            if is_our_module or not belongs_to_torch(name):
-                super().__setattr__(name, value)
-                return
-            undoes_patch = name in wrappers and value is wrappers[name]
-            setattr(original, name, wrapped[name] if undoes_patch else value)
-            if name in namespace:
-                namespace[name] = value
+            if name in substitutes:
+                substitutes[name].assign(value)
+            elif name in properties:
+                own[name] = value
+            elif is_own(name):
+                own[name] = value
+                properties[name] = own_property(name)
+                setattr(type(self), name, properties[name])
+            else:
+                setattr(original, name, value)
 
         def __delattr__(self, name: str) -> None:
-            if belongs_to_torch(name):
+            if name in properties:
+                own.pop(name, None)
+            else:
                 delattr(original, name)
-            namespace.pop(name, None)
 
-    for name, value in vars(original).copy().items():
-        if belongs_to_torch(name) and name not in _REBOUND:
-            namespace[name] = alias(value) if isinstance(value, ModuleType) else value
-    namespace.update(wrappers, __getattr__=get_attribute)
-    if hasattr(original, "__all__"):
-        namespace["__all__"] = [*original.__all__, *additions]
-    overlay.__class__ = Overlay
+        def __dir__(self) -> list[str]:
+            return list({*own, *dir(original), *additions})
+
+        def __reduce__(self) -> tuple[object, ...]:
+            # cloudpickle knows only exact modules, and meets this one among a function's globals.
+            return importlib.import_module, (self.__name__,)
+
+    getters = {name: property(substitute.getter()) for name, substitute in substitutes.items()}
+    members = properties | getters | {"__dict__": property(snapshot)}
+    ModuleType.__setattr__(overlay, "__class__", type("Overlay", (Overlay,), members))
+    # Python code cannot replace a module's dictionary, but the stable C API can.
+    ctypes.pythonapi.PyObject_GenericSetDict(*map(ctypes.py_object, (overlay, shared)), None)

@@ -4,6 +4,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import torch
@@ -53,6 +54,31 @@ def _generator_position(function: Callable[..., Any]) -> int:
     code = inspect.unwrap(function).__code__
     positional = code.co_varnames[: code.co_argcount]
     return positional.index("generator") if "generator" in positional else sys.maxsize
+
+
+def adapters_of(wrappers: ModuleType, module: ModuleType) -> dict[str, Callable[[Any], object]]:
+    """For each function in `wrappers`, what to show for the value that torch's `module` has now.
+
+    A function with which somebody has replaced torch's is wrapped in turn, by the `rewrap` of
+    `wrappers` if it has one. Any other replacement, such as a mock, is shown as it is.
+    """
+    rewrap = getattr(wrappers, "rewrap", _rewrap)
+
+    def adapt(wrapper: Callable[..., Any], original: object, value: Any) -> object:
+        if value is original:
+            return wrapper
+        if inspect.isroutine(value) or isinstance(value, functools.partial):
+            return functools.update_wrapper(rewrap(wrapper, value), wrapper)
+        return value
+
+    return {
+        name: functools.partial(adapt, getattr(wrappers, name), getattr(module, name))
+        for name in wrappers.__all__
+    }
+
+
+def _rewrap(wrapper: Callable[..., Any], replacement: Callable[..., Any]) -> Any:
+    return with_generator(replacement, wrapper.__name__, _generator_position(wrapper))
 
 
 def refuse_in_script(generator: Generator | None) -> None:
