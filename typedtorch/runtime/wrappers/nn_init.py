@@ -5,6 +5,7 @@ from torch.nn.init import sparse as _sparse
 from torch.nn.init import sparse_ as _sparse_
 
 from typedtorch.runtime.generators import use_generator
+from typedtorch.runtime.wrappers.standing_in import factories_beside
 
 __all__ = ["sparse", "sparse_"]
 
@@ -13,7 +14,7 @@ def sparse_(
     tensor: Tensor, sparsity: float, std: float = 0.01, generator: Generator | None = None
 ) -> Tensor:
     """torch's `sparse_`, drawing the places of the zeros from `generator` as well."""
-    with use_generator(generator):
+    with use_generator(generator), factories_beside(tensor, generator):
         return _sparse_(tensor, sparsity, std)
 
 
@@ -21,6 +22,6 @@ def sparse(
     tensor: Tensor, sparsity: float, std: float = 0.01, generator: Generator | None = None
 ) -> Tensor:
     """The deprecated name of `sparse_`."""
-    with use_generator(generator):
+    with use_generator(generator), factories_beside(tensor, generator):
         _sparse(tensor, sparsity, std)
     return tensor

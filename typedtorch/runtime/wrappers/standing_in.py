@@ -4,11 +4,12 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import torch
-from torch import Generator
+from torch import Generator, Tensor
 
 from typedtorch.runtime.generators import use_generator
 from typedtorch.runtime.torch_internals.scripting import is_exporting, never_compiled, script_as
@@ -79,6 +80,13 @@ def adapters_of(wrappers: ModuleType, module: ModuleType) -> dict[str, Callable[
 
 def _rewrap(wrapper: Callable[..., Any], replacement: Callable[..., Any]) -> Any:
     return with_generator(replacement, wrapper.__name__, _generator_position(wrapper))
+
+
+def factories_beside(tensor: Tensor, generator: Generator | None) -> AbstractContextManager[object]:
+    """Move the draws that torch always makes on the CPU to the device of `tensor`, if need be."""
+    if isinstance(generator, Generator) and generator.device.type == tensor.device.type != "cpu":
+        return tensor.device
+    return nullcontext()
 
 
 def refuse_in_script(generator: Generator | None) -> None:
