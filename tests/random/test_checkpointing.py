@@ -66,7 +66,7 @@ def two_generators(run, x, g):
 
 def torchs_own_parameter_in_a_block(run, x, g):
     with use_generator(seeded(9)):
-        return run(lambda x: x * torch.rand_like(x, generator=g), x)
+        return run(lambda x: x * torch.rand(x.shape, generator=g), x)
 
 
 def generator_made_inside(run, x, g):
