@@ -108,8 +108,9 @@ def outcome_of(run):
 
 
 def resolve(op):
-    if op.startswith("typedtorch."):
-        return getattr(__import__("typedtorch"), op.partition(".")[2])
+    package, _, name = op.partition(".")
+    if package in ("typedtorch", "einops"):
+        return getattr(__import__(package), name)
     return operator.attrgetter(op.removeprefix("torch."))(torch)
 
 

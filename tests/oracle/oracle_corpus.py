@@ -111,9 +111,9 @@ def layers():
 
 
 @cache
-def sizes():
+def sizes(samples_per_op=6, perturbed_per_op=3):
     """Ops and layers on samples of many sizes, and with one size or integer changed."""
-    return _generate("oracle_sizes.py")
+    return _generate("oracle_sizes.py", samples_per_op, perturbed_per_op)
 
 
 @cache
@@ -200,11 +200,13 @@ def admits(inferred, actual):
 
 
 def admits_shape(inferred, actual):
+    """A symbol admits any size, so put numbers in the place of those that stand for one."""
     is_open = inferred[:1] == (...,)
     sizes = inferred[is_open:]
     if len(sizes) > len(actual) or (len(sizes) < len(actual) and not is_open):
         return False
-    return all(size in (None, real) for size, real in zip(sizes[::-1], actual[::-1], strict=False))
+    compared = zip(sizes[::-1], actual[::-1], strict=False)
+    return all(size == real or not isinstance(size, int) for size, real in compared)
 
 
 def _admits_one(inferred, actual):

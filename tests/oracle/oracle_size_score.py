@@ -7,7 +7,7 @@ from functools import cache
 from oracle_corpus import admits, map_values, pairs
 from oracle_score import Score, is_error, judge
 
-from typedtorch.rules.sizes import fresh_symbol, multiply
+from typedtorch.rules.sizes import Symbolic, fresh_symbol, multiply, product, total
 from typedtorch.rules.values import UNKNOWN, Scalar, TensorValue
 
 # The size of their results depends on what the tensors hold.
@@ -19,15 +19,15 @@ FOR_VALUES = re.compile(
     r"ones in mask|pivots? given|monotonic"
 )
 OF_SIZES = re.compile(r"[Ss]ize|[Ss]hape|out of range$|channels|divisible|length")
+NUMBERS = {}
 
 
 class SizeScore(Score):
-    def add(self, case, result, is_reported, symbols=None):
-        """`symbols` gives the number that each symbol stood for."""
+    def add(self, case, result, is_reported):
         if case.error is None:
             self.counts["calls that run"] += 1
             self._note("false errors", is_reported, case, result)
-            result = with_numbers(result, symbols) if symbols else result
+            result = with_numbers(result)
             self._note("wrong", not admits(result, case.actual), case, result)
             for inferred, actual in () if BY_DATA.search(case.op) else pairs(result, case.actual):
                 if isinstance(actual, TensorValue):
@@ -56,23 +56,23 @@ def is_size_failure(case):
     return case.kind != "integer" or bool(OF_SIZES.search(case.error))
 
 
-def with_numbers(value, symbols):
-    numbers = {symbol.terms[0][0][0]: number for symbol, number in symbols.items()}
+def stands_for(symbol, number):
+    (((variable,), _),) = symbol.terms
+    NUMBERS.setdefault(variable, number)
 
-    def number(size):
-        total = 0
-        for product, factor in getattr(size, "terms", ()):
-            for symbol in product:
-                factor *= numbers[symbol]
-            total += factor
-        return total if hasattr(size, "terms") else size
 
+def as_number(size):
+    """What a size stood for; None if one of its symbols stood for no number."""
+    if not isinstance(size, Symbolic):
+        return size
+    return total(product((factor, *map(NUMBERS.get, symbols))) for symbols, factor in size.terms)
+
+
+def with_numbers(value):
     def change(leaf):
         if isinstance(leaf, Scalar):
-            return replace(leaf, value=number(leaf.value))
-        return (
-            replace(leaf, shape=tuple(map(number, leaf.shape))) if hasattr(leaf, "shape") else leaf
-        )
+            return replace(leaf, value=as_number(leaf.value))
+        return _each_shape(lambda shape: tuple(map(as_number, shape)))(leaf)
 
     return map_values(value, change)
 
@@ -85,16 +85,13 @@ def score_sizes(cases):
     return score
 
 
-SYMBOLS = {}
-
-
 @cache
 def symbol_for(number, variant=0):
     """The rules take a symbol not to be 0, so that size stays a number."""
     if number < 1:
         return number
     symbol = fresh_symbol(f"n{number}")
-    SYMBOLS[symbol] = number
+    stands_for(symbol, number)
     return symbol
 
 
@@ -157,5 +154,5 @@ def score_veiled(cases):
     for case in cases:
         for each in veilings(case) if case.error is None else ():
             outcome = judge(each, each.call)
-            score.add(each, outcome.result, is_error(outcome), SYMBOLS)
+            score.add(each, outcome.result, is_error(outcome))
     return score

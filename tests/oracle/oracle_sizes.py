@@ -14,8 +14,6 @@ from oracle_calls import to_value
 from oracle_corpus import Built, Sizes
 from oracle_sweep import UNGUARDED, all_samples, database_samples, with_operand
 
-SAMPLES_PER_OP = 30
-PERTURBED_PER_OP = 6
 # Given other sizes, these too read or write out of bounds.
 UNCHECKED = re.compile(
     r"sparse|as_strided|empty_strided|set_|slice_inverse|unpool|ldl_solve|^torch\.(gru|lstm|rnn_(relu|tanh))$"
@@ -62,12 +60,12 @@ def perturbations(sample):
         yield "integer", with_integer(sample, at)
 
 
-def op_cases():
+def op_cases(samples_per_op, perturbed_per_op):
     listed = database_samples("cpu")
-    chosen = all_samples(listed, PERTURBED_PER_OP)
+    chosen = all_samples(listed, perturbed_per_op)
     for op, found in chosen.items():
         small = [s for s in listed.get(op, ()) if all(t.numel() < 20_000 for t in s.tensors())]
-        cases = (sample.case("sample") for sample in (*found, *evenly(small, SAMPLES_PER_OP)))
+        cases = (sample.case("sample") for sample in (*found, *evenly(small, samples_per_op)))
         yield from (case for case in cases if case.error is None)
         for sample in found:
             if sample.case("").error is None:
@@ -104,15 +102,14 @@ def distinct(cases):
     return [case for key, case in found.items() if case.error is None or key[:3] not in running]
 
 
-def main(output):
+def main(output, samples_per_op, perturbed_per_op):
     warnings.simplefilter("ignore")
     logging.disable()
     torch.manual_seed(0)
     torch.sparse.check_sparse_tensor_invariants.enable()
-    layers = list(oracle_modules.samples(limit=12))
-    found = Sizes(
-        distinct(op_cases()), distinct(layer_cases(layers)), [built(o) for o, _ in layers]
-    )
+    layers = list(oracle_modules.samples(limit=2 * int(perturbed_per_op)))
+    ops = op_cases(int(samples_per_op), int(perturbed_per_op))
+    found = Sizes(distinct(ops), distinct(layer_cases(layers)), [built(o) for o, _ in layers])
     Path(output).write_bytes(pickle.dumps(found))
 
 

@@ -12,12 +12,14 @@ from typedtorch.rules.problems import Rejected, name_dtypes, wrong_dtype, wrong_
 from typedtorch.rules.promotion import can_cast
 from typedtorch.rules.rule import Rule, join
 from typedtorch.rules.shapes.matching import Operand, require_expandable
+from typedtorch.rules.sizes import BY_DATA, Dim, fresh_symbol
 from typedtorch.rules.values import (
     NONE,
     UNKNOWN,
     ArrayValue,
     Call,
     Items,
+    Many,
     Outcome,
     Scalar,
     TensorValue,
@@ -25,11 +27,34 @@ from typedtorch.rules.values import (
 )
 
 
-@lru_cache(maxsize=1 << 16)
 def evaluate(op: str, call: Call) -> Outcome:
-    """What `op` returns for `call`, and what is wrong with the call."""
+    """What `op` returns for `call`, and what is wrong with the call.
+
+    A size that depends on the data is a new symbol each time, so do not cache the outcome.
+    """
+    outcome, depends_on_data = _evaluate_once(op, call)
+    if not depends_on_data:
+        return outcome
+    return replace(outcome, result=_with_count(outcome.result, fresh_symbol(may_be_zero=True)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _evaluate_once(op: str, call: Call) -> tuple[Outcome, bool]:
     form = forms().get(op)
-    return Outcome() if form is None else evaluate_form(form, call)
+    outcome = Outcome() if form is None else evaluate_form(form, call)
+    return outcome, _with_count(outcome.result, None) != outcome.result
+
+
+def _with_count(value: Value, count: Dim) -> Value:
+    """Puts `count` in the place of the size that depends on the data."""
+    match value:
+        case TensorValue(dtypes, shape) if BY_DATA in shape:
+            return TensorValue(dtypes, tuple(count if size == BY_DATA else size for size in shape))
+        case Items(items, is_tuple):
+            return Items(tuple(_with_count(item, count) for item in items), is_tuple)
+        case Many(element, is_tuple):
+            return Many(_with_count(element, count), is_tuple)
+    return value
 
 
 def evaluate_form(form: Form, call: Call) -> Outcome:

@@ -13,10 +13,11 @@ _SERIALS: Final = itertools.count()
 
 
 class _Symbol:
-    __slots__ = ("name", "serial")
+    __slots__ = ("may_be_zero", "name", "serial")
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, may_be_zero: bool) -> None:
         self.name = name
+        self.may_be_zero = may_be_zero
         self.serial = next(_SERIALS)
 
     def __lt__(self, other: _Symbol) -> bool:
@@ -75,9 +76,16 @@ _MAX_TERMS: Final = 16
 _MAX_DEGREE: Final = 8
 
 
-def fresh_symbol(name: str = "") -> Symbolic:
-    """An integer of 0 or more, distinct from every other symbol whatever its name."""
-    return Symbolic((((_Symbol(name),), 1),))
+def fresh_symbol(name: str = "", *, may_be_zero: bool = False) -> Symbolic:
+    """An integer of 0 or more, distinct from every other symbol whatever its name.
+
+    Unless it `may_be_zero`, as the number of rows under a mask may, slicing takes it for 1 or more.
+    """
+    return Symbolic((((_Symbol(name, may_be_zero),), 1),))
+
+
+# What a rule gives for a size that depends on the data. `evaluate` puts a fresh symbol there.
+BY_DATA: Final = fresh_symbol(may_be_zero=True)
 
 
 def _terms(size: int | Symbolic) -> tuple[_Term, ...]:
@@ -164,24 +172,28 @@ def total(sizes: Iterable[Dim]) -> Dim:
     return functools.reduce(add, sizes, cast(Dim, 0))
 
 
-def _least(size: Dim, symbol: int) -> int | None:
-    """The least that a size can be, if no symbol is less than `symbol`, which is 0 or 1."""
+def _least(size: Dim, *, allows_empty: bool) -> int | None:
+    """The least that a size can be."""
     if not isinstance(size, Symbolic):
         return size
     if any(factor < 0 for symbols, factor in size.terms if symbols):
         return None
-    return sum(factor * symbol if symbols else factor for symbols, factor in size.terms)
+    return sum(
+        factor
+        for symbols, factor in size.terms
+        if not any(allows_empty or symbol.may_be_zero for symbol in symbols)
+    )
 
 
 def is_at_most(a: Dim, b: Dim) -> bool:
-    """Whether `a <= b` for certain, unless a symbol is 0. So `x[1:]` has `T-1` rows."""
-    least = _least(subtract(b, a), 1)
+    """Whether `a <= b` for certain, bar an empty tensor. So `x[1:]` has `T-1` rows."""
+    least = _least(subtract(b, a), allows_empty=False)
     return least is not None and least >= 0
 
 
 def exceeds(a: Dim, b: Dim) -> bool:
     """Whether `a > b`, whatever the symbols stand for."""
-    least = _least(subtract(a, b), 0)
+    least = _least(subtract(a, b), allows_empty=True)
     return least is not None and least > 0
 
 

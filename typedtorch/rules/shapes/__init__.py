@@ -12,6 +12,7 @@ from typedtorch.rules.shapes import axes, matching
 from typedtorch.rules.shapes.matching import check_dim, operand, operands
 from typedtorch.rules.sizes import (
     ANY_SHAPE,
+    BY_DATA,
     Dim,
     Shape,
     are_equal,
@@ -141,6 +142,9 @@ same_rank: Final[ShapeRule] = Part("the same rank", lambda call: of_rank(call.ra
 unknown: Final[ShapeRule] = Part("unknown", lambda call: ANY_SHAPE)
 scalar: Final[ShapeRule] = Part("`()`", lambda call: ())
 vector: Final[ShapeRule] = Part("a vector", lambda call: (None,))
+vector_by_data: Final[ShapeRule] = Part(
+    "a vector, whose size the data decide", lambda call: (BY_DATA,)
+)
 matrix: Final[ShapeRule] = Part("a matrix", lambda call: (None, None))
 reduced: Final = reduced_over()
 reduced_last: Final = reduced_over(default=(-1,))

@@ -12,6 +12,7 @@ from typedtorch.rules.shapes.matching import (
     equal,
     operand,
     operands,
+    require_at_least,
     require_expandable,
     require_size,
 )
@@ -103,7 +104,17 @@ def require_variances(call: Arguments, dtypes: DTypes) -> None:
 def by_label_list(call: Arguments) -> Shape:
     if call.rank("input") == 2:
         return equal(call, [operand(call, "input"), operand(call, "target")])[:1]
+    if call.rank("input") == call.rank("target") == 1:
+        equal(call, [operand(call, "input"), operand(call, "target")])
     return splice(call.shape("input"), -1, ())
+
+
+def require_projectable(call: Arguments, dtypes: DTypes) -> None:
+    """For a loss that computes its own logits from `input` and `linear_weight`."""
+    found, weight = operand(call, "input"), operand(call, "linear_weight")
+    require_size(call, found, -1, size_at(weight.shape, -1), "features", weight)
+    if call.rank("input") == 2 and call.rank("target"):
+        require_size(call, operand(call, "target"), 0, size_at(found.shape, 0), source=found)
 
 
 @labelled("one for each pair")
@@ -115,6 +126,8 @@ def by_pair(call: Arguments) -> Shape:
 @labelled("one for each sequence")
 def by_sequence(call: Arguments) -> Shape:
     found = operand(call, "log_probs")
+    for length in known(call.sizes("input_lengths")):
+        require_at_least(call, found, 0, length, "for `input_lengths`")
     if call.rank("log_probs") != 3:
         return () if call.rank("log_probs") == 2 else ANY_SHAPE
     for name in ("input_lengths", "target_lengths", "targets"):

@@ -25,6 +25,7 @@ from typedtorch.rules.sizes import (
     add,
     ceil_divide,
     floor_divide,
+    is_at_most,
     modulo,
     rank_of_shape,
     total,
@@ -52,7 +53,8 @@ def _require_one_rank(call: Arguments, found: Sequence[Operand]) -> int | None:
 
 def _may_be_skipped(shape: Shape) -> bool:
     """An empty vector joins a tensor of any rank, along any dimension."""
-    return known(shape) in ((), (0,), (None,))
+    sizes = known(shape)
+    return not sizes or (len(sizes) == 1 and not is_at_most(1, sizes[0]))
 
 
 def concatenate(call: Arguments, found: Sequence[Operand], dim: int | None) -> Shape:

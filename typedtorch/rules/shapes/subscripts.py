@@ -31,6 +31,7 @@ from typedtorch.rules.shapes.matching import (
 )
 from typedtorch.rules.sizes import (
     ANY_SHAPE,
+    BY_DATA,
     Dim,
     Dims,
     Shape,
@@ -101,7 +102,7 @@ def _step(call: Arguments, entry: Value) -> _Step | None:
             if dtypes and dtypes.isdisjoint(MASKS):
                 return _Step(1, shape or None)
             if dtypes and dtypes <= MASKS and not is_open(shape):
-                return _Step(len(shape), (None,), mask=known(shape))
+                return _Step(len(shape), (BY_DATA,), mask=known(shape))
             return _Step(1, (None,)) if entry.rank == 1 else None
         case Items(items):
             return _listed_step(call, entry) if items else _Step(1, (0,))

@@ -23,7 +23,7 @@ from typedtorch.rules.problems import wrong_dtype, wrong_rank
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import axes, pieces, subscripts, views
 from typedtorch.rules.shapes.matching import from_rank, require_one_element
-from typedtorch.rules.sizes import ANY_SHAPE, Shape
+from typedtorch.rules.sizes import ANY_SHAPE, BY_DATA, Shape
 from typedtorch.rules.values import (
     NONE,
     Items,
@@ -44,7 +44,7 @@ _SUBSCRIPT: Final = Accepted(
 _ZERO_DIM_SUBSCRIPT: Final = _SUBSCRIPT.plus(_SUBSCRIPT.label, *INTS)
 _COORDINATES: Final[ShapeRule] = Part(
     "one row of coordinates for each element found",
-    lambda call: (call.size("size"), call.rank("input")),
+    lambda call: (call.size("size", BY_DATA), call.rank("input")),
 )
 _INTEGER: Final = BOOL_OR_INT.repaired_by("convert it with `int()`")
 
@@ -158,7 +158,7 @@ define(
     "input mask",
     needs={"mask": MASK},
     checks=[shapes.holds(shapes.broadcast("input mask"))],
-    shape=shapes.vector,
+    shape=shapes.vector_by_data,
 )
 
 define(
@@ -280,7 +280,7 @@ for _name, _parameters in (("torch", "condition input other"), ("Tensor", "input
 def _coordinates(call: Arguments) -> Value:
     """A tuple of Int64 vectors, one for each dimension."""
     rank = call.rank("input" if "input" in call.values else "condition")
-    vector = TensorValue(frozenset({"int64"}), (None,))
+    vector = TensorValue(frozenset({"int64"}), (BY_DATA,))
     return Many(vector, is_tuple=True) if rank is None else Items((vector,) * max(rank, 1))
 
 

@@ -27,7 +27,7 @@ from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import axes, networks, windows
 from typedtorch.rules.shapes.matching import from_rank, operand, require_multiple
 from typedtorch.rules.shapes.patterns import pattern
-from typedtorch.rules.sizes import Dim, Shape, floor_divide
+from typedtorch.rules.sizes import BY_DATA, Dim, Shape, floor_divide
 from typedtorch.rules.values import UNKNOWN, Items, TensorValue, Text, Value
 
 section("Activations and dropout")
@@ -231,8 +231,8 @@ define(
 
 def _classes_last(call: Arguments) -> Shape:
     """With -1, the largest index decides."""
-    classes = call.size("num_classes")
-    return (*call.shape("input"), None if classes == -1 else classes)
+    classes = call.size("num_classes", -1)
+    return (*call.shape("input"), BY_DATA if classes == -1 else classes)
 
 
 define(

@@ -185,6 +185,7 @@ _loss(
     _linear_cross_entropy,
     ANY,
     needs={"input": FLOAT, "target": FLOAT.plus("Int64 class indices or Float", *CLASSES.dtypes)},
+    checks=[losses.require_projectable],
     unreduced=shapes.unknown,
 )
 _loss(

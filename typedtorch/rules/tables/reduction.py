@@ -22,8 +22,8 @@ from typedtorch.rules.parts import Part, labelled
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import axes
 from typedtorch.rules.shapes.matching import Operand, operand, require_at_least, require_expandable
-from typedtorch.rules.shapes.patterns import match
-from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, add
+from typedtorch.rules.shapes.patterns import fits, match
+from typedtorch.rules.sizes import ANY_SHAPE, BY_DATA, Dim, Shape, add
 from typedtorch.rules.values import UNKNOWN, Items, Scalar, TensorValue, Value
 
 section("Reductions")
@@ -253,12 +253,13 @@ def _unique(call: Arguments) -> Value:
     if inverse is None or counts is None:
         return UNKNOWN
     found, positions = {
-        True: (axes.splice(shape, dim, (None,)), (axes.size_at(shape, dim),)),
-        False: ((None,), shape),
+        True: (axes.splice(shape, dim, (BY_DATA,)), (axes.size_at(shape, dim),)),
+        False: ((BY_DATA,), shape),
         None: (ANY_SHAPE, ANY_SHAPE),
     }[call.is_given("dim")]
     values, indices = tensor(call, call.dtypes("input"), found), frozenset({"int64"})
-    extras = [TensorValue(indices, positions)] * inverse + [TensorValue(indices, (None,))] * counts
+    extras = [TensorValue(indices, positions)] * inverse
+    extras += [TensorValue(indices, (BY_DATA,))] * counts
     return Items((values, *extras)) if extras else values
 
 
@@ -268,7 +269,8 @@ define(
     when=no(given("weights")),
     accepts=INT,
     returns=results.int64,
-    shape="input: _ -> _",
+    checks=[fits("input: _")],
+    shape=shapes.vector_by_data,
 )
 define(
     "bincount",
@@ -277,7 +279,8 @@ define(
     of=promoted("weights"),
     needs={"input": INT},
     returns=results.mapped("Float64, Float32 stays", dict.fromkeys(ALL - {"float32"}, "float64")),
-    shape="input: n, weights: n -> _",
+    checks=[fits("input: n, weights: n")],
+    shape=shapes.vector_by_data,
 )
 define("histc", "input bins=100 ...", accepts=INT_OR_FLOAT, shape="-> bins")
 
