@@ -20,7 +20,8 @@ from typedtorch.rules.values import (
     Text,
 )
 
-_SYMBOLS = {number: fresh_symbol(f"n{number}") for number in range(10)}
+# Rules take a symbol not to be 0, so that `x[1:]` has `T-1` rows.
+_SYMBOLS = {number: fresh_symbol(f"n{number}") for number in range(1, 10)}
 _NUMBERS = {symbol.terms[0][0][0]: number for number, symbol in _SYMBOLS.items()}
 
 

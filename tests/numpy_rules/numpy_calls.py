@@ -11,24 +11,8 @@ minimum fmax fmin arctan2 hypot copysign logaddexp heaviside bitwise_and bitwise
 left_shift right_shift gcd lcm equal not_equal less less_equal greater greater_equal logical_and
 logical_or logical_xor isclose allclose array_equal .__eq__ .__ne__ .__lt__ .__le__ .__gt__ .__ge__
 """
-_OPERATORS = " ".join(
-    f".__{form}{name}__"
-    for name in [
-        "add",
-        "sub",
-        "mul",
-        "truediv",
-        "floordiv",
-        "mod",
-        "pow",
-        "and",
-        "or",
-        "xor",
-        "lshift",
-        "rshift",
-    ]
-    for form in ("", "r", "i")
-)
+_ARITHMETIC = "add sub mul truediv floordiv mod pow and or xor lshift rshift"
+_OPERATORS = " ".join(f".__{form}{op}__" for op in _ARITHMETIC.split() for form in ("", "r", "i"))
 
 
 def _legacy(names):

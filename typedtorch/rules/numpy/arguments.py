@@ -4,8 +4,9 @@ from typedtorch.dtypes import DTypes
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.numpy.data import as_array, as_sequence, size_of
 from typedtorch.rules.numpy.dtypes import SPELLINGS, in_numpy
-from typedtorch.rules.numpy.shapes import Axis, as_axis, known_sizes
+from typedtorch.rules.numpy.shapes import Axis, as_axis
 from typedtorch.rules.numpy.unsupported import Unsupported
+from typedtorch.rules.shapes.axes import known
 from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, of_rank
 from typedtorch.rules.values import (
     NONE,
@@ -71,7 +72,7 @@ class NumpyArguments(Arguments):
     def all_axes(self, name: str = "axis") -> tuple[Axis, ...] | None:
         """None if not even their number is known."""
         listed = self.as_shape(name)
-        return None if ... in listed else tuple(map(as_axis, known_sizes(listed)))
+        return None if ... in listed else tuple(map(as_axis, known(listed)))
 
     def pieces(self, name: str) -> tuple[list[ArrayValue], int | None]:
         """The arrays in a sequence, and their number. If that is unknown, one stands for all."""

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from typedtorch.dtypes import BOOL, DTypes
+from typedtorch.rules.arguments import integer
 from typedtorch.rules.numpy.dtypes import FLOAT64, OF_PYTHON, either, in_numpy, one_of
 from typedtorch.rules.numpy.promotion import promote
-from typedtorch.rules.numpy.shapes import at_least, known_sizes
+from typedtorch.rules.shapes.axes import is_open, known, padded
 from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, Symbolic
 from typedtorch.rules.values import (
     NONE,
@@ -23,17 +24,13 @@ from typedtorch.rules.values import (
 )
 
 
-def python_int(value: Dim = None) -> Scalar:
-    return Scalar(frozenset({"int"}), value)
-
-
 def as_sequence(value: Value) -> Value:
     """A `torch.Size` as the tuple that it is. Other values stay as they are."""
     if not isinstance(value, Size):
         return value
     if value.length is None:
-        return Many(python_int(), is_tuple=True)
-    return Items(tuple(map(python_int, known_sizes(value.shape))))
+        return Many(integer(None), is_tuple=True)
+    return Items(tuple(map(integer, known(value.shape))))
 
 
 def as_array(value: Value) -> ArrayValue:
@@ -90,7 +87,7 @@ def _of_number(number: Scalar) -> ArrayValue:
 def _nested(length: int, rows: list[Shape]) -> Shape:
     """Rows that differ in shape are refused, so the best known one speaks for all."""
     row = max(rows, key=lambda shape: (... not in shape, len(shape) - shape.count(None)))
-    return at_least(row, len(row)) if ... in row else (length, *row)
+    return padded(row, len(row)) if is_open(row) else (length, *row)
 
 
 def number_of(value: Value) -> int | float | complex | Symbolic | None:

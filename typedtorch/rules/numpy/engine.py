@@ -7,6 +7,7 @@ from typing import Final
 from typedtorch.rules.numpy.arguments import NumpyArguments
 from typedtorch.rules.numpy.rule import RULES, Rule
 from typedtorch.rules.numpy.unsupported import Unsupported
+from typedtorch.rules.problems import Rejected
 from typedtorch.rules.values import UNKNOWN, ArrayValue, Call, Value
 
 NUMPY_ATTRIBUTES: Final = frozenset({"T", "dtype", "imag", "ndim", "real", "shape", "size"})
@@ -50,5 +51,5 @@ def evaluate_numpy(name: str, call: Call) -> Value:
         return UNKNOWN
     try:
         return rule.apply(NumpyArguments(name, values, call))
-    except Unsupported:
+    except (Rejected, Unsupported):
         return UNKNOWN

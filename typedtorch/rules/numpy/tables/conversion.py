@@ -3,13 +3,14 @@
 from functools import partial
 
 from typedtorch.dtypes import DTypes
+from typedtorch.rules.arguments import integer
 from typedtorch.rules.numpy.arguments import NumpyArguments
-from typedtorch.rules.numpy.data import array_or_scalar, as_sequence, number_of, python_int
+from typedtorch.rules.numpy.data import array_or_scalar, as_sequence, number_of
 from typedtorch.rules.numpy.dtypes import FLOAT64, SCALAR_TYPES
 from typedtorch.rules.numpy.rule import define, rule
-from typedtorch.rules.numpy.shapes import at_least, element_count, known_sizes, size_at
 from typedtorch.rules.numpy.unsupported import Unsupported
 from typedtorch.rules.promotion import KIND
+from typedtorch.rules.shapes.axes import known, numel, size_at, with_leading_ones
 from typedtorch.rules.sizes import ANY_SHAPE, Shape, Symbolic
 from typedtorch.rules.values import (
     NONE,
@@ -46,12 +47,12 @@ def _cast(source: Value, dtypes: DTypes | None) -> int | float | Symbolic | None
 def _array(call: NumpyArguments) -> Value:
     dtypes, least = call.dtype_or(call.converted("object").dtypes), call.integer("ndmin", 0)
     shape = ANY_SHAPE if least is None or least > 64 else _converted_shape(call, "object")
-    return ArrayValue(dtypes, at_least(shape, min(least or 0, 64), fill=1))
+    return ArrayValue(dtypes, with_leading_ones(shape, min(least or 0, 64)))
 
 
 @rule("ascontiguousarray asfortranarray", "a dtype")
 def _contiguous(call: NumpyArguments) -> Value:
-    shape = at_least(_converted_shape(call, "a"), 1, fill=1)
+    shape = with_leading_ones(_converted_shape(call, "a"), 1)
     return ArrayValue(call.dtype_or(call.converted("a").dtypes), shape)
 
 
@@ -74,7 +75,7 @@ def _astype(call: NumpyArguments) -> Value:
 def _construct(dtypes: DTypes, call: NumpyArguments) -> Value:
     """`numpy.float32(x)` also converts whole arrays. `float64` may unwrap one of one element."""
     shape = call.converted("x").shape
-    may_be_single = all(size == 1 or not isinstance(size, int) for size in known_sizes(shape))
+    may_be_single = all(size == 1 or not isinstance(size, int) for size in known(shape))
     if shape and may_be_single and dtypes & {"float64", "complex128"}:
         shape = shape if isinstance(call["x"], Items | Many) else ANY_SHAPE
     return array_or_scalar(dtypes, shape, _cast(call["x"], dtypes))
@@ -94,9 +95,9 @@ def _shape(call: NumpyArguments) -> Value:
     return size if size.length is None else as_sequence(size)
 
 
-define("ndim .ndim", "a", lambda call: python_int(call.array("a").rank))
-define("size .size", "a", lambda call: python_int(element_count(call.array("a").shape)))
-define(".__len__", "self", lambda call: python_int(size_at(call.array("self").shape, 0)))
+define("ndim .ndim", "a", lambda call: integer(call.array("a").rank))
+define("size .size", "a", lambda call: integer(numel(call.array("a").shape)))
+define(".__len__", "self", lambda call: integer(size_at(call.array("self").shape, 0)))
 
 
 def _element(array: ArrayValue) -> Value:

@@ -4,18 +4,13 @@ import math
 
 from typedtorch.rules.numpy.arguments import NumpyArguments
 from typedtorch.rules.numpy.data import as_array, number_of
-from typedtorch.rules.numpy.dtypes import (
-    AVERAGED,
-    DEFAULT_INT,
-    FLOAT64,
-    each,
-    either,
-)
+from typedtorch.rules.numpy.dtypes import AVERAGED, DEFAULT_INT, FLOAT64, each, either
 from typedtorch.rules.numpy.promotion import promote
 from typedtorch.rules.numpy.rule import rule
-from typedtorch.rules.numpy.shapes import broadcast, element_count, inserted
+from typedtorch.rules.numpy.shapes import broadcast, inserted
 from typedtorch.rules.numpy.ufuncs import Ufunc
 from typedtorch.rules.numpy.unsupported import Unsupported
+from typedtorch.rules.shapes.axes import numel
 from typedtorch.rules.sizes import ANY_SHAPE, Dim, Symbolic
 from typedtorch.rules.values import NONE, ArrayValue, Items, Scalar, Value
 
@@ -85,7 +80,7 @@ def _times_one(bound: ArrayValue) -> ArrayValue:
 def _meshgrid(call: NumpyArguments) -> Value:
     """The grids come in a tuple, which NumPy 1 makes a list."""
     ticks = [call.converted(name) for name in ("x1", "x2", "x3", "x4") if name in call.values]
-    sizes = [element_count(tick.shape) for tick in ticks]
+    sizes = [numel(tick.shape) for tick in ticks]
     indexing = call.text("indexing", "xy")
     if indexing != "ij":
         sizes[:2] = sizes[1::-1] if indexing else [None] * len(sizes[:2])

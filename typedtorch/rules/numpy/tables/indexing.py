@@ -4,37 +4,23 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from typedtorch.dtypes import BOOL
+from typedtorch.rules.arguments import integer
 from typedtorch.rules.numpy.arguments import NumpyArguments
-from typedtorch.rules.numpy.data import (
-    array_or_scalar,
-    as_array,
-    as_sequence,
-    is_integer,
-    size_of,
-)
+from typedtorch.rules.numpy.data import array_or_scalar, as_array, as_sequence, is_integer, size_of
 from typedtorch.rules.numpy.rule import rule
 from typedtorch.rules.numpy.shapes import (
     MAX_AXIS,
-    Sizes,
+    as_in_torch,
     broadcast,
     for_any_rank,
-    known_sizes,
-    replaced,
-    resized,
     same_rank,
+    spliced,
 )
 from typedtorch.rules.numpy.unsupported import Unsupported
-from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape
-from typedtorch.rules.values import (
-    ELLIPSIS,
-    NONE,
-    UNKNOWN,
-    ArrayValue,
-    Items,
-    Many,
-    Slice,
-    Value,
-)
+from typedtorch.rules.shapes.axes import known, padded
+from typedtorch.rules.shapes.subscripts import slice_length
+from typedtorch.rules.sizes import ANY_SHAPE, Dim, Dims, Shape, subtract
+from typedtorch.rules.values import ELLIPSIS, NONE, UNKNOWN, ArrayValue, Items, Many, Slice, Value
 
 
 class _Advanced(NamedTuple):
@@ -60,16 +46,24 @@ def _as_advanced(entry: Value) -> _Advanced | None:
 
 
 def _sliced(size: Dim, entry: Slice) -> Dim:
+    """Unlike torch, NumPy can step backwards."""
     parts = (entry.start, entry.stop, entry.step)
-    bounds = [size if isinstance(size, int) else None for size in map(size_of, parts)]
-    if any(part != NONE and not isinstance(size_of(part), int) for part in parts) or bounds[2] == 0:
+    bounds: list[Value] = [part if part == NONE else integer(size_of(part)) for part in parts]
+    start, stop, step = bounds
+    stride = 1 if step == NONE else size_of(step)
+    if not isinstance(stride, int) or stride == 0:
         return None
-    if isinstance(size, int) and 0 <= size < 2**63:
-        return len(range(size)[slice(*bounds)])
-    return size if bounds in ([None] * 3, [0, None, None], [None, None, -1]) else None
+    if stride < 0:
+        start, stop = _mirrored(start), _mirrored(stop)
+    return slice_length(Slice(start, stop, integer(abs(stride))), size)
 
 
-def _index(sizes: Sizes, entries: Sequence[Value | _Advanced]) -> Shape:
+def _mirrored(bound: Value) -> Value:
+    """The same place, counted from the other end."""
+    return bound if bound == NONE else integer(subtract(-1, size_of(bound)))
+
+
+def _index(sizes: Dims, entries: Sequence[Value | _Advanced]) -> Shape:
     used = sum(e.dims_used if isinstance(e, _Advanced) else isinstance(e, Slice) for e in entries)
     if used > len(sizes) or entries.count(ELLIPSIS) > 1:
         raise Unsupported
@@ -118,7 +112,7 @@ def _getitem(call: NumpyArguments) -> Value:
 @rule(".__iter__", "self")
 def _iterate(call: NumpyArguments) -> Value:
     array = call.array("self")
-    return Many(array_or_scalar(array.dtypes, replaced(array.shape, 0, lambda _: ())))
+    return Many(array_or_scalar(array.dtypes, spliced(array.shape, 0)))
 
 
 @rule("take .take", "a indices axis * mode")
@@ -128,7 +122,7 @@ def _take(call: NumpyArguments) -> Value:
         return array_or_scalar(a.dtypes, picked)
     if call["axis"] == UNKNOWN or ... in picked or a.shape in ((), ANY_SHAPE):
         return array_or_scalar(a.dtypes, ANY_SHAPE)
-    shape = replaced(a.shape, call.one_axis(), lambda _: known_sizes(picked))
+    shape = spliced(a.shape, call.one_axis(), *known(picked))
     return array_or_scalar(a.dtypes, shape)
 
 
@@ -145,7 +139,7 @@ def _delete(call: NumpyArguments) -> Value:
         return array_or_scalar(arr.dtypes, ANY_SHAPE)
     if call["axis"] in (NONE, UNKNOWN):
         return ArrayValue(arr.dtypes, (None,) if call["axis"] == NONE else (..., None))
-    return ArrayValue(arr.dtypes, resized(arr.shape, call.one_axis(), None))
+    return ArrayValue(arr.dtypes, spliced(arr.shape, call.one_axis(), None))
 
 
 @rule("triu tril", "m k")
@@ -155,7 +149,7 @@ def _triangle(call: NumpyArguments) -> Value:
     return ArrayValue(m.dtypes, for_any_rank(m.shape, _as_matrices))
 
 
-def _as_matrices(sizes: Sizes) -> Shape:
+def _as_matrices(sizes: Dims) -> Shape:
     if not sizes:
         raise Unsupported
     return sizes * 2 if len(sizes) == 1 else sizes
@@ -164,12 +158,5 @@ def _as_matrices(sizes: Sizes) -> Shape:
 @rule("diag", "v k")
 def _diag(call: NumpyArguments) -> Value:
     """Makes a matrix of a vector, and a vector of a matrix."""
-    v, is_main = call.converted("v"), call.integer("k", 0) == 0
-
-    def swap(sizes: Sizes) -> Shape:
-        if len(sizes) not in (1, 2):
-            raise Unsupported
-        side = sizes[0] if is_main and sizes[0] == sizes[-1] else None
-        return (side,) * (3 - len(sizes))
-
-    return ArrayValue(v.dtypes, for_any_rank(v.shape, swap))
+    v, offset = call.converted("v"), call.one_size("k", 0)
+    return ArrayValue(v.dtypes, padded(as_in_torch("torch.diag", v.shape, integer(offset)), 1))

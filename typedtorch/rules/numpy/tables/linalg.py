@@ -19,18 +19,11 @@ from typedtorch.rules.numpy.dtypes import (
 )
 from typedtorch.rules.numpy.promotion import promote
 from typedtorch.rules.numpy.rule import define, rule
-from typedtorch.rules.numpy.shapes import (
-    Sizes,
-    at_least,
-    broadcast,
-    element_count,
-    for_any_rank,
-    resized,
-    size_at,
-)
+from typedtorch.rules.numpy.shapes import as_in_torch, for_any_rank, spliced
 from typedtorch.rules.numpy.tables.reduction import reduced_shape
 from typedtorch.rules.numpy.unsupported import Unsupported
-from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, add, floor_divide
+from typedtorch.rules.shapes.axes import numel, padded, size_at
+from typedtorch.rules.sizes import ANY_SHAPE, Dim, Dims, Shape, add, floor_divide, minimum
 from typedtorch.rules.values import NONE, ArrayValue, Items, Value
 
 _COMPLEX128: Final = one_of("complex128")
@@ -40,38 +33,33 @@ _TRANSFORMED: Final = dict.fromkeys(("bool", *NUMBERS), _COMPLEX128) | dict.from
 )
 
 
-def _product(shape: Callable[[Sizes, Sizes], Shape], left: Value, right: Value) -> Value:
+def _product(shape: Callable[[Shape, Shape], Shape], left: Value, right: Value) -> Value:
     if not is_plain_data(left) or not is_plain_data(right):
         raise Unsupported
     a, b = as_array(left), as_array(right)
-    result = for_any_rank(a.shape, lambda x: for_any_rank(b.shape, partial(shape, x)))
-    return array_or_scalar(promote(a.dtypes, b.dtypes), result)
+    return array_or_scalar(promote(a.dtypes, b.dtypes), shape(a.shape, b.shape))
 
 
-def _matmul_shape(a: Sizes, b: Sizes) -> Shape:
-    if not a or not b:
-        raise Unsupported
-    return (*broadcast(a[:-2], b[:-2]), *a[-2:-1], *(b[-1:] if len(b) > 1 else ()))
+def _dot_shape(left: Shape, right: Shape) -> Shape:
+    """Unlike `matmul`, it keeps the leading dims of both operands."""
+
+    def dot(a: Dims, b: Dims) -> Shape:
+        return (*a[:-1], *b[:-2], *(b[-1:] if len(b) > 1 else ())) if a and b else a + b
+
+    return for_any_rank(left, lambda a: for_any_rank(right, partial(dot, a)))
 
 
-def _dot_shape(a: Sizes, b: Sizes) -> Shape:
-    return (*a[:-1], *b[:-2], *(b[-1:] if len(b) > 1 else ())) if a and b else a + b
-
-
-def _inner_shape(a: Sizes, b: Sizes) -> Shape:
-    return a[:-1] + b[:-1] if a and b else a + b
-
-
-matmul: Final = partial(_product, _matmul_shape)
+matmul: Final = partial(_product, partial(as_in_torch, "torch.matmul"))
+_inner: Final = partial(_product, partial(as_in_torch, "torch.inner"))
 define("matmul", "a b", lambda call: matmul(call["a"], call["b"]))
+define("inner", "a b", lambda call: _inner(call["a"], call["b"]))
 define("dot .dot", "a b", lambda call: _product(_dot_shape, call["a"], call["b"]))
-define("inner", "a b", lambda call: _product(_inner_shape, call["a"], call["b"]))
 
 
 @rule("outer", "a b")
 def _outer(call: NumpyArguments) -> Value:
     a, b = call.converted("a"), call.converted("b")
-    return ArrayValue(promote(a.dtypes, b.dtypes), (element_count(a.shape), element_count(b.shape)))
+    return ArrayValue(promote(a.dtypes, b.dtypes), (numel(a.shape), numel(b.shape)))
 
 
 @rule("convolve correlate", "a v mode")
@@ -82,27 +70,11 @@ def _convolve(call: NumpyArguments) -> Value:
 @rule("einsum", "subscripts a b c d")
 def _einsum(call: NumpyArguments) -> Value:
     """NumPy 1 promotes an operand of rank 0 by its value, so each must have a label."""
-    inputs, arrow, output = (call.text("subscripts") or "").replace(" ", "").partition("->")
+    terms = (call.text("subscripts") or "").partition("->")[0].split(",")
     operands = [call.converted(name) for name in "abcd" if name in call.values]
-    terms = inputs.split(",")
-    if len(terms) != len(operands) or not all(term.strip(".") for term in terms):
+    if not operands or not all(term.strip(". ") for term in terms):
         raise Unsupported
-    sizes: dict[str, Shape] = {}
-    for term, operand in zip(terms, operands, strict=True):
-        before, dots, after = term.partition("...")
-        labels = [*enumerate(before, 0 if dots else -len(before)), *enumerate(after, -len(after))]
-        for axis, label in labels:
-            sizes[label] = broadcast(sizes.get(label, ()), (size_at(operand.shape, axis),))
-        if dots:
-            rest = operand.shape[len(before) : len(operand.shape) - len(after)]
-            rest = ANY_SHAPE if operand.rank is None else rest
-            sizes["."] = broadcast(sizes.get(".", ()), rest)
-    if not arrow:
-        output = "." + "".join(sorted(x for x in sizes if x != "." and inputs.count(x) == 1))
-    shape: Shape = ()
-    for label in output.replace("...", "."):
-        more = sizes.get(label, ())
-        shape = more if ... in more else shape + more
+    shape = as_in_torch("torch.einsum", call["subscripts"], *(each.shape for each in operands))
     return array_or_scalar(promote(*(operand.dtypes for operand in operands)), shape)
 
 
@@ -125,7 +97,7 @@ def _norm(call: NumpyArguments) -> Value:
 def _matrices(call: NumpyArguments) -> tuple[DTypes | None, Shape, Dim, Dim]:
     """The dtype that LAPACK works in, the batch, and the rows and columns of `a`."""
     a = call.array("a")
-    shape = at_least(a.shape, 2)
+    shape = padded(a.shape, 2)
     return each(a.dtypes, AVERAGED), shape[:-2], size_at(shape, -2), size_at(shape, -1)
 
 
@@ -154,7 +126,7 @@ def _eigh(call: NumpyArguments) -> Value:
 @rule("linalg.svd", "a full_matrices")
 def _svd(call: NumpyArguments) -> Value:
     dtypes, batch, rows, columns = _matrices(call)
-    least = min(rows, columns) if isinstance(rows, int) and isinstance(columns, int) else None
+    least = minimum(rows, columns)
     is_full = call.flag("full_matrices", True)
     left, right = {True: (rows, columns), False: (least, least), None: (None, None)}[is_full]
     values = ArrayValue(each(dtypes, REAL), (*batch, least))
@@ -186,7 +158,7 @@ def _fft(call: NumpyArguments) -> Value:
     length = call.one_size("n", size_at(a.shape, axis))
     if call.op.endswith("rfft"):
         length = add(floor_divide(length, 2), 1)
-    return ArrayValue(each(a.dtypes, _TRANSFORMED), resized(a.shape, axis, length))
+    return ArrayValue(each(a.dtypes, _TRANSFORMED), spliced(a.shape, axis, length))
 
 
 @rule("fft.fft2 fft.ifft2 fft.fftn fft.ifftn", "a * axes norm")

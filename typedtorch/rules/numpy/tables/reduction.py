@@ -19,20 +19,24 @@ from typedtorch.rules.numpy.dtypes import (
 )
 from typedtorch.rules.numpy.promotion import promote
 from typedtorch.rules.numpy.rule import define, rule
-from typedtorch.rules.numpy.shapes import (
-    at_least,
-    element_count,
-    known_sizes,
-    reduced,
-    replaced,
-    same_rank,
-)
+from typedtorch.rules.numpy.shapes import least_rank, reduced, same_rank, spliced
 from typedtorch.rules.numpy.unsupported import Unsupported
-from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, add, join_shapes, multiply
+from typedtorch.rules.shapes.axes import numel, padded, size_at, with_leading_ones
+from typedtorch.rules.sizes import (
+    ANY_SHAPE,
+    Dim,
+    Shape,
+    add,
+    join_shapes,
+    maximum,
+    product,
+    subtract,
+    total,
+)
 from typedtorch.rules.values import NONE, UNKNOWN, ArrayValue, Items, Value
 
 _INDEX: Final = dict.fromkeys(EVERY, INT64)
-_FOLDS: Final = {"prod": multiply, "sum": add}
+_FOLDS: Final = {"numpy.prod": product, "numpy.sum": total}
 
 
 def reduced_shape(call: NumpyArguments, shape: Shape) -> Shape:
@@ -53,13 +57,11 @@ def reduced_shape(call: NumpyArguments, shape: Shape) -> Shape:
 
 def _folded(call: NumpyArguments) -> Dim:
     """The product or the sum of a list of integers, such as a shape."""
-    listed, fold = as_sequence(call["a"]), _FOLDS.get(call.op.rpartition(".")[2])
+    listed, fold = as_sequence(call["a"]), _FOLDS.get(call.op)
     if not fold or not isinstance(listed, Items) or not all(map(is_integer, listed.items)):
         return None
-    total: Dim = int(fold is multiply)
-    for item in listed.items:
-        total = fold(total, size_of(item))
-    return None if isinstance(total, int) and abs(total) >= 2**63 else total
+    folded = fold(map(size_of, listed.items))
+    return None if isinstance(folded, int) and abs(folded) >= 2**63 else folded
 
 
 def _reduce(changes: Mapping[DTypeName, DTypes], call: NumpyArguments) -> Value:
@@ -114,13 +116,13 @@ def _percentile(call: NumpyArguments) -> Value:
     elif not is_fraction:
         dtypes = either(dtypes, a.dtypes)
     rest = reduced_shape(call, a.shape)
-    shape = at_least(rest, len(known_sizes(q.shape))) if ... in rest else (*q.shape, *rest)
+    shape = padded(rest, least_rank(q.shape)) if ... in rest else (*q.shape, *rest)
     return array_or_scalar(dtypes, shape)
 
 
 def along_axis(call: NumpyArguments, shape: Shape) -> Shape:
     """The shape of a result that runs along `axis`, or along all elements if that is None."""
-    flat, kept = (element_count(shape),), at_least(shape, 1, fill=1)
+    flat, kept = (numel(shape),), with_leading_ones(shape, 1)
     if call["axis"] == UNKNOWN:
         return join_shapes(flat, kept)
     return flat if call["axis"] == NONE else kept
@@ -138,11 +140,9 @@ def _diff(call: NumpyArguments) -> Value:
     a, times = call.array("a"), call.integer("n", 1)
     if not times:
         raise Unsupported  # For 0, the argument comes back as it is.
-
-    def shortened(size: Dim) -> tuple[Dim]:
-        return (max(size - times, 0) if isinstance(size, int) else None,)
-
-    return ArrayValue(a.dtypes, replaced(a.shape, call.one_axis(default=-1), shortened))
+    axis = call.one_axis(default=-1)
+    length = maximum(subtract(size_at(a.shape, axis), times), 0)
+    return ArrayValue(a.dtypes, spliced(a.shape, axis, length))
 
 
 @rule("bincount", "x weights minlength")

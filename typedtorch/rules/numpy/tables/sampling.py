@@ -4,13 +4,15 @@ from functools import partial
 from typing import Final
 
 from typedtorch.dtypes import DTypes
+from typedtorch.rules.arguments import integer
 from typedtorch.rules.numpy.arguments import NumpyArguments
-from typedtorch.rules.numpy.data import array_or_scalar, is_integer, python_int, size_of
+from typedtorch.rules.numpy.data import array_or_scalar, is_integer, size_of
 from typedtorch.rules.numpy.dtypes import DEFAULT_INT, FLOAT64, INT64
 from typedtorch.rules.numpy.promotion import promote
 from typedtorch.rules.numpy.rule import define, rule
-from typedtorch.rules.numpy.shapes import broadcast, replaced, size_at
+from typedtorch.rules.numpy.shapes import broadcast, spliced
 from typedtorch.rules.numpy.unsupported import Unsupported
+from typedtorch.rules.shapes.axes import size_at
 from typedtorch.rules.sizes import ANY_SHAPE, Shape
 from typedtorch.rules.values import NONE, UNKNOWN, ArrayValue, Scalar, Value
 
@@ -74,7 +76,7 @@ def _draw_floats(parameters: str, call: NumpyArguments) -> Value:
 
 def _draw_counts(parameters: str, call: NumpyArguments) -> Value:
     shape = _drawn_shape(call, parameters)
-    return python_int() if shape is None else ArrayValue(_integers_of(call), shape)
+    return integer(None) if shape is None else ArrayValue(_integers_of(call), shape)
 
 
 for _table, _draw in ((_CONTINUOUS, _draw_floats), (_DISCRETE, _draw_counts)):
@@ -104,7 +106,7 @@ def _randint(call: NumpyArguments) -> Value:
         return ArrayValue(call.dtype_or(_integers_of(call)), shape or ANY_SHAPE)
     if call["dtype"] != NONE:
         raise Unsupported
-    return array_or_scalar(INT64, ()) if call.op.startswith("Generator") else python_int()
+    return array_or_scalar(INT64, ()) if call.op.startswith("Generator") else integer(None)
 
 
 @rule(_legacy("choice"), "a size replace p")
@@ -113,10 +115,10 @@ def _choice(call: NumpyArguments) -> Value:
     size, a = _size(call), call.converted("a")
     is_legacy = not call.op.startswith("Generator")
     if is_integer(call["a"]):
-        return python_int() if size is None else ArrayValue(_integers_of(call), size or ANY_SHAPE)
+        return integer(None) if size is None else ArrayValue(_integers_of(call), size or ANY_SHAPE)
     if a.shape in ((), ANY_SHAPE):
         return ArrayValue(None, size) if is_legacy and size and size != ANY_SHAPE else UNKNOWN
-    rows = () if is_legacy else replaced(a.shape, 0, lambda _: ())
+    rows = () if is_legacy else spliced(a.shape, 0)
     if size is None:
         return array_or_scalar(a.dtypes, rows)
     shape = rows if ... in rows else (*size, *rows)
@@ -138,7 +140,7 @@ def _draw_vectors(name: str, call: NumpyArguments) -> Value:
     size = ANY_SHAPE if call["size"] == UNKNOWN else _size(call)
     parameter = call.converted(name).shape
     if size is None and is_counted and call.op.startswith("Generator"):
-        size = broadcast(call.converted("n").shape, replaced(parameter, -1, lambda _: ()))
+        size = broadcast(call.converted("n").shape, spliced(parameter, -1))
     dtypes = _integers_of(call) if is_counted else FLOAT64
     return ArrayValue(dtypes, (*(size or ()), size_at(parameter, -1)))
 

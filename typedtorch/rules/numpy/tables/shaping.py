@@ -2,112 +2,83 @@
 
 from functools import partial
 
+from typedtorch.rules.arguments import integer
 from typedtorch.rules.numpy.arguments import NumpyArguments
 from typedtorch.rules.numpy.data import array_or_scalar, as_sequence, rearranged, size_of
 from typedtorch.rules.numpy.rule import define, rule
-from typedtorch.rules.numpy.shapes import (
-    Axis,
-    Sizes,
-    at_least,
-    element_count,
-    for_any_rank,
-    known_sizes,
-    position,
-    reduced,
-    replaced,
-    reshaped,
-    same_rank,
-)
+from typedtorch.rules.numpy.shapes import as_in_torch, for_any_rank, least_rank, reduced, spliced
 from typedtorch.rules.numpy.unsupported import Unsupported
-from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, add, multiply, of_rank
-from typedtorch.rules.values import NONE, UNKNOWN, ArrayValue, Items, Value
+from typedtorch.rules.shapes.axes import numel, padded, size_at, with_leading_ones
+from typedtorch.rules.shapes.views import multiply_shapes, regroup
+from typedtorch.rules.sizes import ANY_SHAPE, Dim, Dims, Shape, add, multiply, of_rank
+from typedtorch.rules.values import NONE, UNKNOWN, ArrayValue, Items, Size, Value
+
+
+def _listed(call: NumpyArguments, name: str) -> Value:
+    """Sizes or axes, as a torch op takes them."""
+    return as_sequence(Size(call.as_shape(name)))
+
+
+def _moved(a: ArrayValue, op: str, *args: Value) -> Value:
+    return rearranged(a, padded(as_in_torch(op, a.shape, *args), least_rank(a.shape)))
 
 
 @rule("reshape", "a shape order")
 @rule(".reshape", "a *shape order")
 def _reshape(call: NumpyArguments) -> Value:
+    """Any negative size stands for the one that is left over."""
     a = call.array("a")
-    return rearranged(a, reshaped(a.shape, call.as_shape("shape")))
+    wanted = tuple(-1 if isinstance(n, int) and n < 0 else n for n in call.as_shape("shape"))
+    return rearranged(a, regroup(call, a.shape, wanted))
 
 
 @rule("ravel .ravel .flatten", "a order")
 def _ravel(call: NumpyArguments) -> Value:
     a = call.converted("a")
-    return ArrayValue(a.dtypes, (element_count(a.shape),))
-
-
-def _positions(axes: tuple[Axis, ...], rank: int) -> list[int]:
-    found = [position(axis, rank) for axis in axes if axis is not None]
-    if len(set(found)) < len(axes):
-        raise Unsupported
-    return found
+    return ArrayValue(a.dtypes, (numel(a.shape),))
 
 
 @rule("transpose .T", "a axes")
 @rule(".transpose", "a *axes")
 def _transpose(call: NumpyArguments) -> Value:
-    a, axes = call.array("a"), call.all_axes("axes")
+    a = call.array("a")
     if call["axes"] == NONE:
         return rearranged(a, for_any_rank(a.shape, lambda sizes: sizes[::-1]))
-    if axes is None or None in axes:
-        return rearranged(a, same_rank(a.shape) if axes is None else of_rank(len(axes)))
-
-    def permute(sizes: Sizes) -> Shape:
-        if len(sizes) != len(axes):
-            raise Unsupported
-        return tuple(sizes[at] for at in _positions(axes, len(sizes)))
-
-    return rearranged(a, for_any_rank(a.shape, permute))
+    return _moved(a, "torch.permute", _listed(call, "axes"))
 
 
 @rule("swapaxes .swapaxes", "a axis1 axis2")
 def _swapaxes(call: NumpyArguments) -> Value:
-    a, first, second = call.array("a"), call.one_axis("axis1"), call.one_axis("axis2")
-
-    def swap(sizes: Sizes) -> Shape:
-        if first is None or second is None:
-            return of_rank(len(sizes))
-        i, j = position(first, len(sizes)), position(second, len(sizes))
-        return tuple(sizes[{i: j, j: i}.get(at, at)] for at in range(len(sizes)))
-
-    return rearranged(a, for_any_rank(a.shape, swap))
-
-
-def _placed(sizes: Sizes, places: dict[int, Dim]) -> Shape:
-    """Puts some sizes at their places, and `sizes` in order around them."""
-    rest = iter(sizes)
-    return tuple(
-        places[at] if at in places else next(rest) for at in range(len(sizes) + len(places))
-    )
+    axes = (integer(call.one_axis(name)) for name in ("axis1", "axis2"))
+    return _moved(call.array("a"), "torch.swapaxes", *axes)
 
 
 @rule("moveaxis", "a source destination")
 def _moveaxis(call: NumpyArguments) -> Value:
-    a, source, destination = call.array("a"), call.all_axes("source"), call.all_axes("destination")
-    if source is None or destination is None or None in source + destination:
-        return rearranged(a, same_rank(a.shape))
+    axes = (_listed(call, name) for name in ("source", "destination"))
+    return _moved(call.array("a"), "torch.movedim", *axes)
 
-    def move(sizes: Sizes) -> Shape:
-        moved, targets = _positions(source, len(sizes)), _positions(destination, len(sizes))
-        places = {target: sizes[at] for at, target in zip(moved, targets, strict=False)}
-        return _placed(tuple(size for at, size in enumerate(sizes) if at not in moved), places)
 
-    if len(source) != len(destination):
-        raise Unsupported
-    return rearranged(a, for_any_rank(a.shape, move))
+@rule("rot90", "m k")
+def _rot90(call: NumpyArguments) -> Value:
+    return _moved(call.converted("m"), "torch.rot90", integer(call.one_size("k", 1)))
 
 
 @rule("expand_dims", "a axis")
 def _expand_dims(call: NumpyArguments) -> Value:
     a, axes = call.converted("a"), call.all_axes()
 
-    def expand(sizes: Sizes) -> Shape:
+    def expand(sizes: Dims) -> Shape:
         if axes is None:
-            return at_least(ANY_SHAPE, len(sizes))
+            return padded(ANY_SHAPE, len(sizes))
         rank = len(sizes) + len(axes)
         if None in axes:
             return of_rank(rank)
-        return _placed(sizes, dict.fromkeys(_positions(axes, rank), 1))
+        places = {axis % rank for axis in axes if axis is not None and -rank <= axis < rank}
+        if len(places) < len(axes):
+            raise Unsupported
+        rest = iter(sizes)
+        return tuple(1 if at in places else next(rest) for at in range(rank))
 
     return ArrayValue(a.dtypes, for_any_rank(a.shape, expand))
 
@@ -117,15 +88,12 @@ def _squeeze(call: NumpyArguments) -> Value:
     a, axes = call.array("a"), call.all_axes()
     if call["axis"] != NONE:
         return rearranged(a, ANY_SHAPE if axes is None else reduced(a.shape, axes, False))
-    shape: Shape = ()
-    for size in a.shape:
-        shape = ANY_SHAPE if not isinstance(size, int) else shape if size == 1 else (*shape, size)
-    return rearranged(a, shape)
+    return rearranged(a, as_in_torch("torch.squeeze", a.shape))
 
 
 def _at_least(rank: int, call: NumpyArguments) -> Value:
     a = call.converted("a")
-    return ArrayValue(a.dtypes, at_least(a.shape, rank, fill=1))
+    return ArrayValue(a.dtypes, with_leading_ones(a.shape, rank))
 
 
 define("atleast_1d", "a", partial(_at_least, 1))
@@ -148,38 +116,22 @@ def _roll(call: NumpyArguments) -> Value:
     return ArrayValue(call.converted("a").dtypes, call.converted("a").shape)
 
 
-@rule("rot90", "m k")
-def _rot90(call: NumpyArguments) -> Value:
-    m, turns = call.converted("m"), call.integer("k", 1)
-
-    def turn(sizes: Sizes) -> Shape:
-        if len(sizes) < 2:
-            raise Unsupported
-        if turns is None and sizes[0] != sizes[1]:
-            return (None, None, *sizes[2:])
-        return (sizes[1], sizes[0], *sizes[2:]) if turns and turns % 2 else sizes
-
-    return ArrayValue(m.dtypes, for_any_rank(m.shape, turn))
-
-
 @rule("tile", "A reps")
 def _tile(call: NumpyArguments) -> Value:
-    a, reps = call.converted("A"), call.as_shape("reps")
-    rank = max(len(known_sizes(a.shape)), len(known_sizes(reps)))
-    sizes, times = (known_sizes(at_least(shape, rank, fill=1)) for shape in (a.shape, reps))
-    tiled = tuple(map(multiply, sizes, times))
-    return ArrayValue(a.dtypes, (..., *tiled) if ... in (*a.shape, *reps) else tiled)
+    a = call.converted("A")
+    return ArrayValue(a.dtypes, multiply_shapes(a.shape, call.as_shape("reps")))
 
 
 @rule("repeat .repeat", "a repeats axis")
 def _repeat(call: NumpyArguments) -> Value:
     a, times = call.array("a"), size_of(call["repeats"])
     if call["axis"] == NONE:
-        return ArrayValue(a.dtypes, (multiply(element_count(a.shape), times),))
+        return ArrayValue(a.dtypes, (multiply(numel(a.shape), times),))
     if call["axis"] == UNKNOWN:
         return ArrayValue(a.dtypes, (..., None))
-    shape = at_least(a.shape, 1, fill=1)
-    return ArrayValue(a.dtypes, replaced(shape, call.one_axis(), lambda n: (multiply(n, times),)))
+    shape = with_leading_ones(a.shape, 1)
+    axis = call.one_axis()
+    return ArrayValue(a.dtypes, spliced(shape, axis, multiply(size_at(shape, axis), times)))
 
 
 def _width(pair: Value) -> Dim:
@@ -196,7 +148,7 @@ def _pad(call: NumpyArguments) -> Value:
     is_nested = any(isinstance(row, Items) for row in rows)
     added = [_width(row) for row in rows] if is_nested else [_width(widths)]
 
-    def pad(sizes: Sizes) -> Shape:
+    def pad(sizes: Dims) -> Shape:
         if len(added) not in (1, len(sizes)):
             raise Unsupported
         return tuple(map(add, sizes, added * len(sizes)))

@@ -6,7 +6,7 @@ from typedtorch.rules.numpy.data import array_or_scalar
 from typedtorch.rules.numpy.dtypes import INT64
 from typedtorch.rules.numpy.promotion import promote
 from typedtorch.rules.numpy.rule import define, rule
-from typedtorch.rules.numpy.shapes import resized
+from typedtorch.rules.numpy.shapes import spliced
 from typedtorch.rules.numpy.tables.reduction import along_axis
 from typedtorch.rules.numpy.unsupported import Unsupported
 from typedtorch.rules.sizes import ANY_SHAPE, Shape
@@ -57,7 +57,7 @@ define("triu_indices tril_indices", "n k m", lambda call: Items((_INDICES, _INDI
 def _unique(call: NumpyArguments) -> Value:
     """NumPy 2 gives the inverse the rank of the input, where NumPy 1 flattens it."""
     ar = call.converted("ar")
-    shape = (None,) if call["axis"] == NONE else resized(ar.shape, call.one_axis(), None)
+    shape = (None,) if call["axis"] == NONE else spliced(ar.shape, call.one_axis(), None)
     if call["axis"] == UNKNOWN:
         shape = (..., None)
     inverse = ArrayValue(INT64, ar.shape if ar.rank == 1 else ANY_SHAPE)
