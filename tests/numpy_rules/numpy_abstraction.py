@@ -1,11 +1,12 @@
 """Between real values and the values of rules: describing, blurring and admitting."""
 
-import math
+import sys
+from pathlib import Path
 
 import numpy as np
 from numpy_samples import DTYPES
 
-from typedtorch.rules.sizes import ANY_SHAPE, Symbolic, fresh_symbol
+from typedtorch.rules.sizes import ANY_SHAPE, Symbolic
 from typedtorch.rules.values import (
     ELLIPSIS,
     NONE,
@@ -20,9 +21,8 @@ from typedtorch.rules.values import (
     Text,
 )
 
-# Rules take a symbol not to be 0, so that `x[1:]` has `T-1` rows.
-_SYMBOLS = {number: fresh_symbol(f"n{number}") for number in range(1, 10)}
-_NUMBERS = {symbol.terms[0][0][0]: number for number, symbol in _SYMBOLS.items()}
+sys.path.append(str(Path(__file__).parents[1] / "oracle"))
+from oracle_symbols import as_number, symbol_for
 
 
 def _dtypes(dtype):
@@ -55,7 +55,7 @@ def blur(value, rng):
     """Less than all: a value that admits whatever `value` does."""
 
     def size(number):
-        symbol = _SYMBOLS.get(number) if type(number) is int else None
+        symbol = symbol_for(number) if type(number) is int and 0 < number < 10 else None
         return rng.choice([number, number, None, symbol])
 
     def shape(sizes):
@@ -109,9 +109,7 @@ def _any_of(items, rng):
 
 
 def _admits_number(number, real):
-    if isinstance(number, Symbolic):
-        terms = number.terms
-        number = sum(factor * math.prod(map(_NUMBERS.get, product)) for product, factor in terms)
+    number = as_number(number)
     return number is None or number == real or (number != number and real != real)
 
 

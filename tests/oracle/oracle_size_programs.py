@@ -8,7 +8,8 @@ import torch
 from oracle_calls import Sample, to_value
 from oracle_corpus import Case, map_values, pairs
 from oracle_score import is_error
-from oracle_size_score import SizeScore, stands_for, symbolic
+from oracle_size_score import SizeScore, symbolic
+from oracle_symbols import stands_for
 
 from typedtorch.rules import evaluate
 from typedtorch.rules.sizes import Symbolic

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import replace
-from functools import cache
 
 from oracle_corpus import admits, map_values, pairs
 from oracle_score import Score, is_error, judge
+from oracle_symbols import as_number, symbol_for
 
-from typedtorch.rules.sizes import Symbolic, fresh_symbol, multiply, product, total
+from typedtorch.rules.sizes import multiply
 from typedtorch.rules.values import UNKNOWN, Scalar, TensorValue
 
 # The size of their results depends on what the tensors hold.
@@ -19,7 +19,6 @@ FOR_VALUES = re.compile(
     r"ones in mask|pivots? given|monotonic"
 )
 OF_SIZES = re.compile(r"[Ss]ize|[Ss]hape|out of range$|channels|divisible|length")
-NUMBERS = {}
 
 
 class SizeScore(Score):
@@ -56,18 +55,6 @@ def is_size_failure(case):
     return case.kind != "integer" or bool(OF_SIZES.search(case.error))
 
 
-def stands_for(symbol, number):
-    (((variable,), _),) = symbol.terms
-    NUMBERS.setdefault(variable, number)
-
-
-def as_number(size):
-    """What a size stood for; None if one of its symbols stood for no number."""
-    if not isinstance(size, Symbolic):
-        return size
-    return total(product((factor, *map(NUMBERS.get, symbols))) for symbols, factor in size.terms)
-
-
 def with_numbers(value):
     def change(leaf):
         if isinstance(leaf, Scalar):
@@ -83,16 +70,6 @@ def score_sizes(cases):
         outcome = judge(case, case.call)
         score.add(case, outcome.result, is_error(outcome))
     return score
-
-
-@cache
-def symbol_for(number, variant=0):
-    """The rules take a symbol not to be 0, so that size stays a number."""
-    if number < 1:
-        return number
-    symbol = fresh_symbol(f"n{number}")
-    stands_for(symbol, number)
-    return symbol
 
 
 def _each_shape(change):

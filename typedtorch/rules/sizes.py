@@ -1,4 +1,7 @@
-"""Sizes and shapes: numbers, polynomials over symbols, and what is unknown of either."""
+"""Sizes and shapes: numbers, polynomials over symbols, and what is unknown of either.
+
+A quotient or a minimum that is no polynomial becomes a symbol of its own.
+"""
 
 from __future__ import annotations
 
@@ -7,18 +10,34 @@ import itertools
 import math
 from collections.abc import Iterable
 from types import EllipsisType
-from typing import Final, TypeAlias, cast
+from typing import Final, Literal, TypeAlias, cast
 
 _SERIALS: Final = itertools.count()
 
 
-class _Symbol:
-    __slots__ = ("may_be_zero", "name", "serial")
+# What no polynomial can say: an operation, and its operands.
+_Formula: TypeAlias = "tuple[Literal['//', 'min'], int | Symbolic, int | Symbolic]"
 
-    def __init__(self, name: str, may_be_zero: bool) -> None:
+
+class _Symbol:
+    __slots__ = ("depth", "formula", "may_be_zero", "name", "serial")
+
+    def __init__(self, name: str, may_be_zero: bool, formula: _Formula | None = None) -> None:
         self.name = name
         self.may_be_zero = may_be_zero
+        self.formula = formula
+        self.depth: int = 1 + _depth(formula[1]) + _depth(formula[2]) if formula else 0
         self.serial = next(_SERIALS)
+
+    def __str__(self) -> str:
+        if self.name or self.formula is None:
+            return self.name
+        operation, a, b = self.formula
+        if not str(a) or not str(b):
+            return ""
+        if operation == "min":
+            return f"min({a},{b})"
+        return "//".join(text if text.isalnum() else f"({text})" for text in (str(a), str(b)))
 
     def __lt__(self, other: _Symbol) -> bool:
         return self.serial < other.serial
@@ -51,13 +70,15 @@ class Symbolic:
 
     def __str__(self) -> str:
         """Empty if any of its symbols has no name."""
-        if not all(symbol.name for symbols, _ in self.terms for symbol in symbols):
+        if not all(str(symbol) for symbols, _ in self.terms for symbol in symbols):
             return ""
         text = ""
         for symbols, factor in sorted(self.terms, key=lambda term: (term[1] < 0, not term[0])):
             number = [str(abs(factor))] if abs(factor) != 1 or not symbols else []
             text += "-" if factor < 0 else "+"
-            text += "*".join([*number, *(symbol.name for symbol in symbols)])
+            names = [*number, *map(str, symbols)]
+            is_alone = len(names) == 1 and factor > 0
+            text += "*".join(n if is_alone or "//" not in n else f"({n})" for n in names)
         return text.removeprefix("+")
 
     def __repr__(self) -> str:
@@ -74,6 +95,7 @@ MAX_RANK: Final = 64
 # Arithmetic in a loop could grow a polynomial without end.
 _MAX_TERMS: Final = 16
 _MAX_DEGREE: Final = 8
+_MAX_FORMULAS: Final = 6
 
 
 def fresh_symbol(name: str = "", *, may_be_zero: bool = False) -> Symbolic:
@@ -90,6 +112,30 @@ BY_DATA: Final = fresh_symbol(may_be_zero=True)
 
 def _terms(size: int | Symbolic) -> tuple[_Term, ...]:
     return size.terms if isinstance(size, Symbolic) else (((), size),)
+
+
+def _depth(size: int | Symbolic) -> int:
+    """How many formulas a size holds."""
+    return sum(symbol.depth for symbols, _ in _terms(size) for symbol in symbols)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _derive(formula: _Formula) -> Dim:
+    """One symbol for each formula, so that two ways to a size agree."""
+    operation, a, b = formula
+    if not is_at_most(0, a) or not is_at_most(0, b):
+        return None
+    is_positive = is_at_most(1, b) and is_at_most(1 if operation == "min" else b, a)
+    symbol = _Symbol("", not is_positive, formula)
+    return Symbolic((((symbol,), 1),)) if symbol.depth <= _MAX_FORMULAS else None
+
+
+def is_capped(size: Dim, other: Dim) -> bool:
+    """Whether `size` is `other` unless it exceeds some positive limit, as in `table[:other]`."""
+    match size:
+        case Symbolic(terms=(((symbol,), 1),)) if symbol.formula and not symbol.may_be_zero:
+            return symbol.formula[0] == "min" and other in symbol.formula[1:]
+    return False
 
 
 def _collect(terms: Iterable[_Term]) -> Dim:
@@ -153,7 +199,13 @@ def _leading(size: int | Symbolic) -> _Term:
 
 
 def floor_divide(a: Dim, b: Dim) -> Dim:
-    return None if a is None or b is None else _divide(a, b)[0]
+    if a is None or b is None or b == 0:
+        return None
+    if (quotient := _divide(a, b)[0]) is not None:
+        return quotient
+    whole = dict(_terms(a)).get((), 0) // b if isinstance(b, int) else 0
+    rest = subtract(a, multiply(whole, b))
+    return None if rest is None else add(_derive(("//", rest, b)), whole)
 
 
 def modulo(a: Dim, b: Dim) -> Dim:
@@ -198,7 +250,9 @@ def exceeds(a: Dim, b: Dim) -> bool:
 
 
 def minimum(a: Dim, b: Dim) -> Dim:
-    return a if is_at_most(a, b) else b if is_at_most(b, a) else None
+    if a is None or b is None:
+        return None
+    return a if is_at_most(a, b) else b if is_at_most(b, a) else _derive(("min", a, b))
 
 
 def maximum(a: Dim, b: Dim) -> Dim:

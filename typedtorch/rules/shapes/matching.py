@@ -20,6 +20,7 @@ from typedtorch.rules.sizes import (
     Shape,
     are_equal,
     exceeds,
+    is_capped,
     modulo,
     name_shape,
     name_size,
@@ -121,9 +122,13 @@ def broadcast(call: Arguments, found: Sequence[Operand]) -> Shape:
         witness = found[0]
         for each, shape in zip(found, columns, strict=True):
             other = known(shape)[axis] if len(shape) >= -axis else 1
-            if other == 1 or other == size:
+            if other == 1 or other == size or is_capped(other, size):
                 continue
-            if size == 1 or (_may_be_one(size) and not _may_be_one(other)):
+            if (
+                size == 1
+                or is_capped(size, other)
+                or (_may_be_one(size) and not _may_be_one(other))
+            ):
                 size, witness = other, each
             elif _may_be_one(size):
                 size = None

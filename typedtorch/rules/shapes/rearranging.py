@@ -7,7 +7,7 @@ from typedtorch.rules.arguments import Arguments, keyword_key
 from typedtorch.rules.problems import wrong_rank
 from typedtorch.rules.shapes.axes import chain, is_open, known, numel, size_at, split_last
 from typedtorch.rules.shapes.matching import Operand, require_multiple, require_size
-from typedtorch.rules.sizes import Dim, Shape, floor_divide, modulo, product
+from typedtorch.rules.sizes import Dim, Shape, floor_divide, product
 
 
 class Group(NamedTuple):
@@ -61,7 +61,7 @@ def bind_axes(call: Arguments, found: Operand, side: list[Group]) -> dict[str, S
         else:
             require_size(call, found, axis, given)
         size = size_at(found.shape, axis)
-        if len(missing) == 1 and modulo(size, given) == 0:
+        if len(missing) == 1:
             lengths[missing[0]] = floor_divide(size, given)
         bound |= {name: (length,) for name, length in lengths.items()}
     return bound

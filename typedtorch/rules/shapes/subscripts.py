@@ -41,6 +41,7 @@ from typedtorch.rules.sizes import (
     is_at_most,
     maximum,
     minimum,
+    multiply,
     name_shape,
     subtract,
 )
@@ -136,6 +137,8 @@ def slice_length(cut: Slice, size: Dim) -> Dim:
     span = maximum(subtract(_clipped(cut.stop, size, size), _clipped(cut.start, size, 0)), 0)
     if cut.stop == NONE and _clipped(cut.start, size, 0) == 0:
         span = size
+    elif cut.stop == NONE and is_at_most(start := size_of(cut.start), -1):
+        span = minimum(multiply(start, -1), size)
     return span if cut.step == NONE else ceil_divide(span, size_of(cut.step))
 
 

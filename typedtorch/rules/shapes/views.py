@@ -37,7 +37,6 @@ from typedtorch.rules.sizes import (
     join_shapes,
     maximum,
     minimum,
-    modulo,
     multiply,
     name_shape,
     name_size,
@@ -69,7 +68,7 @@ def regroup(call: Arguments, held: Shape, sizes: Shape) -> Shape:
         )
     given = tuple(size for size in sizes if size not in (None, -1))
     total, part = numel(held), numel(given) if len(given) == len(sizes) - 1 else None
-    left = floor_divide(total, part) if modulo(total, part) == 0 else None
+    left = floor_divide(total, part)
     return tuple(left if size in (None, -1) else size for size in sizes)
 
 
