@@ -44,8 +44,9 @@ def transformed(suffix: str, one_sided: Literal["input", "result"] | None = None
         count = {"": 1, "2": 2}.get(suffix) or (
             call.rank("input") if call[name] == NONE else call.count(name)
         )
-        check_dim(call, call.rank("input"))
-        dims = call.integers("dim") if call["dim"] != NONE else tuple(range(-(count or 0), 0))
+        along = "dim" if call["axis"] == NONE else "axis"
+        check_dim(call, call.rank("input"), along)
+        dims = call.integers(along) if call[along] != NONE else tuple(range(-(count or 0), 0))
         if not dims or None in dims:
             return of_rank(call.rank("input"))
         lengths = (

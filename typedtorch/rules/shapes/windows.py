@@ -11,6 +11,7 @@ from typedtorch.rules.shapes.axes import is_open, known, size_at, split_last
 from typedtorch.rules.shapes.matching import (
     Operand,
     equal,
+    from_rank,
     operand,
     operands,
     require_at_least,
@@ -146,6 +147,7 @@ def convolved_either_way(call: Arguments) -> Shape:
 
 def _spatial(label: str, count: int, resize: Callable[[Arguments, Dims], Dims]) -> ShapeRule:
     def apply(call: Arguments) -> Shape:
+        require_rank(call, "input", from_rank(count))
         front, sizes = split_last(call.shape("input"), count)
         return front + resize(call, sizes)
 

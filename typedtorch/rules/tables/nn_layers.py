@@ -357,7 +357,7 @@ def _require_mask_width(call: Arguments, dtypes: DTypes) -> None:
 
 define(
     "F.scaled_dot_product_attention",
-    "query key value attn_mask dropout_p is_causal * scale enable_gqa",
+    "query key value attn_mask dropout_p is_causal scale enable_gqa",
     of=equal("query key value"),
     accepts=FLOAT,
     needs={"attn_mask": ATTENTION_MASK},

@@ -44,7 +44,7 @@ for _suffix, _parameters in (("", "n dim"), ("2", "s dim"), ("n", "s dim")):
     ):
         define(
             " ".join(f"fft.{name}{_suffix}" for name in _names.split()),
-            f"input {_parameters} norm",
+            f"input {_parameters} norm * axis",
             accepts=_accepts,
             returns=_returns,
             shape=_shape,
