@@ -62,11 +62,17 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     _has_symbolic_sizes_strides: builtins.bool
 
     def _view_func_unsafe(self, new_base: Tensor, symint_visitor_fn: Callable[[builtins.int], builtins.int] | None=None, tensor_visitor_fn: Callable[[Tensor], Tensor] | None=None): ...
-    def __bool__(self) -> builtins.bool: ...
-    def __complex__(self) -> complex: ...
+    def __bool__(self) -> builtins.bool:
+        """See https://docs.pytorch.org/docs/stable/tensors.html"""
+
+    def __complex__(self) -> complex:
+        """See https://docs.pytorch.org/docs/stable/tensors.html"""
+
     def __contains__(self, item: Any, /) -> builtins.bool: ...
     def __div__(self, other: Tensor | _Number | complex | NumPyScalar) -> Tensor: ...
-    def __float__(self) -> builtins.float: ...
+    def __float__(self) -> builtins.float:
+        """See https://docs.pytorch.org/docs/stable/tensors.html"""
+
     def __idiv__(self, other: Tensor | _Number | complex | NumPyScalar) -> Tensor: ...
     def __index__(self) -> builtins.int:
         """See https://docs.pytorch.org/docs/stable/tensors.html"""
@@ -79,7 +85,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     def __init__(self, other: Tensor) -> None: ...
     @overload
     def __init__(self, size: _size, *, device: DeviceLikeType | None=None) -> None: ...
-    def __int__(self) -> builtins.int: ...
+    def __int__(self) -> builtins.int:
+        """See https://docs.pytorch.org/docs/stable/tensors.html"""
+
     def __long__(self) -> builtins.int: ...
     def __nonzero__(self) -> builtins.bool: ...
     def __setitem__(self, indices: tuple[slice | builtins.int | None | Tensor | EllipsisType, ...] | slice | builtins.int | None | Tensor | EllipsisType | _Index | tuple[_Index, ...] | NumPyValue | tuple[_Index | NumPyValue, ...], value: Tensor | _Number | NumPyScalar | complex, /) -> None:
@@ -149,7 +157,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
 
     def data_ptr(self) -> builtins.int: ...
     def dense_dim(self) -> builtins.int: ...
-    def dim(self) -> builtins.int: ...
+    def dim(self) -> builtins.int:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dim.html"""
+
     def element_size(self) -> builtins.int: ...
     def equal(self, other: Tensor) -> builtins.bool: ...
     def get_device(self) -> builtins.int: ...
@@ -186,9 +196,15 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     is_vulkan: builtins.bool
     is_xpu: builtins.bool
 
-    def ndimension(self) -> builtins.int: ...
-    def nelement(self) -> builtins.int: ...
-    def numel(self) -> builtins.int: ...
+    def ndimension(self) -> builtins.int:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ndimension.html"""
+
+    def nelement(self) -> builtins.int:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nelement.html"""
+
+    def numel(self) -> builtins.int:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.numel.html"""
+
     def q_per_channel_axis(self) -> builtins.int: ...
     def q_per_channel_scales(self) -> Tensor:
         """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_scales.html"""
@@ -3442,10 +3458,10 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def not_equal_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal_.html"""
 
-        def orgqr(self, input2: Tensor) -> Tensor[DType_co] | Slack:
+        def orgqr(self, input2: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.orgqr.html"""
 
-        def ormqr(self, input2: Tensor, input3: Tensor, left: builtins.bool=True, transpose: builtins.bool=False) -> Tensor[DType_co] | Slack:
+        def ormqr(self, input2: Tensor, input3: Tensor, left: builtins.bool=True, transpose: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ormqr.html"""
 
         @overload
@@ -3853,7 +3869,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def slogdet(self) -> _slogdet[DType_co, Any] | Slack:
             """The result's dtype, by `self`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.slogdet.html"""
 
-        def smm(self, mat2: Tensor) -> Tensor[DType_co] | Slack:
+        def smm(self, mat2: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.smm.html"""
 
         @overload
@@ -3933,7 +3949,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def squeeze_(self, *dim: builtins.int) -> Tensor[DType_co] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html"""
 
-        def sspaddmm(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co] | Slack:
+        def sspaddmm(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
             """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sspaddmm.html"""
 
         @overload

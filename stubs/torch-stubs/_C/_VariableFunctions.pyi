@@ -729,7 +729,9 @@ def mkldnn_linear_backward_weights(grad_output: Tensor, input: Tensor, weight: T
 def mkldnn_max_pool2d(input: Tensor, kernel_size: int | _size, stride: int | _size=(), padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False) -> Tensor: ...
 def mkldnn_max_pool3d(input: Tensor, kernel_size: int | _size, stride: int | _size=(), padding: int | _size=0, dilation: int | _size=1, ceil_mode: bool=False) -> Tensor: ...
 def mkldnn_rnn_layer(input: Tensor, weight0: Tensor, weight1: Tensor, weight2: Tensor, weight3: Tensor, hx_: Tensor, cx_: Tensor, reverse: bool, batch_sizes: _size, mode: int, hidden_size: int, num_layers: int, has_biases: bool, bidirectional: bool, batch_first: bool, train: bool) -> tuple[Tensor, Tensor, Tensor, Tensor]: ...
-def numel(self: Tensor) -> int: ...
+def numel(self: Tensor) -> int:
+    """See https://docs.pytorch.org/docs/stable/generated/torch.numel.html"""
+
 def promote_types(type1: dtype, type2: dtype) -> dtype: ...
 def q_per_channel_axis(input: Tensor) -> int: ...
 def q_per_channel_scales(input: Tensor) -> Tensor:
@@ -1982,7 +1984,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.histogram.html"""
 
     @overload
-    def hspmm(mat1: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
+    def hspmm(mat1: Tensor[D, Shape], mat2: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `mat1`. See https://docs.pytorch.org/docs/stable/generated/torch.hspmm.html"""
 
     @overload
@@ -2643,7 +2645,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.ones.html"""
 
     @overload
-    def orgqr(input: Tensor[D], input2: Tensor) -> Tensor[D] | Slack:
+    def orgqr(input: Tensor[D, Shape], input2: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.orgqr.html"""
 
     @overload
@@ -2651,7 +2653,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.orgqr.html"""
 
     @overload
-    def ormqr(input: Tensor[D], input2: Tensor, input3: Tensor, left: bool=True, transpose: bool=False) -> Tensor[D] | Slack:
+    def ormqr(input: Tensor[D, Shape], input2: Tensor, input3: Tensor, left: bool=True, transpose: bool=False) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.ormqr.html"""
 
     @overload
@@ -2953,7 +2955,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.rsqrt.html"""
 
     @overload
-    def saddmm(input: Tensor[D], mat1: Tensor, mat2: Tensor, *, beta: Number=1, alpha: Number=1) -> Tensor[D] | Slack:
+    def saddmm(input: Tensor[D, Shape], mat1: Tensor, mat2: Tensor, *, beta: Number=1, alpha: Number=1) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
@@ -3273,7 +3275,7 @@ if not TYPEDTORCH_PLUGIN:
         """See https://docs.pytorch.org/docs/stable/generated/torch.sspaddmm.html"""
 
     @overload
-    def sspaddmm(input: Tensor[D], mat1: Tensor, mat2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1) -> Tensor[D] | Slack:
+    def sspaddmm(input: Tensor[D, Shape], mat1: Tensor, mat2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.sspaddmm.html"""
 
     @overload
@@ -4987,7 +4989,7 @@ if not MYPY:
     def conv3d(input: Tensor[D, Shape], weight: Tensor, bias: Tensor | None=None, stride: int | SymInt | Sequence[int | SymInt]=1, padding: str='valid', dilation: int | SymInt | Sequence[int | SymInt]=1, groups: int | SymInt=1) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.conv3d.html"""
 
-    def conv_tbc(input: Tensor[D, Shape], weight: Tensor, bias: Tensor, pad: int=0) -> Tensor[D, Shape | Slack] | Slack:
+    def conv_tbc(input: Tensor[D], weight: Tensor, bias: Tensor, pad: int=0) -> Tensor[D] | Slack:
         """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.conv_tbc.html"""
 
     def conv_transpose1d(input: TensorOf[SumGives[R], Shape], weight: Tensor, bias: Tensor | None=None, stride: int | SymInt | Sequence[int | SymInt]=1, padding: int | SymInt | Sequence[int | SymInt]=0, output_padding: int | SymInt | Sequence[int | SymInt]=0, groups: int | SymInt=1, dilation: int | SymInt | Sequence[int | SymInt]=1) -> Tensor[R, Shape | Slack] | Slack:
@@ -5339,7 +5341,7 @@ if not MYPY:
     def dropout_(input: Tensor[D, Shape], p: float, train: bool) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
-    def dsmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
+    def dsmm(input: Tensor[D, Shape], mat2: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
@@ -5685,7 +5687,7 @@ if not MYPY:
         """The result's dtype, by `input`: Bool -> error; Int -> Float32; Float, Complex -> same, unless `spacing` is given. See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html"""
 
     @overload
-    def gradient(input: TensorOf[SinGives[R], Shape], *, dim: int | None=None, edge_order: int=1) -> tuple[Tensor[R, Shape | Slack] | Slack, ...]: ...
+    def gradient(input: TensorOf[SinGives[R]], *, dim: int | None=None, edge_order: int=1) -> tuple[Tensor[R] | Slack, ...]: ...
     @overload
     def gradient(input: Tensor, *, spacing: Sequence[Number | builtins.complex], dim: int | None=None, edge_order: int=1) -> tuple[Tensor | Slack, ...]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.gradient.html"""
@@ -5744,7 +5746,7 @@ if not MYPY:
     def hinge_embedding_loss(input: TensorOf[AddInt64Gives[R]], target: Tensor, margin: float=1.0, reduction: int=1) -> Tensor[R] | Slack:
         """The result's dtype, by `input`: Bool, Complex -> error; Int -> Int; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
-    def hsmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
+    def hsmm(input: Tensor[D, Shape], mat2: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
@@ -7212,7 +7214,7 @@ if not MYPY:
     def rsub(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack:
         """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
-    def segment_reduce(data: Tensor[D, Shape], reduce: str, *, lengths: Tensor | None=None, indices: Tensor | None=None, offsets: Tensor | None=None, axis: int=0, unsafe: bool=False, initial: Number | builtins.complex | None=None) -> Tensor[D, Shape | Slack] | Slack:
+    def segment_reduce(data: Tensor[D], reduce: str, *, lengths: Tensor | None=None, indices: Tensor | None=None, offsets: Tensor | None=None, axis: int=0, unsafe: bool=False, initial: Number | builtins.complex | None=None) -> Tensor[D] | Slack:
         """The result's dtype, by `data`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.segment_reduce.html"""
 
     def select(input: Tensor[D], dim: int, index: int | SymInt) -> Tensor[D] | Slack:
@@ -7242,13 +7244,13 @@ if not MYPY:
     def slice_inverse(input: Tensor[D], src: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1) -> Tensor[D] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
-    def smm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
+    def smm(input: Tensor[D, Shape], mat2: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.smm.html"""
 
     def split_with_sizes(input: Tensor[D, Shape], split_sizes: Sequence[int | SymInt], dim: int=0) -> tuple[Tensor[D, Shape | Slack] | Slack, ...]:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
-    def spmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack:
+    def spmm(input: Tensor[D, Shape], mat2: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     def sqrt_(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
@@ -8430,7 +8432,7 @@ elif False:
         @overload
         def conv3d(input: Tensor, weight: Tensor, bias: Tensor | None=None, stride: int | SymInt | Sequence[int | SymInt]=1, padding: str='valid', dilation: int | SymInt | Sequence[int | SymInt]=1, groups: int | SymInt=1) -> Tensor | Slack: ...
         @overload
-        def conv_tbc(input: Tensor[D, Shape], weight: Tensor, bias: Tensor, pad: int=0) -> Tensor[D, Shape | Slack] | Slack: ...
+        def conv_tbc(input: Tensor[D], weight: Tensor, bias: Tensor, pad: int=0) -> Tensor[D] | Slack: ...
         @overload
         def conv_tbc(input: Tensor, weight: Tensor, bias: Tensor, pad: int=0) -> Tensor | Slack: ...
         @overload
@@ -8570,7 +8572,7 @@ elif False:
         @overload
         def dropout_(input: Tensor, p: float, train: bool) -> Tensor | Slack: ...
         @overload
-        def dsmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack: ...
+        def dsmm(input: Tensor[D, Shape], mat2: Tensor) -> Tensor[D, Shape | Slack] | Slack: ...
         @overload
         def dsmm(input: Tensor, mat2: Tensor) -> Tensor | Slack: ...
         @overload
@@ -8738,7 +8740,7 @@ elif False:
         @overload
         def gradient(input: Tensor, *, spacing: Number | builtins.complex | None, dim: int | None=None, edge_order: int=1) -> tuple[Tensor | Slack, ...]: ...
         @overload
-        def gradient(input: TensorOf[SinGives[R], Shape], *, dim: int | None=None, edge_order: int=1) -> tuple[Tensor[R, Shape | Slack] | Slack, ...]: ...
+        def gradient(input: TensorOf[SinGives[R]], *, dim: int | None=None, edge_order: int=1) -> tuple[Tensor[R] | Slack, ...]: ...
         @overload
         def gradient(input: Tensor, *, spacing: Number | builtins.complex | None=None, dim: int | None=None, edge_order: int=1) -> tuple[Tensor | Slack, ...]: ...
         @overload
@@ -8796,7 +8798,7 @@ elif False:
         @overload
         def hinge_embedding_loss(input: Tensor, target: Tensor, margin: float=1.0, reduction: int=1) -> Tensor | Slack: ...
         @overload
-        def hsmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack: ...
+        def hsmm(input: Tensor[D, Shape], mat2: Tensor) -> Tensor[D, Shape | Slack] | Slack: ...
         @overload
         def hsmm(input: Tensor, mat2: Tensor) -> Tensor | Slack: ...
         @overload
@@ -9500,7 +9502,7 @@ elif False:
         @overload
         def rsub(input: Tensor, other: Number | builtins.complex) -> Tensor | Slack: ...
         @overload
-        def segment_reduce(data: Tensor[D, Shape], reduce: str, *, lengths: Tensor | None=None, indices: Tensor | None=None, offsets: Tensor | None=None, axis: int=0, unsafe: bool=False, initial: Number | builtins.complex | None=None) -> Tensor[D, Shape | Slack] | Slack: ...
+        def segment_reduce(data: Tensor[D], reduce: str, *, lengths: Tensor | None=None, indices: Tensor | None=None, offsets: Tensor | None=None, axis: int=0, unsafe: bool=False, initial: Number | builtins.complex | None=None) -> Tensor[D] | Slack: ...
         @overload
         def segment_reduce(data: Tensor, reduce: str, *, lengths: Tensor | None=None, indices: Tensor | None=None, offsets: Tensor | None=None, axis: int=0, unsafe: bool=False, initial: Number | builtins.complex | None=None) -> Tensor | Slack: ...
         @overload
@@ -9540,7 +9542,7 @@ elif False:
         @overload
         def slice_inverse(input: Tensor, src: Tensor, dim: int=0, start: int | SymInt | None=None, end: int | SymInt | None=None, step: int | SymInt=1) -> Tensor | Slack: ...
         @overload
-        def smm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack: ...
+        def smm(input: Tensor[D, Shape], mat2: Tensor) -> Tensor[D, Shape | Slack] | Slack: ...
         @overload
         def smm(input: Tensor, mat2: Tensor) -> Tensor | Slack: ...
         @overload
@@ -9548,7 +9550,7 @@ elif False:
         @overload
         def split_with_sizes(input: Tensor, split_sizes: Sequence[int | SymInt], dim: int=0) -> tuple[Tensor | Slack, ...]: ...
         @overload
-        def spmm(input: Tensor[D], mat2: Tensor) -> Tensor[D] | Slack: ...
+        def spmm(input: Tensor[D, Shape], mat2: Tensor) -> Tensor[D, Shape | Slack] | Slack: ...
         @overload
         def spmm(input: Tensor, mat2: Tensor) -> Tensor | Slack: ...
         @overload

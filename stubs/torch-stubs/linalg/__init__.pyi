@@ -114,7 +114,7 @@ if not TYPEDTORCH_PLUGIN:
         """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html"""
 
     @overload
-    def householder_product(input: Tensor[D], tau: Tensor) -> Tensor[D] | Slack:
+    def householder_product(input: Tensor[D, Shape], tau: Tensor) -> Tensor[D, Shape | Slack] | Slack:
         """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html"""
 
     @overload
