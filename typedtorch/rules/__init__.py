@@ -4,7 +4,7 @@ from typedtorch.rules.distributions import distribution_member, sample_value
 from typedtorch.rules.engine import evaluate
 from typedtorch.rules.fields import result_fields
 from typedtorch.rules.forms import has_rule, op_names, parameters
-from typedtorch.rules.layers import evaluate_layer, has_layer_rule, layer_attributes
+from typedtorch.rules.layers import evaluate_layer, has_layer_rule, layer_attributes, layer_options
 
 __all__ = [
     "distribution_member",
@@ -13,6 +13,7 @@ __all__ = [
     "has_layer_rule",
     "has_rule",
     "layer_attributes",
+    "layer_options",
     "op_names",
     "parameters",
     "result_fields",

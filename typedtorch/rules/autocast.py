@@ -1,5 +1,6 @@
 """The ops whose float operands autocast may convert, on CPU, CUDA or MPS."""
 
+from dataclasses import replace
 from typing import Final
 
 from typedtorch.rules.operands import AUTOCAST_FLOATS
@@ -62,6 +63,6 @@ def widen(value: Value) -> Value:
             return TensorValue(dtypes | AUTOCAST_FLOATS, shape)
         case Items(items, is_tuple):
             return Items(tuple(map(widen, items)), is_tuple)
-        case Many(element, is_tuple):
-            return Many(widen(element), is_tuple)
+        case Many(element):
+            return replace(value, element=widen(element))
     return value

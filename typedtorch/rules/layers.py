@@ -107,6 +107,11 @@ def has_layer_rule(name: str) -> bool:
     return name in layers()
 
 
+def layer_options(name: str) -> tuple[str, ...]:
+    """The constructor's parameters that bear on what the layer accepts and returns."""
+    return layers()[name].options.names
+
+
 def _read_options(found: Layer, options: Call) -> Arguments | None:
     values = found.options.bind(options)
     if values is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from typedtorch.dtypes import DTypeName, DTypes
-from typedtorch.rules.sizes import ANY_SHAPE, Shape, Symbolic, rank_of_shape
+from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, Symbolic, rank_of_shape
 
 ScalarKind: TypeAlias = Literal["bool", "int", "float", "complex"]
 
@@ -84,10 +84,12 @@ class Items:
 
 @dataclass(frozen=True, slots=True)
 class Many:
-    """A tuple, list or other sequence of unknown length, which may be empty."""
+    """A sequence whose items are not known one by one. Unless it `is_filled`, it may be empty."""
 
     element: Value
     is_tuple: bool = False
+    length: Dim = None
+    is_filled: bool = False
 
 
 @dataclass(frozen=True, slots=True)

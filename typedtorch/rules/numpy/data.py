@@ -8,7 +8,7 @@ from typedtorch.dtypes import BOOL, DTypes
 from typedtorch.rules.arguments import integer
 from typedtorch.rules.numpy.dtypes import FLOAT64, OF_PYTHON, either, in_numpy, one_of
 from typedtorch.rules.numpy.promotion import promote
-from typedtorch.rules.shapes.axes import is_open, known, padded
+from typedtorch.rules.shapes.axes import chain, is_open, known, padded
 from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, Symbolic
 from typedtorch.rules.values import (
     NONE,
@@ -46,7 +46,9 @@ def as_array(value: Value) -> ArrayValue:
             return ArrayValue(_listed_dtypes(listed), _nested(len(items), rows) if rows else (0,))
         case Many(element) as listed:
             # An empty list has no dims for its rows.
-            shape = (None,) if as_array(element).rank == 0 else (..., None)
+            row = as_array(element).shape
+            is_nested = listed.is_filled or row == ()
+            shape = chain((listed.length,), row) if is_nested else (..., None)
             return ArrayValue(_listed_dtypes(listed), shape)
     return ArrayValue(None, () if value == NONE or isinstance(value, Text) else ANY_SHAPE)
 
@@ -57,8 +59,8 @@ def _leaves(value: Value, is_certain: bool = True) -> Iterator[tuple[DTypes | No
         case Items(items):
             for item in items:
                 yield from _leaves(item, is_certain)
-        case Many(element):
-            yield from _leaves(element, is_certain=False)
+        case Many(element) as listed:
+            yield from _leaves(element, is_certain and listed.is_filled)
         case _:
             yield as_array(value).dtypes, is_certain
 

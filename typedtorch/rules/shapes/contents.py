@@ -30,9 +30,8 @@ def shape_of_data(call: Arguments, name: str, data: Value, is_nested: bool = Fal
             is_checked = is_checked and not any(is_open(row.shape) for row in rows)
             return chain((len(items),), equal(call, rows) if is_checked else rows[0].shape)
         case Many(element):
-            return (
-                (None,) if shape_of_data(call, name, element, is_nested=True) == () else ANY_SHAPE
-            )
+            row = shape_of_data(call, name, element, is_nested=True)
+            return chain((data.length,), row) if data.is_filled or row == () else ANY_SHAPE
         case TensorValue() if is_nested:
             return ()
     return shape_of(data)

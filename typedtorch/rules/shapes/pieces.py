@@ -27,10 +27,11 @@ from typedtorch.rules.sizes import (
     floor_divide,
     is_at_most,
     modulo,
+    multiply,
     rank_of_shape,
     total,
 )
-from typedtorch.rules.values import NONE, Items, Many, Scalar, Slice
+from typedtorch.rules.values import NONE, Items, Many, Scalar, Slice, Value
 
 # More pieces than this are told as a sequence of unknown length.
 _MAX_PIECES: Final = 256
@@ -39,6 +40,12 @@ _MAX_PIECES: Final = 256
 def listed_tensors(call: Arguments, name: str = "tensors") -> list[Operand]:
     found = operands(call, (name,)) if isinstance(call[name], Items | Many) else []
     return found or [Operand(name, ANY_SHAPE)]
+
+
+def length_of(sequence: Value) -> Dim:
+    if isinstance(sequence, Items):
+        return len(sequence.items)
+    return sequence.length if isinstance(sequence, Many) else None
 
 
 def _require_one_rank(call: Arguments, found: Sequence[Operand]) -> int | None:
@@ -71,6 +78,10 @@ def concatenate(call: Arguments, found: Sequence[Operand], dim: int | None) -> S
         if each.shape != (0,):
             aligned = axes.with_rank(each.shape, rank) if rank else each.shape
             length = add(length, size_at(aligned, dim) if known(each.shape) else None)
+    if isinstance(listed := call["tensors"], Many) and filled:
+        # A symbol may stand for another size in each of them.
+        each_length = size_at(filled[0].shape, dim)
+        length = multiply(listed.length, each_length) if isinstance(each_length, int) else None
     return splice(shape, dim, (length,))
 
 
@@ -89,8 +100,7 @@ def stack(call: Arguments, name: str, dim: int | None) -> Shape:
     found = listed_tensors(call, name)
     rank = _require_one_rank(call, found)
     check_dim(call, None if rank is None else rank + 1)
-    count = call.count(name) if isinstance(call[name], Items) else None
-    return axes.insert(equal(call, found), dim, count)
+    return axes.insert(equal(call, found), dim, length_of(call[name]))
 
 
 @labelled("equal, with their number at `dim`")

@@ -83,6 +83,8 @@ def entries_of(index: Value) -> tuple[Value, ...] | None:
         case Items(items):
             # torch reads a list that holds anything but numbers as a tuple.
             return (index,) if all(isinstance(item, Scalar) for item in items) else None
+        case Many(Scalar(), is_tuple=False):
+            return (index,)
         case Many() | Size():
             return None
     return (index,)
@@ -107,8 +109,8 @@ def _step(call: Arguments, entry: Value) -> _Step | None:
             return _Step(1, (None,)) if entry.rank == 1 else None
         case Items(items):
             return _listed_step(call, entry) if items else _Step(1, (0,))
-        case Many(Scalar()):
-            return _Step(1, (None,))
+        case Many(Scalar(kinds)):
+            return _Step(1, (None if "bool" in kinds else entry.length,))
     return _Step(0) if entry in (NONE, ELLIPSIS) else None
 
 

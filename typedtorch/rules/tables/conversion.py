@@ -192,8 +192,8 @@ def _element(call: Arguments) -> Value:
 def _tolist(call: Arguments) -> Value:
     """Lists of such numbers, nested once for each dimension."""
     rank, result = call.rank("input"), _element(call)
-    for _ in range(rank or 0):
-        result = Many(result)
+    for size in reversed(axes.known(call.shape("input"))):
+        result = Many(result, length=size, is_filled=isinstance(size, int) and size > 0)
     return UNKNOWN if rank is None else result
 
 

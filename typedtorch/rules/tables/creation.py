@@ -45,7 +45,9 @@ def _data_dtypes(call: Arguments, data: Value) -> DTypes:
             leaves = [("data", TensorValue(_data_dtypes(call, item))) for item in set(items)]
             return promote(call, leaves * 2, zero_dim_yields=False)
         case Many(element):
-            return _data_dtypes(call, Items((element,))) | empty
+            return _data_dtypes(call, Items((element,))) | (
+                frozenset() if data.is_filled else empty
+            )
         case Size(length=length):
             return frozenset({"int64"}) | (frozenset() if length else empty)
         case ArrayValue(dtypes):

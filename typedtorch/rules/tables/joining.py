@@ -11,7 +11,7 @@ from typedtorch.rules.parts import labelled
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import axes, matching, pieces
 from typedtorch.rules.shapes.matching import Operand, from_rank
-from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, join_shapes, maximum, product, total
+from typedtorch.rules.sizes import ANY_SHAPE, Shape, join_shapes, maximum, product, total
 from typedtorch.rules.values import UNKNOWN, Items, Many, TensorValue, Value
 
 section("Joining and splitting")
@@ -153,7 +153,7 @@ def _first_sequence(call: Arguments) -> DTypes:
 @labelled("the longest length and the number of sequences, then the other sizes")
 def _batched(call: Arguments) -> Shape:
     found = pieces.listed_tensors(call, "sequences")
-    count: Dim = call.count("sequences")
+    count = pieces.length_of(call["sequences"])
     if isinstance(call["sequences"], TensorValue):
         # One tensor is taken for the sequence of its rows.
         whole = call.shape("sequences")

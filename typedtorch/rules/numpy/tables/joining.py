@@ -18,7 +18,7 @@ from typedtorch.rules.numpy.shapes import (
     spliced,
 )
 from typedtorch.rules.shapes.axes import is_open, numel, padded, size_at, with_rank
-from typedtorch.rules.shapes.pieces import as_column, at_least
+from typedtorch.rules.shapes.pieces import as_column, at_least, length_of
 from typedtorch.rules.sizes import Shape, floor_divide, total
 from typedtorch.rules.values import NONE, UNKNOWN, ArrayValue, Items, Many, Value
 
@@ -46,7 +46,7 @@ def _concatenated(shapes: list[Shape], count: int | None, axis: Axis) -> Shape:
 def _stack(call: NumpyArguments) -> Value:
     pieces, count = call.pieces("arrays")
     row = equal([piece.shape for piece in pieces])
-    shape = inserted(row, call.one_axis(default=0), count)
+    shape = inserted(row, call.one_axis(default=0), count or length_of(call["arrays"]))
     return ArrayValue(_joined_dtypes(call, pieces, count), shape)
 
 
