@@ -4,24 +4,21 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
+from io import TextIOWrapper
+
+from typedtorch.config_files import SettingsError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _build_parser()
-    args, mypy_args = parser.parse_known_args(argv)
-    if mypy_args and args.command != "check":
-        parser.error(f"unrecognized arguments: {' '.join(mypy_args)}")
-    if not args.command and not args.version:
-        parser.error("choose a command: check or stubs")
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        if args.version:
-            return _print_version()
-        if args.command == "stubs":
-            return _write_stubs(args.folder)
-        from typedtorch.check_command.run import check
-
-        return check(mypy_args, show_all=args.all)
+        status = _run(words)
+        sys.stdout.flush()
+        return status
+    except SettingsError as error:
+        print(f"typedtorch {words[0]}: error: {error}", file=sys.stderr)
     except KeyboardInterrupt:
         print("Interrupted", file=sys.stderr)
     except BrokenPipeError:
@@ -30,10 +27,57 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 2
 
 
+def _run(words: list[str]) -> int:
+    if words[:1] == ["check"] and "--all" in words:
+        return _check_with_mypy([word for word in words[1:] if word != "--all"])
+    args = _parse(words)
+    if args.version:
+        return _print_version()
+    if args.command == "stubs":
+        return _write_stubs(args.folder)
+    if args.command == "show":
+        from typedtorch.commands.show import show
+
+        return show(args)
+    from typedtorch.commands.check import check
+
+    return check(args)
+
+
+def _check_with_mypy(mypy_args: list[str]) -> int:
+    try:
+        from mypy.version import __version__ as installed
+    except ImportError:
+        raise SettingsError("--all needs mypy, which is not installed") from None
+    from typedtorch.mypy_plugin import OLDEST_MYPY
+
+    if int(installed.partition(".")[0]) < OLDEST_MYPY[0]:
+        raise SettingsError(f"--all needs mypy {OLDEST_MYPY[0]} or newer, and found {installed}")
+    from typedtorch.commands.with_mypy import check_with_mypy
+
+    return check_with_mypy(mypy_args)
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _build_parser()
+    args, rest = parser.parse_known_args(words)
+    flags = [word for word in rest if word.startswith("-")]
+    if flags and args.command == "check":
+        raise SettingsError(f"unknown flag {flags[0]}; mypy's other flags need --all")
+    if flags or (rest and args.command != "check" and args.command != "show"):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if not args.command and not args.version:
+        parser.error("choose a command: check, show or stubs")
+    if rest:
+        # argparse takes only the paths that stand before the next flag.
+        args.paths += rest
+    return args
+
+
 def _build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="typedtorch",
-        description="Find dtype and rank mistakes in PyTorch code before it runs.",
+        description="Find dtype and shape mistakes in PyTorch code before it runs.",
         allow_abbrev=False,
     )
     parser.add_argument(
@@ -43,25 +87,71 @@ def _build_parser() -> argparse.ArgumentParser:
     check = commands.add_parser(
         "check",
         help="check files or folders",
-        usage="%(prog)s [--all] [MYPY_FLAG ...] PATH ...",
-        description="Run mypy with the typedtorch plugin, also inside unannotated functions. "
-        "The project's mypy config is honoured, and other flags go to mypy (see mypy --help).",
+        usage="%(prog)s [FLAG ...] PATH ...",
+        description="Follow tensors through the code, without running it, and report mistakes.",
         epilog="Exit status: 0 if no error is shown, 1 if one is, 2 if the check could not finish.",
         allow_abbrev=False,
     )
-    check.add_argument(
-        "--all", action="store_true", help="also show errors that are not about dtypes or ranks"
+    _add_source_arguments(check, outputs=("text", "json", "github"))
+    _add_report_arguments(check)
+    show = commands.add_parser(
+        "show",
+        help="show the dtype and shape of each tensor",
+        usage="%(prog)s [FLAG ...] PATH ...",
+        description="Print the source with what is known of each tensor, and where most is lost.",
+        allow_abbrev=False,
     )
+    _add_source_arguments(show, outputs=("text", "json"))
     stubs = commands.add_parser(
         "stubs",
         help="write stubs for the installed torch",
         description="Write stubs that match the installed torch and hold its docstrings. "
         "Files that this command did not write are never overwritten.",
     )
-    stubs.add_argument(
-        "folder", nargs="?", type=Path, default="typings", help="default: %(default)s"
-    )
+    stubs.add_argument("folder", nargs="?", default="typings", help="default: %(default)s")
     return parser
+
+
+def _add_source_arguments(command: argparse.ArgumentParser, outputs: tuple[str, ...]) -> None:
+    add = command.add_argument
+    add("paths", nargs="*", metavar="PATH", help="a Python file, a notebook or a folder")
+    add("-O", "--output", choices=outputs, default="text", help="default: %(default)s")
+    add(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="REGEX",
+        help="skip the files and folders whose path holds a match",
+    )
+    add("--exclude-gitignore", action="store_true", help="skip what git ignores")
+    add("--config-file", metavar="FILE", help="default: the one that mypy would read")
+    add("--cache-dir", metavar="FOLDER", help="default: .mypy_cache")
+    add(
+        "-n",
+        "--num-workers",
+        dest="workers",
+        type=_worker_count,
+        metavar="N",
+        help="how many processes to use; default: one for each core, if there is enough to do",
+    )
+
+
+def _add_report_arguments(check: argparse.ArgumentParser) -> None:
+    add = check.add_argument
+    add("--pretty", action="store_true", help="show the source line of each error")
+    for flag, text in (
+        ("--enable-error-code", "also report this code, such as torch-lossy"),
+        ("--disable-error-code", "do not report this code"),
+    ):
+        add(flag, action="append", default=[], metavar="CODE", help=text)
+    add("--junit-xml", metavar="FILE", help="also write the errors to this file, as JUnit XML")
+    add("--all", action="store_true", help="run mypy with the plugin instead; takes mypy's flags")
+
+
+def _worker_count(text: str) -> int | None:
+    if text != "auto" and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of processes")
+    return None if text == "auto" else int(text)
 
 
 def _print_version() -> int:
@@ -72,11 +162,13 @@ def _print_version() -> int:
     return 0
 
 
-def _write_stubs(folder: Path) -> int:
+def _write_stubs(folder: str) -> int:
+    from pathlib import Path
+
     from typedtorch.stub_generator.install import StubsError, write_user_stubs
 
     try:
-        print(f"Wrote {write_user_stubs(folder)}")
+        print(f"Wrote {write_user_stubs(Path(folder))}")
     except StubsError as error:
         print(f"typedtorch stubs: error: {error}", file=sys.stderr)
         return 2

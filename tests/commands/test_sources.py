@@ -1,9 +1,9 @@
 import ast
-import json
 import sys
 import warnings
 
 import pytest
+from command_samples import notebook
 
 from typedtorch.analysis.project.sources import (
     MAX_CHARACTERS,
@@ -11,11 +11,6 @@ from typedtorch.analysis.project.sources import (
     read_source,
     read_text,
 )
-
-
-def notebook(*cells):
-    cells = [{"cell_type": "code", "source": cell.splitlines(keepends=True)} for cell in cells]
-    return json.dumps({"cells": [{"cell_type": "markdown", "source": "# Title"}, *cells]})
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ class FileFinder:
                 if is_folder:
                     is_wanted = not _is_foreign(entry)
                 else:
-                    is_wanted = entry.name.endswith(_SUFFIXES) and os.path.isfile(entry)
+                    is_wanted = entry.name.lower().endswith(_SUFFIXES) and os.path.isfile(entry)
                 if is_wanted and entry.name[0] != "." and not self._excludes(entry.path, is_folder):
                     yield entry
 

@@ -31,7 +31,7 @@ class Section(NamedTuple):
     def patterns(self, name: str) -> list[str]:
         value = self.options.get(name, [])
         items = value if isinstance(value, list) else [value]
-        return [pattern for item in items if (pattern := str(item).strip())]
+        return [pattern for item in items if (pattern := str(item).strip().strip("\"'"))]
 
 
 class MypyConfig(NamedTuple):

@@ -10,9 +10,11 @@ from typing import Final
 
 from mypy.modulefinder import BuildSource
 
-from typedtorch.check_command.messages import Message
-
-_NAMING_ERROR: Final = re.compile("Source file found twice|No parent module")
+# As text or as JSON.
+_NAMING_ERROR: Final = re.compile(
+    r'(?:\{"file": ")?(.+?)(?:", "line": .*"message": "|(?::\d+)*: error: )'
+    "(?:Source file found twice|No parent module)"
+)
 
 
 def rename_duplicates(sources: list[BuildSource]) -> None:
@@ -20,13 +22,9 @@ def rename_duplicates(sources: list[BuildSource]) -> None:
         pass
 
 
-def rename_after(blockers: list[Message], sources: list[BuildSource]) -> bool:
+def rename_after(messages: list[str], sources: list[BuildSource]) -> bool:
     """Renames the modules that mypy stopped at. True if another try may get further."""
-    files = {
-        Path(message.file).resolve()
-        for message in blockers
-        if message.file and _NAMING_ERROR.match(message.text)
-    }
+    files = {Path(match[1]).resolve() for match in map(_NAMING_ERROR.match, messages) if match}
     return bool(files) and any(
         source.path and Path(source.path).resolve() in files and _make_package(source, sources)
         for source in sources

@@ -1,0 +1,93 @@
+"""Analyses one file after another, and reuses the modules that they import."""
+
+import ast
+import gc
+import sys
+from collections import defaultdict
+from importlib import import_module
+from typing import Final
+
+from typedtorch.analysis.findings.log import Log
+from typedtorch.analysis.findings.report import FileReport, Note, Place
+from typedtorch.analysis.interpreter import budgets
+from typedtorch.analysis.interpreter.imports import Importer
+from typedtorch.analysis.passes import Passes
+from typedtorch.analysis.project.project import Project
+from typedtorch.analysis.project.sources import Unreadable
+
+# Each registers its models as it is imported.
+_MODELS: Final = (
+    *("builtin_functions", "builtin_iterators", "standard_library", "copying", "context_managers"),
+    *("command_line", "third_party", "torch_containers", "torch_data", "torch_distributions"),
+    "torch_wrappers",
+)
+# Syntax trees are many objects and hold no cycles, so the collector runs only between files.
+_CHARACTERS_BETWEEN_COLLECTIONS: Final = 300_000
+
+
+class Analyzer:
+    """With `observe`, reports hold the shapes and the losses that `show` prints."""
+
+    def __init__(self, project: Project, observe: bool) -> None:
+        for name in _MODELS:
+            import_module(f"typedtorch.analysis.models.{name}")
+        self._importer = Importer(project, observe)
+        self._uncollected = 0
+
+    def analyze(self, path: str) -> FileReport:
+        limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
+        sys.setrecursionlimit(max(limit, budgets.PYTHON_FRAMES))
+        gc.disable()
+        try:
+            return self._analyze(path)
+        finally:
+            self._importer.release(path)
+            if self._uncollected > _CHARACTERS_BETWEEN_COLLECTIONS:
+                gc.collect(1)
+                self._uncollected = 0
+            sys.setrecursionlimit(limit)
+            if was_collecting:
+                gc.enable()
+
+    def _analyze(self, path: str) -> FileReport:
+        importer = self._importer
+        module = importer.load(path)
+        if isinstance(module, Unreadable):
+            place = Place(path, module.line, 0, module.line, 0)
+            return FileReport(unreadable=Note(place, module.reason), dependencies=(path,))
+        self._uncollected += len(module.code.text)
+        modules = [module]
+        if "__main__" in module.code.text:
+            modules.append(importer.run_as_script(module.code))
+        log = Log(importer.is_detailed)
+        for each in modules:
+            log.absorb(each.log)
+        done: set[ast.AST] = set()
+        for each in modules:
+            Passes(importer, each, log).check(each.defined, done)
+        return _report(path, log)
+
+
+def _report(path: str, log: Log) -> FileReport:
+    sites = {observation[:3] for observation in log.observations}
+    unknowns = (unknown for unknown in log.unknowns if unknown[:3] in sites)
+    return FileReport(
+        findings=tuple(dict.fromkeys(log.findings)),
+        reveals=_reveals(path, log),
+        observations=(*log.observations, *unknowns),
+        faults=tuple(dict.fromkeys(log.faults)),
+        exhausted=tuple(dict.fromkeys(log.exhausted)),
+        dependencies=tuple(sorted(log.dependencies)),
+    )
+
+
+def _reveals(path: str, log: Log) -> tuple[Note, ...]:
+    """What real runs found says more than what holds for any caller."""
+    types: defaultdict[Place, dict[bool, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for place, is_reached, name in log.reveals:
+        if place.file == path:
+            types[place][is_reached].append(name)
+    return tuple(
+        Note(place, f'Revealed type is "{" | ".join(names[True] or names[False])}"')
+        for place, names in sorted(types.items())
+    )

@@ -1,0 +1,57 @@
+"""Turns a failing op into a finding, unless it may never be reached or is expected to fail."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Final
+
+from typedtorch.analysis.findings.log import place_of
+from typedtorch.analysis.findings.report import Finding, Note
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.values.tensors import Array, Tensor
+from typedtorch.rules.problems import name_dtypes
+from typedtorch.rules.sizes import ANY_SHAPE, name_shape
+
+_MOST_ORIGINS: Final = 2
+
+
+def report(
+    frame: Frame,
+    code: str,
+    message: str,
+    operands: Iterable[Tensor | Array] = (),
+    notes: Iterable[Note] = (),
+    is_about_dtype: bool | None = None,
+) -> None:
+    """Notes say where the `operands` got their dtypes or shapes, by default as the code suits."""
+    run = frame.run
+    if code != "torch-lossy":
+        run.failures += 1
+        run.hazards += 1
+    if run.catchers or run.is_guessing:
+        return
+    chain = []
+    link: Frame | None = frame
+    while link is not None:
+        chain.append(place_of(link.site))
+        link = link.caller
+    if is_about_dtype is None:
+        is_about_dtype = code in ("torch-dtype", "torch-lossy")
+    origins = _dtype_origins(operands, message) if is_about_dtype else _shape_origins(operands)
+    elsewhere = dict.fromkeys(note for note in origins if note.place[:2] != chain[0][:2])
+    said = (*islice(elsewhere, _MOST_ORIGINS), *notes, *run.assumptions)
+    run.log.findings.append(Finding(code, message, tuple(chain), said))
+
+
+def _dtype_origins(operands: Iterable[Tensor | Array], message: str) -> Iterator[Note]:
+    complaint = message.partition(", but ")[2] or message
+    for tensor in operands:
+        dtypes, site = (tensor.if_filled or tensor.facts).dtypes, tensor.dtype_site
+        if dtypes and site and (name := name_dtypes(dtypes)) in complaint:
+            yield Note(place_of(site), f"the dtype {name} comes from here")
+
+
+def _shape_origins(operands: Iterable[Tensor | Array]) -> Iterator[Note]:
+    for tensor in operands:
+        shape, site = tensor.facts.shape, getattr(tensor, "shape_site", None)
+        if shape != ANY_SHAPE and site:
+            yield Note(place_of(site), f"the shape {name_shape(shape)} comes from here")

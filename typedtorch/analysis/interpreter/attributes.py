@@ -1,0 +1,300 @@
+"""Reads and sets attributes, on every kind of value."""
+
+from typing import Final
+
+from typedtorch.analysis.interpreter import annotations, calls, classes, imports
+from typedtorch.analysis.interpreter.branches import for_each
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import libraries, numpy_ops, torch_members, torch_modules
+from typedtorch.analysis.models.registry import library
+from typedtorch.analysis.values.atoms import (
+    ANY_TEXT,
+    NOTHING,
+    UNKNOWN,
+    Deferred,
+    DType,
+    Library,
+    OpenSize,
+    Record,
+    Union,
+    Unknown,
+    Value,
+    is_text,
+    members_of,
+    without_none,
+)
+from typedtorch.analysis.values.containers import Container, Namespace
+from typedtorch.analysis.values.heap import Owner
+from typedtorch.analysis.values.joins import join
+from typedtorch.analysis.values.objects import (
+    HELD,
+    OPEN,
+    UNSURE,
+    BoundMethod,
+    Class,
+    Descriptor,
+    Function,
+    Instance,
+    Native,
+    Super,
+)
+from typedtorch.analysis.values.tensors import Array, Tensor
+
+_BUILTIN_CONTAINERS: Final = ("builtins.dict.", "builtins.list.")
+
+
+def get_attribute(frame: Frame, owner: Value, name: str) -> Value:
+    value = find_attribute(frame, owner, name)
+    return frame.unknown() if value is NOTHING else value
+
+
+def find_attribute(frame: Frame, owner: Value, name: str) -> Value:
+    """NOTHING if the attribute is known to be missing."""
+    if type(owner) is Instance:
+        return _of_instance(frame, owner, name)
+    if type(owner) is Library:
+        return libraries.member(frame, owner, name)
+    match owner:
+        case Unknown():
+            return torch_members.attribute_of_unknown(owner, name)
+        case Tensor():
+            return torch_members.attribute_of_tensor(frame, owner, name)
+        case imports.ModuleReference():
+            return imports.module_attribute(frame, owner.location, name)
+        case Super():
+            return _of_super(frame, owner, name)
+        case Container():
+            return _builtin_method(owner.kind, owner, name)
+        case Class():
+            return _of_class(frame, owner, name)
+        case Array():
+            return numpy_ops.attribute_of_array(frame, owner, name)
+        case Union():
+            members = members_of(without_none(owner))
+            return for_each(frame, members, lambda member: get_attribute(frame, member, name))
+        case Record():
+            return _of_record(frame, owner, name)
+        case tuple() | OpenSize():
+            return _builtin_method("builtins.tuple", owner, name)
+        case DType():
+            return torch_members.attribute_of_dtype(owner, name)
+        case Function():
+            return owner.name if name == "__name__" else owner.slots.get(name, UNKNOWN)
+        case Descriptor() if name == "setter":
+            return Native(lambda _, given: Descriptor(owner.kind, owner.function, given.get(0)))
+        case slice() if name in ("start", "stop", "step"):
+            return getattr(owner, name)
+        case None | bool() | int() | float():
+            return UNKNOWN if hasattr(owner, name) else NOTHING
+    if is_text(owner):
+        return _builtin_method("builtins.str", owner, name) if hasattr("", name) else NOTHING
+    return UNKNOWN
+
+
+def _builtin_method(kind: str, owner: Value, name: str) -> Value:
+    method = libraries.method_of(library(kind), name)
+    if method is None and name in ("shape", "dtype", "to", "device", "keys", "items"):
+        return NOTHING
+    return method.function if type(method) is Descriptor else BoundMethod(method or UNKNOWN, owner)
+
+
+def has_attribute(frame: Frame, owner: Value, name: str) -> bool | None:
+    if type(owner) is Union:
+        answers = {has_attribute(frame, member, name) for member in owner.members}
+        return answers.pop() if len(answers) == 1 else None
+    if isinstance(owner, Instance | Class) and name in owner.slots:
+        return None if UNSURE + name in owner.slots else True
+    if type(owner) is Unknown:
+        return None
+    value = find_attribute(frame, owner, name)
+    if type(value) is BoundMethod and value.callee is UNKNOWN:
+        return None
+    if type(value) is Library and not libraries.is_modelled(value):
+        return None
+    return None if type(value) is Unknown else value is not NOTHING
+
+
+def has_unknown_base(cls: Class | Library) -> bool:
+    return isinstance(cls, Class) and cls.has_unknown_base
+
+
+def order_of(cls: Class | Library) -> tuple[Class | Library, ...]:
+    return cls.order if isinstance(cls, Class) else (cls,)
+
+
+def look_up(order: tuple[Class | Library, ...], name: str) -> Value:
+    """The attribute as a class body defines it, or the model of a library's method."""
+    for cls in order:
+        if isinstance(cls, Class):
+            if name in cls.slots:
+                return cls.slots[name]
+        elif method := libraries.method_of(cls, name):
+            return method
+    return NOTHING
+
+
+def special_method(frame: Frame, owner: Value, name: str) -> Value:
+    """Python looks such methods up in the class alone. NOTHING if there is none."""
+    if type(owner) is not Instance:
+        return NOTHING
+    found = look_up(order_of(owner.cls), name)
+    return NOTHING if found is NOTHING else _bind(frame, found, owner, owner.cls, name)
+
+
+def _of_instance(frame: Frame, instance: Instance, name: str) -> Value:
+    slots, cls = instance.slots, instance.cls
+    if name in slots:
+        return slots[name]
+    found = look_up(order_of(cls), name)
+    is_open = OPEN in slots
+    if found is not NOTHING:
+        bound = _bind(frame, found, instance, cls, name)
+        # The constructor or a subclass may have put other data in its place.
+        if not (is_open and bound is found):
+            return bound
+    if type(cls) is Library and cls.name.startswith("numpy.random."):
+        return numpy_ops.attribute_of_generator(cls, name)
+    if name == "__class__":
+        return cls
+    if name == "__dict__":
+        return Namespace(frame.heap, instance)
+    if is_open:
+        return annotations.declared_attribute(frame, cls, name)
+    if (fallback := special_method(frame, instance, "__getattr__")) is not NOTHING:
+        return calls.call_with(frame, fallback, name)
+    return UNKNOWN if libraries.may_have_more(order_of(cls), name) else NOTHING
+
+
+def _bind(frame: Frame, found: Value, receiver: Value, cls: Class | Library, name: str) -> Value:
+    """`receiver` is NOTHING for an attribute that is read from the class."""
+    if isinstance(found, Deferred):
+        found = imports.resolve(frame, found)
+    if type(found) is Descriptor:
+        if receiver is NOTHING or found.kind.endswith("method"):
+            return classes.bind_to_class(found, cls)
+        return calls.call_with(frame, found.function, receiver)
+    if receiver is NOTHING:
+        return found
+    if type(found) is Function or (type(found) is Native and found.binds):
+        return BoundMethod(found, receiver)
+    if type(found) is Library and libraries.is_method(found):
+        if type(receiver) is Instance and found.name.startswith(_BUILTIN_CONTAINERS):
+            return BoundMethod(found, receiver.slots.get(HELD, UNKNOWN))
+        return BoundMethod(found, receiver)
+    if type(found) is Unknown:
+        # It may be a method behind an unknown decorator, which can change the instance.
+        return BoundMethod(found, receiver) if name in ("__init__", "__call__") else found
+    is_descriptor = (
+        type(found) is Instance and look_up(order_of(found.cls), "__get__") is not NOTHING
+    )
+    return UNKNOWN if is_descriptor else found
+
+
+def _of_class(frame: Frame, cls: Class, name: str) -> Value:
+    found = look_up(cls.order, name)
+    if found is not NOTHING:
+        return _bind(frame, found, NOTHING, cls, name)
+    return cls.name if name == "__name__" else ANY_TEXT if name == "__module__" else UNKNOWN
+
+
+def _of_super(frame: Frame, proxy: Super, name: str) -> Value:
+    receiver = proxy.receiver
+    cls = receiver.cls if type(receiver) is Instance else receiver
+    if not isinstance(cls, Class) or proxy.after not in cls.order:
+        return BoundMethod(UNKNOWN, receiver)
+    found = look_up(cls.order[cls.order.index(proxy.after) + 1 :], name)
+    if found is NOTHING:
+        is_object = not cls.has_unknown_base
+        found = libraries.method_of(library("builtins.object"), name) if is_object else None
+        return BoundMethod(found or UNKNOWN, receiver)
+    return _bind(frame, found, receiver, cls, name)
+
+
+def _of_record(frame: Frame, record: Record, name: str) -> Value:
+    if name in record.fields:
+        return record[record.fields.index(name)]
+    if name == "_fields":
+        return record.fields
+    if isinstance(record.cls, Class):
+        found = record.cls if name == "__class__" else look_up(record.cls.order, name)
+        if found is not NOTHING:
+            return _bind(frame, found, record, record.cls, name)
+    return _builtin_method("builtins.tuple", record, name)
+
+
+def set_attribute(frame: Frame, owner: Value, name: str, value: Value) -> None:
+    """Setting NOTHING deletes."""
+    match owner:
+        case Instance():
+            _set_on_instance(frame, owner, name, value)
+        case Tensor():
+            torch_members.set_on_tensor(frame, owner, name, value)
+        case Array() if name == "shape":
+            owner.forget_shape()
+        case Class() | Function():
+            frame.heap.write(owner, name, value)
+        case imports.ModuleReference():
+            imports.set_module_attribute(frame, owner.location, name, value)
+        case Library():
+            libraries.patch(frame, owner, name, value)
+        case Union():
+            members = members_of(without_none(owner))
+            for_each(frame, members, lambda member: _set_on(frame, member, name, value))
+        case Unknown() if not isinstance(value, Instance):
+            frame.escape((value,))
+
+
+def set_unknown_attribute(frame: Frame, owner: Value, value: Value) -> None:
+    """Any attribute may be replaced, though a layer only by what may be a layer."""
+    frame.escape((value,))
+    for member in members_of(owner):
+        if isinstance(member, Instance | Class):
+            frame.heap.write(member, OPEN, True)
+            for name, old in list(member.slots.items()):
+                is_kept = torch_modules.is_module(old) and not torch_modules.may_be_module(value)
+                if name[0] != "<" and not is_kept and not calls.is_method_like(old):
+                    frame.heap.write(member, name, UNKNOWN)
+
+
+def _set_on(frame: Frame, owner: Value, name: str, value: Value) -> Value:
+    set_attribute(frame, owner, name, value)
+    return None
+
+
+def _set_on_instance(frame: Frame, instance: Instance, name: str, value: Value) -> None:
+    if isinstance(instance.cls, Class) and value is not NOTHING:
+        order = instance.cls.order
+        if type(hook := look_up(order, "__setattr__")) is Function and not _is_within(frame, hook):
+            calls.call_with(frame, hook, instance, name, value)
+            return
+        if type(found := look_up(order, name)) is Descriptor and found.setter is not None:
+            calls.call_with(frame, found.setter, instance, value)
+            return
+    store(frame, instance, name, value)
+
+
+def _is_within(frame: Frame, function: Function) -> bool:
+    return function.node in frame.run.stack
+
+
+def store(frame: Frame, instance: Instance, name: str, value: Value) -> None:
+    """Sets the attribute as `object.__setattr__` does."""
+    heap = frame.heap
+    if instance.is_module:
+        torch_modules.before_store(frame, instance, name, value)
+    if name == "__dict__":
+        is_own = value is instance and HELD in instance.slots
+        heap.write(
+            instance, HELD if is_own else OPEN, Namespace(heap, instance) if is_own else True
+        )
+        return
+    heap.write(instance, name, value)
+    if UNSURE + name in instance.slots:
+        heap.write(instance, UNSURE + name, NOTHING)
+    pending = list(instance.aliases)
+    seen: set[Owner] = set()
+    while pending:
+        if (alias := pending.pop()) not in seen:
+            seen.add(alias)
+            heap.write(alias, name, join(heap, alias.slots.get(name, NOTHING), value))
+            pending += alias.aliases

@@ -1,0 +1,186 @@
+"""Runs the arms of a branch on one heap: each arm's writes are taken, undone, and then merged."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from functools import partial
+from typing import TypeAlias, cast
+
+from typedtorch.analysis.interpreter.frames import Exit, Flow, Frame, Raised
+from typedtorch.analysis.values.atoms import (
+    NOTHING,
+    UNKNOWN,
+    Items,
+    Number,
+    Value,
+    is_free_or_known,
+)
+from typedtorch.analysis.values.containers import CONTENT, Entries
+from typedtorch.analysis.values.heap import Cell, Heap, Writes, read
+from typedtorch.analysis.values.joins import join, join_all, join_entries, join_items
+from typedtorch.analysis.values.objects import UNSURE, Class, Instance, Scope
+
+Arm: TypeAlias = Callable[[], Flow | None]
+
+
+class Doubt(Enum):
+    """Why a test is not decided."""
+
+    # Both arms really run, as with a test on a step counter or on the contents of a tensor.
+    FREE = auto()
+    # One arm may never run with the values at hand.
+    GUESS = auto()
+
+
+def branch(frame: Frame, doubt: Doubt, *arms: Arm) -> Flow | None:
+    run, heap = frame.run, frame.heap
+    is_guess = doubt is Doubt.GUESS and frame.depth > 0
+    horizon, waiting = heap.horizon, len(run.exits)
+    states, raised = [], None
+    run.guesses += is_guess
+    for arm in arms:
+        outcome = run_arm(frame, arm)
+        if isinstance(outcome, Raised):
+            raised = outcome
+        elif outcome is not None:
+            states.append(outcome)
+    run.guesses -= is_guess
+    if len(run.exits) == waiting:
+        heap.horizon = horizon
+    elif is_guess:
+        for each in run.exits[waiting:]:
+            each.is_guess = True
+    if states:
+        merge(heap, states, doubt is Doubt.FREE)
+        return None
+    if raised is not None and len(run.exits) == waiting:
+        raise raised
+    return Flow.LEFT
+
+
+def run_arm(frame: Frame, arm: Arm) -> Writes | Raised | None:
+    """Runs the arm and undoes it. Gives its writes, or what it raised, or None if it left."""
+    position = frame.heap.fork()
+    try:
+        flow = arm()
+    except Raised as raised:
+        frame.run.hazards += 1
+        _undo(frame, position)
+        return raised
+    writes = _undo(frame, position)
+    if flow is not None and flow is not Flow.LEFT:
+        frame.run.exits.append(Exit(frame, flow, position, writes))
+    return writes if flow is None else None
+
+
+def _undo(frame: Frame, position: int) -> Writes:
+    """Rewinds the heap. Exits that were taken since then keep their state."""
+    heap = frame.heap
+    if len(heap.trail) == position:
+        return {}
+    writes = heap.writes_since(position)
+    later = [each for each in frame.run.exits if each.position > position]
+    for each in sorted(later, key=lambda each: -each.position):
+        heap.rewind(each.position)
+        each.writes = heap.writes_since(position) | each.writes
+        each.position = position
+    heap.rewind(position)
+    return writes
+
+
+def gather(frame: Frame, flow: Flow, is_live: bool, horizon: int) -> bool:
+    """Merges the paths that left by `flow` into the current one, which may be dead.
+
+    Says whether any path goes on. `horizon` is the heap's from before the first could leave.
+    """
+    run = frame.run
+    taken = [each for each in run.exits if each.frame is frame and each.flow is flow]
+    return gather_exits(frame, taken, is_live, horizon)
+
+
+def gather_exits(frame: Frame, taken: list[Exit], is_live: bool, horizon: int) -> bool:
+    if not taken:
+        return is_live
+    run, heap = frame.run, frame.heap
+    current = _undo(frame, min(each.position for each in taken))
+    run.exits[:] = [each for each in run.exits if each not in taken]
+    if not any(each.frame is frame for each in run.exits):
+        heap.horizon = horizon
+    states = [each.writes for each in taken]
+    merge(heap, [*states, current] if is_live else states, is_free=False)
+    return True
+
+
+def merge(heap: Heap, states: Sequence[Writes], is_free: bool) -> None:
+    if len(states) == 1:
+        for (owner, key), value in states[0].items():
+            heap.write(owner, key, value)
+        return
+    cells = {cell: None for writes in states for cell in writes}
+    # Joining two variables reads the objects that they hold, so those are merged first.
+    for cell in sorted(cells, key=_holds_objects):
+        old = read(cell)
+        joined = states[0].get(cell, old)
+        for writes in states[1:]:
+            joined = join_cell(heap, cell, joined, writes.get(cell, old), is_free)
+        heap.write(*cell, joined)
+
+
+def _holds_objects(cell: Cell) -> int:
+    return 2 if isinstance(cell[0], Scope) else cell[1][0] != "<"
+
+
+def join_cell(heap: Heap, cell: Cell, first: Value, second: Value, is_free: bool) -> Value:
+    owner, key = cell
+    if first is second:
+        return first
+    if key == CONTENT:
+        if isinstance(first, Entries):
+            return join_entries(heap, first, cast(Entries, second))
+        return join_items(heap, cast(Items, first), cast(Items, second))
+    if type(owner) is Instance and key[0] != "<" and (first is NOTHING or second is NOTHING):
+        heap.write(owner, UNSURE + key, True)
+        classes = owner.cls.order if isinstance(owner.cls, Class) else ()
+        if any(key in cls.slots for cls in classes if isinstance(cls, Class)):
+            return UNKNOWN
+    joined = join(heap, first, second)
+    if is_free and type(joined) is Number and joined.size is None:
+        is_varying = is_free_or_known(first) and is_free_or_known(second)
+        return Number(joined.kinds, is_free=True) if is_varying else joined
+    return joined
+
+
+def choose(frame: Frame, doubt: Doubt, *arms: Callable[[], Value]) -> Value:
+    """A branch between expressions."""
+    values: list[Value] = []
+    branch(frame, doubt, *(partial(_collect, values, arm) for arm in arms))
+    return join_all(frame.heap, values)
+
+
+def _collect(values: list[Value], arm: Callable[[], Value]) -> None:
+    values.append(arm())
+
+
+def perhaps(frame: Frame, arm: Callable[[], Value], doubt: Doubt = Doubt.GUESS) -> Value:
+    """The value of an expression that may not be evaluated at all; NOTHING if it raises."""
+    return choose(frame, doubt, arm, lambda: NOTHING)
+
+
+def for_each(frame: Frame, members: Sequence[Value], apply: Callable[[Value], Value]) -> Value:
+    """Applies an operation to each member of a union. It is a mistake only if all of them fail."""
+    if len(members) == 1:
+        return apply(members[0])
+    run = frame.run
+    found, failures = len(run.log.findings), run.failures
+    working: list[Value] = []
+    failing: list[Value] = []
+
+    def attempt(member: Value) -> None:
+        before = run.failures
+        value = apply(member)
+        (working if run.failures == before else failing).append(value)
+
+    branch(frame, Doubt.FREE, *(partial(attempt, member) for member in members))
+    del run.log.findings[found + (not working) :]
+    if working:
+        run.failures = failures
+    return join_all(frame.heap, working or failing)

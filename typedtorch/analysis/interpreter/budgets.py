@@ -1,0 +1,42 @@
+"""Every limit that makes the analysis end. A step is one statement or one item of a comprehension.
+
+Past a budget, less is known, but nothing false is claimed.
+"""
+
+from typing import Final
+
+# Steps for a script, for the import of a module in a package, and for a function that takes no
+# arguments, such as `main` or a test. After that, calls are not followed.
+SCRIPT_STEPS: Final = 150_000
+IMPORT_STEPS: Final = 10_000
+ENTRY_FUNCTION_STEPS: Final = 30_000
+# Steps for a function on its own, and for a module that is built with its defaults.
+CONTEXT_FREE_STEPS: Final = 600
+SEEDED_STEPS: Final = 1_500
+# Each run also has this many steps for every line of the code that it starts in.
+STEPS_PER_LINE: Final = 5
+# A run that takes this many times its budget, as deeply nested loops may, is given up.
+OVERRUN: Final = 3
+# Steps that the functions of one file share, beyond STEPS_PER_LINE, to follow all their calls.
+FILE_STEPS: Final = 100_000
+
+CALL_DEPTH: Final = 40
+# How often a function may be on the stack, if all tests on the way were decided and if not.
+RECURSION: Final = 12
+GUESSED_RECURSION: Final = 2
+
+# A loop is run round by round up to this many rounds, and a loop over numbers up to this many
+# steps. Its other rounds are summarised.
+UNROLLED_ROUNDS: Final = 64
+UNROLLED_STEPS: Final = 6_000
+# Where not every call is followed, numbers matter less.
+CONTEXT_FREE_ROUNDS: Final = 6
+# A cell that still changes after this many rounds of a summarised loop becomes unknown.
+WIDENING_ROUNDS: Final = 4
+
+# Longer sequences are summarised, and longer strings and larger numbers are not computed.
+ITEMS: Final = 256
+TEXT_LENGTH: Final = 100_000
+INTEGER_BITS: Final = 256
+
+PYTHON_FRAMES: Final = 2**14

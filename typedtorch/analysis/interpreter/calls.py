@@ -1,0 +1,274 @@
+"""Calls of every kind of callable, and which of the program's own functions are followed."""
+
+import ast
+from typing import Final
+
+from typedtorch.analysis.interpreter import (
+    annotations,
+    attributes,
+    budgets,
+    classes,
+    expressions,
+    generators,
+    iteration,
+    statements,
+)
+from typedtorch.analysis.interpreter.arguments import Arguments, bind
+from typedtorch.analysis.interpreter.branches import for_each, gather_exits
+from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised, Run
+from typedtorch.analysis.models import dicts, libraries, torch_members
+from typedtorch.analysis.values.atoms import (
+    NOTHING,
+    UNKNOWN,
+    Library,
+    Repeated,
+    Subscripted,
+    Union,
+    Unknown,
+    Value,
+    members_of,
+    without_none,
+)
+from typedtorch.analysis.values.containers import List
+from typedtorch.analysis.values.joins import element_of, join, join_all
+from typedtorch.analysis.values.objects import (
+    OPEN,
+    BoundMethod,
+    Class,
+    Descriptor,
+    Function,
+    FunctionNode,
+    Instance,
+    Native,
+    Scope,
+)
+from typedtorch.analysis.values.tensors import Tensor, is_informative
+
+# Helpers such as `exists` and factories of a few lines are followed whatever they are given.
+_SHORT_FUNCTION_LINES: Final = 6
+_SHORT_FUNCTION_DEPTH: Final = 2
+
+
+def evaluate_call(frame: Frame, node: ast.Call) -> Value:
+    func = node.func
+    if type(func) is ast.Attribute:
+        receiver = expressions.evaluate(frame, func.value)
+        if type(receiver) is Tensor or type(receiver) is Unknown:
+            arguments = _evaluate_arguments(frame, node)
+            return torch_members.call_member(frame, receiver, func.attr, arguments)
+        frame.node = func
+        callee = attributes.get_attribute(frame, receiver, func.attr)
+    else:
+        callee = expressions.evaluate(frame, func)
+    return call(frame, callee, _evaluate_arguments(frame, node))
+
+
+def _evaluate_arguments(frame: Frame, node: ast.Call) -> Arguments:
+    positional: list[Value] = []
+    more, count, has_more_keywords = NOTHING, None, False
+    for argument in node.args:
+        if type(argument) is ast.Starred:
+            items = iteration.items_of(frame, expressions.evaluate(frame, argument.value))
+            if isinstance(items, tuple) and more is NOTHING:
+                positional += items
+            else:
+                count = (
+                    items.length if isinstance(items, Repeated) and len(node.args) == 1 else None
+                )
+                more = join(frame.heap, more, element_of(frame.heap, items))
+        elif more is NOTHING:
+            positional.append(expressions.evaluate(frame, argument))
+        else:
+            more = join(frame.heap, more, expressions.evaluate(frame, argument))
+    keywords: dict[str, Value] = {}
+    for keyword in node.keywords:
+        value = expressions.evaluate(frame, keyword.value)
+        if keyword.arg is not None:
+            keywords[keyword.arg] = value
+            continue
+        entries = dicts.entries_of(frame, value)
+        has_more_keywords |= entries.rest is not NOTHING
+        for key, item in entries.known.items():
+            keywords[str(key)] = UNKNOWN if key in entries.optional else item
+    frame.node = node
+    arguments = Arguments(tuple(positional), keywords, more, has_more_keywords)
+    arguments.more_count = count
+    return arguments
+
+
+def call_with(frame: Frame, callee: Value, *positional: Value) -> Value:
+    return call(frame, callee, Arguments(positional))
+
+
+def call_method(frame: Frame, receiver: Value, name: str, *positional: Value) -> Value:
+    return call_with(frame, attributes.get_attribute(frame, receiver, name), *positional)
+
+
+def call(frame: Frame, callee: Value, arguments: Arguments) -> Value:
+    if type(callee) is Library:
+        return libraries.call_library(frame, callee, arguments)
+    match callee:
+        case BoundMethod():
+            return call(frame, callee.callee, arguments.after(callee.receiver))
+        case Function():
+            return _call_function(frame, callee, arguments)
+        case Instance():
+            method = attributes.special_method(frame, callee, "__call__")
+            if method is not NOTHING:
+                return call(frame, method, arguments)
+        case Class():
+            return classes.instantiate(frame, callee, arguments)
+        case Native():
+            return callee.run(frame, arguments)
+        case Union():
+            members = members_of(without_none(callee))
+            return for_each(frame, members, lambda member: call(frame, member, arguments))
+        case Subscripted():
+            return call(frame, callee.base, arguments)
+        case Descriptor(kind="staticmethod"):
+            return call(frame, callee.function, arguments)
+    return frame.call_unknown(arguments)
+
+
+def _call_function(frame: Frame, function: Function, arguments: Arguments) -> Value:
+    variables = bind(frame.heap, function, arguments)
+    if variables is None or type(function.node) is ast.AsyncFunctionDef:
+        return frame.call_unknown(arguments)
+    axes = annotations.check_arguments(frame, function, variables)
+    if not (_is_worth_following(frame, function, arguments) and has_room(frame, function)):
+        if function.name == "__init__" and type(instance := arguments.get(0)) is Instance:
+            frame.heap.write(instance, OPEN, True)
+        return annotations.declared_result(frame, function, axes, frame.call_unknown(arguments))
+    if function.code.is_generator(function.node):
+        return generators.Suspended(frame, function, variables)
+    callee = enter(frame.run, frame, function, variables)
+    callee.axes = axes
+    if frame.run.is_reached:
+        return run_body(callee, function)
+    try:
+        return run_body(callee, function)
+    except Raised:
+        # The receiver may be of a subclass, in which this method does not just raise.
+        if function.owner is None:
+            raise
+        return frame.unknown()
+
+
+def has_room(frame: Frame, function: Function) -> bool:
+    run = frame.run
+    if run.steps > run.budget or frame.depth >= budgets.CALL_DEPTH:
+        run.is_exhausted = True
+        return False
+    if function.node not in run.stack:
+        return True
+    is_decided = run.is_reached and not run.is_guessing
+    most = budgets.RECURSION if is_decided else budgets.GUESSED_RECURSION
+    return run.stack.count(function.node) < most
+
+
+def _is_worth_following(frame: Frame, function: Function, arguments: Arguments) -> bool:
+    if frame.run.follows_all or function.scope.parent is not None:
+        return True
+    node = function.node
+    if function.name == "__init__":
+        return arguments.get(0) is receiver_of(frame)
+    is_short = (node.end_lineno or 0) - _last_lines_start(node) < _SHORT_FUNCTION_LINES
+    return (is_short and frame.depth < _SHORT_FUNCTION_DEPTH) or any(map(_has_facts, arguments))
+
+
+def _last_lines_start(node: FunctionNode) -> int:
+    """The first line after the signature and the docstring."""
+    if isinstance(node, ast.Lambda):
+        return node.lineno
+    has_docstring = type(node.body[0]) is ast.Expr and len(node.body) > 1
+    return node.body[has_docstring].lineno
+
+
+def _has_facts(value: Value) -> bool:
+    if type(value) is List:
+        value = value.items
+    if type(value) is Repeated:
+        return is_informative(value.element)
+    return any(map(is_informative, value)) if type(value) is tuple else is_informative(value)
+
+
+def receiver_of(frame: Frame) -> Value:
+    """The first argument of the method under way."""
+    if frame.function is None:
+        return NOTHING
+    signature = frame.function.node.args
+    first = next(iter(signature.posonlyargs or signature.args), None)
+    scope = frame.scope
+    while scope.parent is not None and (first is None or first.arg not in scope.slots):
+        scope = scope.parent
+    return NOTHING if first is None else scope.slots.get(first.arg, NOTHING)
+
+
+def enter(run: Run, caller: Frame | None, function: Function, variables: dict[str, Value]) -> Frame:
+    if run.is_reached:
+        run.log.reached.add(function.node)
+    scope = Scope(run.heap, function.scope, variables)
+    return Frame(run, function.code, scope, caller, function)
+
+
+def run_body(frame: Frame, function: Function) -> Value:
+    run, node = frame.run, function.node
+    waiting, horizon = len(run.exits), frame.heap.horizon
+    raised = Raised(UNKNOWN)
+    run.stack.append(node)
+    try:
+        if isinstance(node, ast.Lambda):
+            run.steps += 1
+            return expressions.evaluate(frame, node.body)
+        flow = statements.execute_block(frame, node.body)
+    except Raised as error:
+        raised, flow = error, Flow.LEFT
+    finally:
+        run.stack.pop()
+    if flow is None:
+        frame.results.append(None)
+    taken = [each for each in run.exits[waiting:] if each.frame is frame]
+    if not gather_exits(frame, taken, flow is not Flow.LEFT, horizon):
+        raise raised
+    return join_all(frame.heap, frame.results) if frame.results else UNKNOWN
+
+
+def overrides(instance: Instance, *names: str) -> bool:
+    """Whether one of the program's classes gives the instance a method with any of these names."""
+    classes = (cls for cls in attributes.order_of(instance.cls) if isinstance(cls, Class))
+    return any(name in cls.slots for cls in classes for name in names)
+
+
+def is_method_like(value: Value) -> bool:
+    return isinstance(value, Function | Descriptor | Native)
+
+
+def may_be_callable(value: Value) -> bool:
+    return is_method_like(value) or isinstance(value, Class | BoundMethod | Instance)
+
+
+def make_function(frame: Frame, node: FunctionNode) -> Function:
+    signature, defaults = node.args, {}
+    if signature.defaults or signature.kw_defaults:
+        positional = (signature.posonlyargs + signature.args)[::-1]
+        pairs = (
+            *zip(positional, signature.defaults[::-1], strict=False),
+            *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+        )
+        defaults = {each.arg: expressions.evaluate(frame, value) for each, value in pairs if value}
+    scope = frame.scope
+    while isinstance(scope, classes.ClassScope) and scope.parent is not None:
+        scope = scope.parent
+    function = Function(frame.heap, node, frame.code, scope, defaults)
+    function.owner = None if frame.function is None else frame.function.owner
+    return function
+
+
+def decorate(frame: Frame, decorators: list[ast.expr], defined: Value) -> Value:
+    """An unknown decorator may turn a function into anything, but is taken to leave a class be."""
+    for node in reversed(decorators):
+        decorator = expressions.evaluate(frame, node)
+        frame.node = node
+        result = call_with(frame, decorator, defined)
+        defined = defined if type(defined) is Class and type(result) is Unknown else result
+    return defined

@@ -1,0 +1,118 @@
+"""A source file, with the facts about it that a look at its text gives more cheaply than a walk."""
+
+import ast
+import re
+from bisect import bisect_left
+from functools import cached_property
+from typing import Final
+
+from typedtorch.analysis.project.sources import Source
+from typedtorch.analysis.values.objects import FunctionNode
+
+_CHANGING_METHODS: Final = (
+    r"append|appendleft|extend|insert|pop|popleft|remove|clear|update|setdefault|add|add_module"
+    r"|(?:un)?squeeze_|resize_|t_|transpose_|set_"
+)
+_CHANGING_CALL: Final = re.compile(rf"\.(?:{_CHANGING_METHODS})\(")
+_TARGETS: Final = re.compile(r"^[ \t]+([\w(\[*][^=#\n]*)(?<![<>!])=(?!=)", re.MULTILINE)
+_LAST_NAME: Final = re.compile(r"(\.?)(\w+)(?:\[.*\])?$")
+_INDEX_OR_CALL: Final = re.compile(r"\[[^\[\]]*\]|\w\(.*")
+_TARGET_ATTRIBUTE: Final = re.compile(r"\.(\w+)")
+_TARGET_OWNER: Final = re.compile(r"(?<![\w.])(\w+)[.\[]")
+_NAMED_BY_TEXT: Final = re.compile(r"(?:register_\w+|setattr)\((?:\w+,)?\s*[\"'](\w+)")
+_GLOBAL: Final = re.compile(r"(?:global|nonlocal) ([\w, ]+)")
+
+
+class Code:
+    def __init__(self, source: Source, is_installed: bool) -> None:
+        self.file = source.path
+        self.text = source.text
+        self.tree = source.tree
+        self.is_installed = is_installed
+        self._generators: dict[ast.AST, bool] = {}
+        self._changed: dict[ast.AST, tuple[frozenset[str], frozenset[str]]] = {}
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def text_of(self, node: ast.AST) -> str:
+        """The whole lines that the node lies on."""
+        first, last = getattr(node, "lineno", 1), getattr(node, "end_lineno", None)
+        return "\n".join(self.lines[first - 1 : last])
+
+    @cached_property
+    def _yield_lines(self) -> list[int]:
+        if "yield" not in self.text:
+            return []
+        return [number for number, line in enumerate(self.lines, 1) if "yield" in line]
+
+    def is_generator(self, function: ast.stmt | ast.expr) -> bool:
+        lines = self._yield_lines
+        at = bisect_left(lines, function.lineno)
+        if at == len(lines) or lines[at] > (function.end_lineno or 0):
+            return False
+        if function not in self._generators:
+            self._generators[function] = _yields(function)
+        return self._generators[function]
+
+    def changes_in(self, function: FunctionNode) -> tuple[frozenset[str], frozenset[str]]:
+        """The outer variables that the function may rebind, and those that it may change."""
+        if function not in self._changed:
+            text = self.text_of(function)
+            changed: set[str] = set()
+            _find_changes(text, set(), changed)
+            signature = function.args
+            changed.difference_update(each.arg for each in signature.args + signature.kwonlyargs)
+            self._changed[function] = frozenset(_outer_names(text)), frozenset(changed)
+        return self._changed[function]
+
+    @property
+    def changing_attributes(self) -> frozenset[str]:
+        """The attributes that some function other than a constructor may set or change."""
+        return self._changes[0]
+
+    @property
+    def changing_globals(self) -> frozenset[str]:
+        """The variables of the module that some function may set or change."""
+        return self._changes[1]
+
+    @cached_property
+    def _changes(self) -> tuple[frozenset[str], frozenset[str]]:
+        """It may name too many, which only loses facts."""
+        attributes: set[str] = set()
+        variables: set[str] = set()
+        for node in self.tree.body:
+            for function in node.body if isinstance(node, ast.ClassDef) else (node,):
+                if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef | ast.If):
+                    is_constructor = getattr(function, "name", "") == "__init__"
+                    text = self.text_of(function)
+                    _find_changes(text, set() if is_constructor else attributes, variables)
+        return frozenset(attributes), frozenset(variables)
+
+
+def _find_changes(text: str, attributes: set[str], variables: set[str]) -> None:
+    for targets in _TARGETS.findall(text):
+        if "." in targets or "[" in targets:
+            variables.update(_TARGET_OWNER.findall(targets))
+            attributes.update(_TARGET_ATTRIBUTE.findall(_INDEX_OR_CALL.sub("", targets)))
+    for call in _CHANGING_CALL.finditer(text):
+        if receiver := _LAST_NAME.search(text, text.rfind(" ", 0, call.start()), call.start()):
+            (attributes if receiver[1] else variables).add(receiver[2])
+    attributes.update(_NAMED_BY_TEXT.findall(text))
+    variables.update(_outer_names(text))
+
+
+def _outer_names(text: str) -> list[str]:
+    return " ".join(_GLOBAL.findall(text)).replace(",", " ").split()
+
+
+def _yields(function: ast.AST) -> bool:
+    pending = list(ast.iter_child_nodes(function))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Yield | ast.YieldFrom):
+            return True
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+            pending += ast.iter_child_nodes(node)
+    return False

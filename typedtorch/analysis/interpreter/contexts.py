@@ -1,0 +1,77 @@
+"""`with` statements. Autocast and the expectation of errors last until the block is left."""
+
+import ast
+from collections.abc import Callable
+from typing import TypeAlias
+
+from typedtorch.analysis.interpreter import attributes, calls, expressions, statements, targets
+from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised
+from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Value, members_of
+from typedtorch.analysis.values.joins import join_all
+from typedtorch.analysis.values.objects import Instance
+
+Block: TypeAlias = Callable[[Value], Flow | None]
+
+
+class Enclosing:
+    """A context manager that runs the block itself, as one made from a generator does."""
+
+    __slots__ = ("enclose",)
+
+    def __init__(self, enclose: Callable[[Frame, Block], Flow | None]) -> None:
+        self.enclose = enclose
+
+
+def execute_with(frame: Frame, node: ast.With | ast.AsyncWith, start: int = 0) -> Flow | None:
+    if start == len(node.items):
+        return statements.execute_block(frame, node.body)
+    item = node.items[start]
+
+    def block(entered: Value) -> Flow | None:
+        if item.optional_vars is not None:
+            targets.assign(frame, item.optional_vars, entered)
+        return execute_with(frame, node, start + 1)
+
+    manager = expressions.evaluate(frame, item.context_expr)
+    frame.node = item.context_expr
+    return run_within(frame, manager, block)
+
+
+def run_within(frame: Frame, manager: Value, block: Block) -> Flow | None:
+    run = frame.run
+    autocast, catchers = run.autocast, run.catchers
+    try:
+        if type(manager) is Enclosing:
+            return manager.enclose(frame, block)
+        entered = enter(frame, manager)
+        is_catching = run.catchers > catchers
+        try:
+            flow = block(entered)
+        except Raised:
+            if not is_catching:
+                raise
+            flow = None
+        if type(manager) is Instance:
+            leave = attributes.special_method(frame, manager, "__exit__")
+            if leave is not NOTHING:
+                calls.call_with(frame, leave, None, None, None)
+        return flow
+    finally:
+        run.autocast, run.catchers = autocast, catchers
+
+
+def enter(frame: Frame, manager: Value) -> Value:
+    """Of several managers that may be meant, one that switches autocast on prevails."""
+    run = frame.run
+    before, is_autocast, entered = run.autocast, False, []
+    for member in members_of(manager):
+        run.autocast = before
+        method = attributes.special_method(frame, member, "__enter__")
+        if method is NOTHING:
+            is_named = "autocast" in frame.code.text_of(frame.node)
+            run.autocast |= is_named or run.importer.project.may_autocast
+            run.catchers += "assertRaises" in frame.code.text_of(frame.node)
+        entered.append(UNKNOWN if method is NOTHING else calls.call_with(frame, method))
+        is_autocast |= run.autocast
+    run.autocast = is_autocast
+    return join_all(frame.heap, entered)

@@ -1,0 +1,156 @@
+"""A run follows the program from one starting point, and has a frame for each call under way."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+from typedtorch.analysis.findings.log import Log
+from typedtorch.analysis.findings.report import Note
+from typedtorch.analysis.interpreter.code import Code
+from typedtorch.analysis.values.atoms import Items, Site, Unknown, Value
+from typedtorch.analysis.values.escape import escape
+from typedtorch.analysis.values.heap import Heap, Writes
+from typedtorch.analysis.values.objects import Function, Scope
+from typedtorch.dtypes import DTypes
+from typedtorch.rules.sizes import Dim
+
+if TYPE_CHECKING:
+    from typedtorch.analysis.interpreter.imports import Importer, Module
+
+
+class Flow(Enum):
+    """How a statement ends, if the next one does not follow."""
+
+    RETURN = auto()
+    BREAK = auto()
+    CONTINUE = auto()
+    # Every path has left by an exit that is waiting to be gathered.
+    LEFT = auto()
+
+
+class Exit:
+    """A path that has left early. Its state is that at `position` on the trail, plus `writes`."""
+
+    __slots__ = ("flow", "frame", "is_guess", "position", "writes")
+
+    def __init__(self, frame: Frame, flow: Flow, position: int, writes: Writes) -> None:
+        self.frame = frame
+        self.flow = flow
+        self.position = position
+        self.writes = writes
+        self.is_guess = False
+
+
+class Raised(Exception):
+    """The program raises `exception` on the current path."""
+
+    def __init__(self, exception: Value) -> None:
+        self.exception = exception
+
+
+class OutOfSteps(Exception):
+    """The run is given up."""
+
+
+class Run:
+    """With `follows_all` every call is followed, and otherwise only those that promise facts."""
+
+    def __init__(self, importer: Importer, log: Log, budget: int, follows_all: bool) -> None:
+        self.importer = importer
+        self.log = log
+        self.heap = Heap()
+        self.budget = budget
+        self.follows_all = follows_all
+        # Whether this is a real run of the program, rather than of a function on its own.
+        self.is_reached = False
+        self.imports_eagerly = False
+        # The dtypes that the type variables of the first function stand for in this run.
+        self.type_variables: dict[str, DTypes] = {}
+        self.autocast = importer.project.settings.autocast
+        self.steps = 0
+        self.is_exhausted = False
+        self.exits: list[Exit] = []
+        # The arms under way that were entered on a guess, below the first frame.
+        self.guesses = 0
+        # The blocks under way that expect an op to fail.
+        self.catchers = 0
+        # Counts of the ops that failed, and of the steps that may have raised.
+        self.failures = 0
+        self.hazards = 0
+        self.stack: list[ast.AST] = []
+        # What every finding of the run assumes, such as default arguments.
+        self.assumptions: list[Note] = []
+        self.imported: dict[Module, None] = {}
+        # The borrowed cells as the imports left them.
+        self.baseline: Writes = {}
+        self.defined: list[Value] = []
+
+    @property
+    def is_guessing(self) -> bool:
+        return self.guesses > 0 or any(each.is_guess for each in self.exits)
+
+
+class Frame:
+    __slots__ = (
+        "axes",
+        "caller",
+        "code",
+        "declared",
+        "depth",
+        "function",
+        "heap",
+        "looped_over",
+        "node",
+        "on_yield",
+        "outer_names",
+        "results",
+        "run",
+        "scope",
+    )
+
+    def __init__(
+        self,
+        run: Run,
+        code: Code,
+        scope: Scope,
+        caller: Frame | None = None,
+        function: Function | None = None,
+    ) -> None:
+        self.run = run
+        self.heap = run.heap
+        self.code = code
+        self.scope = scope
+        self.caller = caller
+        self.function = function
+        self.depth: int = 0 if caller is None else caller.depth + 1
+        # The expression or statement under way.
+        self.node: ast.AST = code.tree if function is None else function.node
+        # The expression that the latest `for` statement takes its items from.
+        self.looped_over: ast.expr | None = None
+        self.results: list[Value] = []
+        self.on_yield: Callable[[Frame, Items], None] | None = None
+        # Where the names in `global` and `nonlocal` statements live.
+        self.outer_names: dict[str, Scope] | None = None
+        # The variables whose annotation is a promise.
+        self.declared: dict[str, Value] | None = None
+        # The sizes that the axis names of the function's annotations stand for.
+        self.axes: dict[str, Dim] | None = None
+
+    @property
+    def site(self) -> Site:
+        return Site(self.code.file, self.node)
+
+    def escape(self, values: Iterable[Value]) -> None:
+        escape(self.heap, values, self.run.importer.parameter_dtypes)
+
+    def call_unknown(self, given: Iterable[Value]) -> Unknown:
+        self.escape(given)
+        return self.unknown()
+
+    def unknown(self) -> Unknown:
+        """The result of a step that is not understood, and so may also raise."""
+        self.run.hazards += 1
+        return Unknown(self.site)

@@ -1,0 +1,314 @@
+"""Imports. A module runs once, on a heap of its own, when one of its names is first used.
+
+Its result never depends on who imports it, so that one run of it serves every file. What it changes
+in other modules is kept as its effects, which are replayed in each run that imports it.
+"""
+
+from __future__ import annotations
+
+import ast
+from functools import cache
+from pathlib import Path
+from typing import Final
+
+from typedtorch.analysis.findings.log import Log
+from typedtorch.analysis.interpreter import budgets, runs, statements, targets
+from typedtorch.analysis.interpreter.code import Code
+from typedtorch.analysis.interpreter.frames import Frame, Run
+from typedtorch.analysis.models import libraries
+from typedtorch.analysis.models.registry import library
+from typedtorch.analysis.project.modules import Location
+from typedtorch.analysis.project.project import Project
+from typedtorch.analysis.project.sources import Unreadable, read_source
+from typedtorch.analysis.values.atoms import (
+    ANY_ITEMS,
+    DEFAULT_DTYPE,
+    NOTHING,
+    UNKNOWN,
+    Deferred,
+    DType,
+    EitherDeferred,
+    Library,
+    Value,
+)
+from typedtorch.analysis.values.containers import ANY_ENTRIES, CONTENT, Entries
+from typedtorch.analysis.values.heap import Cell, Heap, Owner, put, read
+from typedtorch.analysis.values.joins import join
+from typedtorch.analysis.values.objects import Scope
+from typedtorch.dtypes import FLOATS
+
+_FILES_TO_SAMPLE: Final = 20
+
+
+class Module(Scope):
+    __slots__ = (
+        "code",
+        "defined",
+        "effects",
+        "is_loading",
+        "is_shared",
+        "is_tainted",
+        "log",
+        "stars",
+        "with_effects",
+    )
+
+    def __init__(self, run: Run, code: Code, name: str) -> None:
+        super().__init__(run.heap, None, {"__name__": name, "__file__": code.file})
+        self.code = code
+        self.log = run.log
+        self.defined = run.defined
+        # What it imports with `*`.
+        self.stars: list[Value] = []
+        # Each cell of another module that it changed, with the old value and the new.
+        self.effects: list[tuple[Cell, Value, Value]] = []
+        # The modules that it imports, directly or not, and that have effects.
+        self.with_effects: list[Module] = []
+        self.is_loading = True
+        self.is_shared = False
+        # It was part of an import cycle, so its result depends on where the cycle was entered.
+        self.is_tainted = False
+
+
+class ModuleReference:
+    __slots__ = ("location",)
+
+    def __init__(self, location: Location) -> None:
+        self.location = location
+
+
+class ImportedName(Deferred):
+    __slots__ = ("is_resolving", "location", "name")
+
+    def __init__(self, location: Location, name: str) -> None:
+        self.location = location
+        self.name = name
+        self.is_resolving = False
+
+
+class Importer:
+    """Holds the modules that have run."""
+
+    def __init__(self, project: Project, is_detailed: bool) -> None:
+        self.project = project
+        self.is_detailed = is_detailed
+        promised = project.settings.parameter_dtype
+        self.parameter_dtypes = frozenset({promised}) if promised else FLOATS
+        # The state of the libraries: the default dtype, and any attribute that has been patched.
+        default = DType(project.imported_default_dtypes)
+        self.state = Owner(Heap(), {DEFAULT_DTYPE: default})
+        self._modules: dict[str, Module | Unreadable] = {}
+        self._loading: list[Module] = []
+
+    def load(self, file: str, is_installed: bool = False) -> Module | Unreadable:
+        if file not in self._modules:
+            try:
+                code = Code(read_source(file), is_installed)
+            except Unreadable as unreadable:
+                self._modules[file] = unreadable
+            else:
+                self._run(code, Path(file).stem, is_kept=True)
+        return self._modules[file]
+
+    def run_as_script(self, code: Code) -> Module:
+        return self._run(code, "__main__", is_kept=False)
+
+    def _run(self, code: Code, name: str, is_kept: bool) -> Module:
+        is_script = not is_kept or not self.project.is_in_package(code.file)
+        budget = budgets.SCRIPT_STEPS if is_script else budgets.IMPORT_STEPS
+        run = Run(self, Log(self.is_detailed), budget, follows_all=True)
+        run.is_reached, run.imports_eagerly = True, is_script and not code.is_installed
+        run.log.dependencies.add(code.file)
+        module = Module(run, code, name)
+        if is_kept:
+            self._modules[code.file] = module
+        self._loading.append(module)
+        frame = Frame(run, code, module)
+        before = run.heap.borrowed
+        changed = runs.perform(frame, lambda: statements.execute_block(frame, code.tree.body))
+        self._loading.pop()
+        for cell, new in changed.items():
+            if new is not (old := run.baseline.get(cell, before[cell])):
+                module.effects.append((cell, old, new))
+        module.with_effects = [each for each in run.imported if each.effects]
+        module.is_tainted |= any(each.is_tainted for each in run.imported)
+        module.is_loading = False
+        return module
+
+    def import_into(self, run: Run, location: Location) -> Module | None:
+        if location.file is None:
+            return None
+        module = self._modules.get(location.file)
+        if module is None:
+            changed = run.heap.give_back()
+            module = self.load(location.file, location.is_installed)
+            for cell, value in changed.items():
+                put(cell, value)
+        if isinstance(module, Unreadable):
+            run.log.dependencies.add(location.file)
+            return None
+        if module not in run.imported and module.heap is not run.heap:
+            module.is_shared = True
+            if module.is_loading:
+                for each in self._loading[self._loading.index(module) :]:
+                    each.is_tainted = True
+            adopt(run, module)
+        return module
+
+    def release(self, file: str) -> None:
+        """Drops the module unless others import it, and those that cannot be reused."""
+        self._modules = {
+            path: module
+            for path, module in self._modules.items()
+            if isinstance(module, Unreadable)
+            or not (module.is_tainted or (path == file and not module.is_shared))
+        }
+
+
+def adopt(run: Run, module: Module) -> None:
+    """Brings the module's effects into the run. No branch undoes them."""
+    run.log.dependencies |= module.log.dependencies
+    for each in (*module.with_effects, module):
+        if each not in run.imported:
+            run.imported[each] = None
+            for cell, old, new in each.effects:
+                current = read(cell)
+                value = new if current is old else _rebased(run.heap, cell, current, old, new)
+                if cell[0].heap is not run.heap:
+                    run.heap.borrowed.setdefault(cell, current)
+                    run.baseline[cell] = value
+                put(cell, value)
+
+
+def _rebased(heap: Heap, cell: Cell, current: Value, old: Value, new: Value) -> Value:
+    """Two modules have changed one cell, as when both add to a registry."""
+    if cell[1] != CONTENT:
+        return join(heap, current, new)
+    if isinstance(current, Entries) and isinstance(new, Entries):
+        is_exact = current.is_exact and new.is_exact
+        return Entries(current.known | new.known) if is_exact else ANY_ENTRIES
+    if isinstance(current, tuple) and isinstance(old, tuple) and isinstance(new, tuple):
+        return current + new[len(old) :]
+    return ANY_ITEMS
+
+
+def execute_import(frame: Frame, node: ast.Import) -> None:
+    for alias in node.names:
+        top, *parts = alias.name.split(".")
+        root = _find_top(frame, top)
+        module = _descend(frame, root, parts)
+        targets.set_name(frame, alias.asname or top, module if alias.asname else root)
+
+
+def execute_import_from(frame: Frame, node: ast.ImportFrom) -> None:
+    parts = node.module.split(".") if node.module else []
+    if node.level:
+        package = frame.run.importer.project.find_relative(frame.code.file, node.level)
+        module = _descend(frame, ModuleReference(package) if package else UNKNOWN, parts)
+    else:
+        module = _descend(frame, _find_top(frame, parts[0]), parts[1:])
+    for alias in node.names:
+        value: Value = UNKNOWN
+        if alias.name == "*":
+            if isinstance(frame.scope, Module):
+                frame.scope.stars.append(module)
+            continue
+        if type(module) is Library:
+            value = libraries.member(frame, module, alias.name)
+        elif type(module) is ModuleReference:
+            value = ImportedName(module.location, alias.name)
+        targets.set_name(frame, alias.asname or alias.name, value)
+
+
+def _find_top(frame: Frame, name: str) -> Value:
+    location = frame.run.importer.project.find(name, frame.code.file)
+    if location is not None and not location.is_installed:
+        return ModuleReference(location)
+    if location is not None and not libraries.is_never_read(name) and _uses_torch(location):
+        return ModuleReference(location)
+    frame.run.hazards += not libraries.is_always_present(name)
+    return library(name)
+
+
+@cache
+def _uses_torch(location: Location) -> bool:
+    """Only installed packages that are built on torch are worth reading."""
+    folder, file = location.folder, location.file or ""
+    sample = sorted(Path(folder).glob("*.py"))[:_FILES_TO_SAMPLE] if folder else [Path(file)]
+    return any(file.is_file() and b"import torch" in file.read_bytes() for file in sample)
+
+
+def _descend(frame: Frame, module: Value, parts: list[str]) -> Value:
+    """In a script, whose imports may be there for their effects, it runs the module too."""
+    importer = frame.run.importer
+    for part in parts:
+        if type(module) is Library:
+            module = libraries.member(frame, module, part)
+        elif type(module) is ModuleReference:
+            location = importer.project.find_submodule(module.location, part)
+            module = frame.unknown() if location is None else ModuleReference(location)
+    is_eager = frame.run.imports_eagerly and frame.depth == 0
+    if is_eager and type(module) is ModuleReference and not module.location.is_installed:
+        importer.import_into(frame.run, module.location)
+    return module
+
+
+def resolve(frame: Frame, value: Value) -> Value:
+    if type(value) is EitherDeferred:
+        return join(frame.heap, resolve(frame, value.first), resolve(frame, value.second))
+    if type(value) is not ImportedName:
+        return value
+    value.is_resolving = True
+    try:
+        found = module_attribute(frame, value.location, value.name)
+    finally:
+        value.is_resolving = False
+    return UNKNOWN if found is NOTHING else found
+
+
+def module_attribute(frame: Frame, location: Location, name: str) -> Value:
+    importer = frame.run.importer
+    module = importer.import_into(frame.run, location)
+    value = NOTHING if module is None else module.slots.get(name, NOTHING)
+    # `from . import name` in a package's own `__init__.py` means its submodule.
+    if value is not NOTHING and not (type(value) is ImportedName and value.is_resolving):
+        return resolve(frame, value)
+    if submodule := importer.project.find_submodule(location, name):
+        return ModuleReference(submodule)
+    value = NOTHING if module is None else _from_stars(frame, module, name, set())
+    return UNKNOWN if value is NOTHING else value
+
+
+def set_module_attribute(frame: Frame, location: Location, name: str, value: Value) -> None:
+    if module := frame.run.importer.import_into(frame.run, location):
+        frame.heap.write(module, name, value)
+
+
+def find_elsewhere(frame: Frame, module: Scope, name: str) -> Value:
+    """A name that no scope holds is built in, or comes from a `*` import."""
+    builtin = libraries.builtin(name)
+    if isinstance(module, Module) and module.stars:
+        found = _from_stars(frame, module, name, set())
+        if found is not NOTHING and (builtin is None or type(found) is not Library):
+            return found
+    return UNKNOWN if builtin is None else builtin
+
+
+def _from_stars(frame: Frame, module: Module, name: str, seen: set[Module]) -> Value:
+    seen.add(module)
+    for star in reversed(module.stars) if name[0] != "_" else ():
+        if type(star) is Library:
+            found = libraries.member(frame, star, name)
+            if type(found) is not Library or libraries.is_modelled(found):
+                return found
+        elif type(star) is ModuleReference:
+            source = frame.run.importer.import_into(frame.run, star.location)
+            if source is not None and source not in seen:
+                found = source.slots.get(name, NOTHING)
+                if found is NOTHING:
+                    found = _from_stars(frame, source, name, seen)
+                if found is not NOTHING and not (
+                    type(found) is ImportedName and found.is_resolving
+                ):
+                    return resolve(frame, found)
+    return NOTHING

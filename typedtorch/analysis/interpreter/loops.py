@@ -1,0 +1,194 @@
+"""Loops: round by round while that is cheap, and then summarised until nothing changes."""
+
+import ast
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from typing import TypeAlias
+
+from typedtorch.analysis.interpreter import (
+    budgets,
+    conditions,
+    expressions,
+    iteration,
+    statements,
+    targets,
+)
+from typedtorch.analysis.interpreter.branches import (
+    Arm,
+    Doubt,
+    branch,
+    gather_exits,
+    join_cell,
+    run_arm,
+)
+from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised
+from typedtorch.analysis.values.atoms import (
+    ANY_ITEMS,
+    FREE_INT,
+    NOTHING,
+    UNKNOWN,
+    Items,
+    Repeated,
+    Value,
+)
+from typedtorch.analysis.values.containers import ANY_ENTRIES, CONTENT, Entries
+from typedtorch.analysis.values.heap import Cell, read
+from typedtorch.analysis.values.joins import is_same, join_all
+from typedtorch.analysis.values.objects import Scope
+from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS
+
+Body: TypeAlias = Callable[[Value], Flow | None]
+
+
+def execute_for(frame: Frame, node: ast.For | ast.AsyncFor) -> Flow | None:
+    def body(item: Value) -> Flow | None:
+        targets.assign(frame, node.target, item)
+        return statements.execute_block(frame, node.body)
+
+    frame.looped_over = node.iter
+    iterable = expressions.evaluate(frame, node.iter)
+    frame.node = node.iter
+    items = iteration.items_of(frame, iterable)
+    return _with_breaks(
+        frame, lambda: for_items(frame, items, body) or statements.execute_block(frame, node.orelse)
+    )
+
+
+def execute_while(frame: Frame, node: ast.While) -> Flow | None:
+    def leave() -> Flow:
+        return statements.execute_block(frame, node.orelse) or Flow.BREAK
+
+    def body() -> Flow | None:
+        enter = partial(statements.execute_block, frame, node.body)
+        return conditions.split(frame, node.test, enter, leave, Doubt.FREE)
+
+    def loop() -> Flow | None:
+        run = frame.run
+        waiting, started = len(run.exits), run.steps
+        for _ in range(most_rounds(frame)):
+            if flow := _round(frame, body):
+                return flow
+            if len(run.exits) > waiting or run.steps - started > budgets.UNROLLED_STEPS:
+                break
+        _repeat(frame, body)
+        return Flow.LEFT
+
+    return _with_breaks(frame, loop)
+
+
+def most_rounds(frame: Frame) -> int:
+    run = frame.run
+    if run.steps > run.budget:
+        return 1
+    return budgets.UNROLLED_ROUNDS if run.is_reached else budgets.CONTEXT_FREE_ROUNDS
+
+
+def for_items(frame: Frame, items: Items, body: Body) -> Flow | None:
+    if isinstance(items, Repeated):
+        return _for_repeated(frame, items, body)
+    run = frame.run
+    started = run.steps
+    for at, item in enumerate(items):
+        is_costly = run.steps - started > budgets.UNROLLED_STEPS and _is_counter(item)
+        if (is_costly or run.steps > run.budget) and len(items) - at > 1:
+            counted = (_as_counter(each) if is_costly else each for each in items[at:])
+            return _for_repeated(frame, Repeated(join_all(frame.heap, counted), True), body)
+        if flow := _round(frame, partial(body, item)):
+            return flow
+    return None
+
+
+def fold(frame: Frame, items: Items, step: Callable[[Value, Value], Value], start: Value) -> Value:
+    """As `functools.reduce`. The total lies in a cell, so that rounds can be summarised."""
+    cell = Scope(frame.heap, None, {"total": start}), "total"
+    node = frame.node
+
+    def body(item: Value) -> None:
+        frame.node = node
+        frame.heap.write(*cell, step(read(cell), item))
+
+    for_items(frame, items, body)
+    return read(cell)
+
+
+def _is_counter(item: Value) -> bool:
+    return type(item) is int
+
+
+def _as_counter(item: Value) -> Value:
+    return FREE_INT if _is_counter(item) else item
+
+
+def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
+    def rounds() -> Flow | None:
+        first = items.element if items.first is NOTHING else items.first
+        if flow := _round(frame, partial(body, iteration.drawn(frame, first))):
+            return flow
+        _repeat(frame, lambda: body(iteration.drawn(frame, items.element)))
+        if items.last is not NOTHING:
+            return _round(frame, partial(body, items.last))
+        return None
+
+    return rounds() if items.is_filled else branch(frame, Doubt.FREE, rounds, lambda: None)
+
+
+def _round(frame: Frame, body: Arm) -> Flow | None:
+    return _catching(frame, Flow.CONTINUE, body)
+
+
+def _with_breaks(frame: Frame, loop: Arm) -> Flow | None:
+    return _catching(frame, Flow.BREAK, loop)
+
+
+def _catching(frame: Frame, caught: Flow, body: Arm) -> Flow | None:
+    """Runs `body`, and goes on with the paths that reach its end or leave it by `caught`."""
+    run = frame.run
+    waiting, horizon = len(run.exits), frame.heap.horizon
+    try:
+        flow = body()
+    except Raised:
+        if len(run.exits) == waiting:
+            raise
+        flow = Flow.LEFT
+    if flow is caught:
+        flow = None
+    taken = [each for each in run.exits[waiting:] if each.flow is caught and each.frame is frame]
+    if not taken:
+        return flow
+    if flow is not None and flow is not Flow.LEFT:
+        # The current path leaves otherwise, and must wait in its turn.
+        run_arm(frame, lambda: flow)
+    gather_exits(frame, taken, flow is None, horizon)
+    return None
+
+
+def _repeat(frame: Frame, body: Arm) -> None:
+    """Makes the state admit any number of further rounds. Only the last one's findings hold."""
+    run, heap = frame.run, frame.heap
+    horizon, waiting = heap.horizon, len(run.exits)
+    for rounds in count(1):
+        found = len(run.log.findings)
+        writes = run_arm(frame, partial(_round, frame, body))
+        if len(run.exits) == waiting:
+            heap.horizon = horizon
+        if not isinstance(writes, dict):
+            return
+        is_stable = True
+        for cell, value in writes.items():
+            old = read(cell)
+            joined = join_cell(heap, cell, old, value, is_free=True)
+            if not is_same(old, joined):
+                is_widened = rounds >= budgets.WIDENING_ROUNDS and old is not NOTHING
+                heap.write(*cell, _widest(cell, joined) if is_widened else joined)
+                # Reading a variable that was not yet bound gave an unknown value.
+                is_stable &= old is NOTHING and isinstance(cell[0], Scope)
+        if is_stable:
+            return
+        del run.log.findings[found:]
+
+
+def _widest(cell: Cell, value: Value) -> Value:
+    if cell[1] == CONTENT:
+        return ANY_ENTRIES if isinstance(value, Entries) else ANY_ITEMS
+    return ANY_TENSOR if cell[1] == FACTS else UNKNOWN

@@ -1,0 +1,165 @@
+"""`x[i]`, `x[i] = v` and `del x[i]`."""
+
+from typedtorch.analysis.findings import reporting
+from typedtorch.analysis.interpreter import attributes, calls, iteration
+from typedtorch.analysis.interpreter.branches import for_each
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import dicts, libraries, lists, numbers, numpy_ops, torch_ops
+from typedtorch.analysis.values.atoms import (
+    ANY_INT,
+    ANY_TEXT,
+    NOTHING,
+    UNKNOWN,
+    Items,
+    Library,
+    OpenSize,
+    Repeated,
+    Size,
+    Subscripted,
+    Union,
+    Unknown,
+    Value,
+    is_text,
+    kinds_of,
+    members_of,
+    number_of,
+    without_none,
+)
+from typedtorch.analysis.values.containers import Dict, List
+from typedtorch.analysis.values.joins import element_of, shape_in
+from typedtorch.analysis.values.objects import Class, Instance
+from typedtorch.analysis.values.tensors import Array, Tensor, as_filled
+from typedtorch.rules.sizes import name_shape
+
+
+def get_item(frame: Frame, owner: Value, index: Value) -> Value:
+    match owner:
+        case Unknown():
+            frame.run.hazards += 1
+            return owner
+        case Tensor():
+            owner = as_filled(frame.heap, owner) if kinds_of(index) else owner
+            return torch_ops.call_method(frame, owner, "__getitem__", index)
+        case Dict():
+            return dicts.get_item(frame, owner, index)
+        case tuple() | Repeated() | List():
+            return _from_sequence(frame, owner, as_index(frame, index))
+        case OpenSize():
+            return _from_open_size(owner, as_index(frame, index))
+        case Array():
+            owner = as_filled(frame.heap, owner) if kinds_of(index) else owner
+            return numpy_ops.call_method(frame, owner, "__getitem__", index)
+        case Library() if libraries.is_type(owner):
+            return Subscripted(owner, index if type(index) is tuple else (index,))
+        case Class() if "__class_getitem__" not in owner.slots:
+            is_enum = any(type(base) is Library and "Enum" in base.name for base in owner.order)
+            return UNKNOWN if is_enum else owner
+        case Union():
+            members = members_of(without_none(owner))
+            return for_each(frame, members, lambda member: get_item(frame, member, index))
+        case Instance():
+            if (method := attributes.special_method(frame, owner, "__getitem__")) is not NOTHING:
+                return calls.call_with(frame, method, index)
+        case str() if type(index) is slice and is_known_index(index):
+            return owner[index]
+        case str() if type(index) is int and -len(owner) <= index < len(owner):
+            return owner[index]
+        case range():
+            return get_item(frame, iteration.items_of(frame, owner), index)
+    return ANY_TEXT if is_text(owner) else frame.unknown()
+
+
+def as_index(frame: Frame, index: Value) -> Value:
+    """What a Python sequence takes the index for."""
+    if type(index) is slice:
+        return slice(*(as_index(frame, each) for each in (index.start, index.stop, index.step)))
+    if type(index) is Tensor:
+        torch_ops.check_method(frame, index, "__index__")
+        return ANY_INT
+    return int(index) if type(index) is bool else numbers.as_number(index)
+
+
+def is_known_index(index: Value) -> bool:
+    if type(index) is slice:
+        bounds = index.start, index.stop, index.step
+        return index.step != 0 and all(each is None or type(each) is int for each in bounds)
+    return type(index) is int
+
+
+def _from_sequence(frame: Frame, owner: Items | List, index: Value) -> Value:
+    items = iteration.items_of(frame, owner)
+    if type(index) is slice:
+        part = _cut(frame, items, index)
+        if isinstance(owner, List):
+            return List(frame.heap, part)
+        return Size(part) if type(owner) is Size and isinstance(part, tuple) else part
+    if isinstance(items, Repeated):
+        element = items.first if index == 0 and items.first is not NOTHING else items.element
+        element = iteration.drawn(frame, element)
+    elif type(index) is not int:
+        element = element_of(frame.heap, items)
+    elif -len(items) <= index < len(items):
+        return items[index]
+    else:
+        if type(items) is Size:
+            message = f"the shape {name_shape(shape_in(items))} has no size at index {index}"
+            reporting.report(frame, "torch-rank", f"{message}, since its rank is {len(items)}")
+        element = NOTHING
+    frame.run.hazards += 1
+    if type(index) is Unknown:
+        # It may be a slice, though that is rare enough only to matter for sizes.
+        return UNKNOWN if type(items) is Size or element is NOTHING else element
+    return UNKNOWN if element is NOTHING else element
+
+
+def _cut(frame: Frame, items: Items, cut: slice) -> Items:
+    if isinstance(items, tuple) and is_known_index(cut):
+        return items[cut]
+    if isinstance(items, Repeated) and cut.start is None and cut.stop is None:
+        return Repeated(items.element, items.is_filled)
+    return Repeated(element_of(frame.heap, items)) if items else ()
+
+
+def _from_open_size(size: OpenSize, index: Value) -> Value:
+    """Only the last sizes can be known."""
+    last = [dim for dim in size.shape if dim is not ...]
+    if type(index) is int:
+        return number_of(last[index]) if -len(last) <= index < 0 else ANY_INT
+    if type(index) is not slice:
+        return UNKNOWN if type(index) is Unknown else ANY_INT
+    if is_known_index(index) and index.step is None:
+        start, stop = index.start, index.stop
+        if start is not None and -len(last) <= start < 0 and (stop is None or stop < 0):
+            return Size(map(number_of, last[index]))
+        if not start and stop is not None and stop < 0:
+            return OpenSize((..., *last[index]))
+    return OpenSize((...,))
+
+
+def set_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
+    """Setting NOTHING deletes."""
+    match owner:
+        case Tensor():
+            torch_ops.call_method(frame, owner, "__setitem__", index, value)
+        case Dict():
+            dicts.set_item(frame, owner, index, value)
+        case List():
+            lists.set_item(frame, owner, as_index(frame, index), value)
+        case Union():
+            members = members_of(without_none(owner))
+            for_each(frame, members, lambda member: _set_in(frame, member, index, value))
+        case Instance():
+            given = (index,) if value is NOTHING else (index, value)
+            name = "__delitem__" if value is NOTHING else "__setitem__"
+            method = attributes.special_method(frame, owner, name)
+            if method is NOTHING:
+                frame.escape((owner, value))
+            else:
+                calls.call_with(frame, method, *given)
+        case Unknown():
+            frame.escape((value,))
+
+
+def _set_in(frame: Frame, owner: Value, index: Value, value: Value) -> Value:
+    set_item(frame, owner, index, value)
+    return None

@@ -1,0 +1,86 @@
+"""Applies the rules of NumPy. A call that NumPy rejects is not reported."""
+
+from typing import Final
+
+from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.interpreter.branches import for_each
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models.operands import Reading, result_value, with_filled
+from typedtorch.analysis.models.registry import CONSTANTS, library, raw_model
+from typedtorch.analysis.values.atoms import (
+    NOTHING,
+    Library,
+    Subscripted,
+    Union,
+    Value,
+    members_of,
+    without_none,
+)
+from typedtorch.analysis.values.objects import Instance, Native
+from typedtorch.analysis.values.tensors import Array
+from typedtorch.dtypes import DTypes
+from typedtorch.rules.numpy import NUMPY_ATTRIBUTES, evaluate_numpy, has_numpy_rule, numpy_constant
+from typedtorch.rules.numpy.constants import CONSTANTS as NUMPY_CONSTANTS
+from typedtorch.rules.values import NONE, DTypeValue, Scalar, State
+
+_STATE: Final = State()
+_TENSOR_ATTRIBUTES: Final = frozenset({"to", "cpu", "cuda", "detach", "numpy", "dim", "keys"})
+
+CONSTANTS.update(
+    {
+        name: value.value if isinstance(value, Scalar) else None
+        for name, value in NUMPY_CONSTANTS.items()
+        if isinstance(value, Scalar) or value == NONE
+    }
+)
+
+
+def call_function(frame: Frame, name: str, arguments: Arguments) -> Value:
+    if type(first := arguments.get(0)) is Union and arguments.positional:
+        rest = arguments.rest()
+        members = members_of(without_none(first))
+        return for_each(frame, members, lambda each: call_function(frame, name, rest.after(each)))
+    reading = Reading(for_numpy=True)
+    result = evaluate_numpy(name, reading.call(arguments, _STATE))
+    value = result_value(frame, result, reading.sources, name.endswith(("item", "tolist")))
+    if not reading.has_doubt:
+        return value
+    return with_filled(value, evaluate_numpy(name, Reading(True, True).call(arguments, _STATE)))
+
+
+def call_method(frame: Frame, array: Value, name: str, *positional: Value) -> Value:
+    return call_function(frame, f"ndarray.{name}", Arguments((array, *positional)))
+
+
+def attribute_of_array(frame: Frame, array: Array, name: str) -> Value:
+    if name in NUMPY_ATTRIBUTES:
+        found = call_method(frame, array, name)
+        return tuple(found) if isinstance(found, tuple) else found
+    if has_numpy_rule(f"ndarray.{name}"):
+        return Native(lambda at, given: call_function(at, f"ndarray.{name}", given.after(array)))
+    if name == "resize":
+        array.forget_shape()
+    return NOTHING if name in _TENSOR_ATTRIBUTES else frame.unknown()
+
+
+def attribute_of_generator(generator: Library, name: str) -> Value:
+    rule = f"{generator.name.rpartition('.')[2]}.{name}"
+    return Native(lambda frame, arguments: call_function(frame, rule, arguments))
+
+
+def dtypes_in(hint: Value) -> DTypes | None:
+    """Those of `np.float32` or of `np.dtype[np.float32]`."""
+    if type(hint) is Subscripted and hint.base.name == "numpy.dtype" and hint.arguments:
+        hint = hint.arguments[0]
+    constant = numpy_constant(hint.name) if type(hint) is Library else None
+    return constant.dtypes if isinstance(constant, DTypeValue) else None
+
+
+@raw_model("numpy.random", "default_rng")
+def _generator(frame: Frame, arguments: Arguments) -> Value:
+    return Instance(frame.heap, library("numpy.random.Generator"), frame.site)
+
+
+@raw_model("numpy.random", "RandomState")
+def _random_state(frame: Frame, arguments: Arguments) -> Value:
+    return Instance(frame.heap, library("numpy.random.RandomState"), frame.site)

@@ -1,0 +1,84 @@
+"""Strings. Those that are known are computed with Python's own methods."""
+
+import re
+from contextlib import suppress
+from functools import partial
+from typing import Any, Final
+
+from typedtorch.analysis.interpreter import budgets, iteration
+from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import lists
+from typedtorch.analysis.models.registry import raw_model
+from typedtorch.analysis.values.atoms import (
+    ANY_BOOL,
+    ANY_INT,
+    ANY_TEXT,
+    UNKNOWN,
+    Repeated,
+    Value,
+    is_constant,
+    is_text,
+)
+from typedtorch.analysis.values.containers import List
+
+_PIECES: Final = Repeated(ANY_TEXT)
+_RESULTS: Final[dict[str, Value]] = {
+    name: result
+    for names, result in (
+        ("lower upper strip lstrip rstrip replace format join title capitalize", ANY_TEXT),
+        ("removeprefix removesuffix casefold", ANY_TEXT),
+        ("startswith endswith isdigit isalpha isalnum isspace isupper islower isnumeric", ANY_BOOL),
+        ("find rfind index rindex count", ANY_INT),
+        ("partition rpartition", (ANY_TEXT,) * 3),
+        ("split rsplit splitlines", _PIECES),
+    )
+    for name in names.split()
+}
+# A width in a format could ask for any amount of memory, and a field could read an attribute.
+_RISKY_FORMAT: Final = re.compile(r"\d{4}|\*|\{[^}:]*[.\[]|\{[^}]*\{")
+
+
+def combine(name: str, left: Value, right: Value) -> Value:
+    if name == "add" and type(left) is str and type(right) is str:
+        return _bounded(left + right)
+    if name == "mul" and type(left) is str and type(right) is int:
+        return left * right if len(left) * right <= budgets.TEXT_LENGTH else ANY_TEXT
+    if name == "mod" and type(left) is str and _is_known(right) and not _RISKY_FORMAT.search(left):
+        with suppress(TypeError, ValueError, OverflowError):
+            return _bounded(left % right)
+    is_sure = name == "mod" or (name == "add" and is_text(left) and is_text(right))
+    return ANY_TEXT if is_sure and is_text(left) else UNKNOWN
+
+
+def _bounded(text: str) -> Value:
+    return text if len(text) <= budgets.TEXT_LENGTH else ANY_TEXT
+
+
+def _is_known(value: Value) -> bool:
+    return is_constant(value) or (type(value) is tuple and all(map(is_constant, value)))
+
+
+def _call_method(name: str, frame: Frame, arguments: Arguments) -> Value:
+    given: list[Any] = list(arguments.positional)
+    if name == "join" and len(given) == 2:
+        given[1] = iteration.items_of(frame, given[1])
+    result = _RESULTS[name]
+    is_known = all(map(_is_known, (*given, *arguments.keywords.values()))) and not arguments.is_open
+    if is_known and given and type(given[0]) is str and _is_cheap(name, given):
+        with suppress(TypeError, ValueError, LookupError, OverflowError):
+            result = getattr(str, name)(*given, **arguments.keywords)
+    if type(result) is list or result is _PIECES:
+        items = lists.bounded(frame.heap, tuple(result)) if type(result) is list else _PIECES
+        return List(frame.heap, items)
+    return _bounded(result) if type(result) is str else result
+
+
+def _is_cheap(name: str, given: list[Any]) -> bool:
+    if name == "replace":
+        return len(given[0]) * len(str(given[-1])) <= budgets.TEXT_LENGTH * 10
+    return name != "format" or not _RISKY_FORMAT.search(given[0])
+
+
+for _name in _RESULTS:
+    raw_model("builtins.str", _name)(partial(_call_method, _name))

@@ -1,0 +1,216 @@
+"""Datasets, and the batches that a `DataLoader` makes of them."""
+
+from functools import partial
+from typing import Final
+
+from typedtorch.analysis.interpreter import attributes, calls, classes, iteration, subscripts
+from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.interpreter.branches import for_each
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models.registry import library, model, raw_model
+from typedtorch.analysis.values.atoms import (
+    ANY_INT,
+    FREE_INT,
+    NOTHING,
+    UNKNOWN,
+    Record,
+    Repeated,
+    Union,
+    Unknown,
+    Value,
+    dim_of,
+    kinds_of,
+    number_of,
+)
+from typedtorch.analysis.values.containers import ITERATOR, Dict, Entries, List
+from typedtorch.analysis.values.joins import element_of
+from typedtorch.analysis.values.objects import Instance
+from typedtorch.analysis.values.tensors import Array, Tensor
+from typedtorch.rules import sizes
+from typedtorch.rules.sizes import Dim, fresh_symbol
+from typedtorch.rules.values import ArrayValue, TensorValue
+
+_DATA: Final = "torch.utils.data"
+_LOADER: Final = f"{_DATA}.DataLoader"
+_COLLATED: Final = {"bool": "bool", "int": "int64", "float": "float64"}
+_LOADER_OPTIONS: Final[dict[str, tuple[int, Value]]] = {
+    "dataset": (1, UNKNOWN),
+    "batch_size": (2, 1),
+    "sampler": (4, None),
+    "batch_sampler": (5, None),
+    "collate_fn": (7, None),
+    "drop_last": (9, False),
+}
+
+
+@raw_model(f"{_DATA}.TensorDataset", "__init__")
+def _hold_tensors(frame: Frame, arguments: Arguments) -> Value:
+    tensors = UNKNOWN if arguments.is_open else arguments.positional[1:]
+    attributes.set_attribute(frame, arguments.get(0), "tensors", tensors)
+    return None
+
+
+@model(f"{_DATA}.TensorDataset", "__getitem__", on=Instance)
+def _get_rows(frame: Frame, dataset: Instance, index: Value, /) -> Value:
+    tensors = dataset.slots.get("tensors")
+    if not isinstance(tensors, tuple):
+        return frame.unknown()
+    return tuple(subscripts.get_item(frame, tensor, index) for tensor in tensors)
+
+
+@model(f"{_DATA}.TensorDataset", "__len__", on=Instance)
+def _count_rows(frame: Frame, dataset: Instance) -> Value:
+    tensors = dataset.slots.get("tensors", UNKNOWN)
+    return iteration.length_of(frame, subscripts.get_item(frame, tensors, 0))
+
+
+@model(f"{_DATA}.Subset", "__init__", on=Instance)
+def _hold_subset(frame: Frame, subset: Instance, dataset: Value, indices: Value) -> None:
+    attributes.store(frame, subset, "dataset", dataset)
+    attributes.store(frame, subset, "indices", indices)
+
+
+@model(f"{_DATA}.Subset", "__getitem__", on=Instance)
+def _get_from_subset(frame: Frame, subset: Instance, index: Value, /) -> Value:
+    inner = FREE_INT if kinds_of(index) else UNKNOWN
+    return subscripts.get_item(frame, subset.slots.get("dataset", UNKNOWN), inner)
+
+
+@model(f"{_DATA}.Subset", "__len__", on=Instance)
+def _count_subset(frame: Frame, subset: Instance) -> Value:
+    return iteration.length_of(frame, subset.slots.get("indices", UNKNOWN))
+
+
+@model(_DATA, "random_split")
+def _random_split(frame: Frame, dataset: Value, lengths: Value, generator: Value = None) -> Value:
+    def subset(length: Value) -> Value:
+        # Lengths that add up to 1 are fractions.
+        indices = Repeated(FREE_INT, length=dim_of(length) if length not in (0, 1) else None)
+        return calls.call_with(
+            frame, library(f"{_DATA}.Subset"), dataset, List(frame.heap, indices)
+        )
+
+    items = iteration.items_of(frame, lengths)
+    parts = tuple(map(subset, items)) if isinstance(items, tuple) else Repeated(subset(UNKNOWN))
+    return List(frame.heap, parts)
+
+
+@model(f"{_DATA}.ConcatDataset", "__init__", on=Instance)
+def _hold_datasets(frame: Frame, joined: Instance, datasets: Value) -> None:
+    attributes.store(
+        frame, joined, "datasets", List(frame.heap, iteration.items_of(frame, datasets))
+    )
+
+
+@model(f"{_DATA}.ConcatDataset", "__getitem__", on=Instance)
+def _get_from_any(frame: Frame, joined: Instance, index: Value, /) -> Value:
+    dataset = subscripts.get_item(frame, joined.slots.get("datasets", UNKNOWN), FREE_INT)
+    return subscripts.get_item(frame, dataset, FREE_INT)
+
+
+@raw_model(_LOADER, "__init__")
+def _hold_options(frame: Frame, arguments: Arguments) -> Value:
+    for name, (position, default) in _LOADER_OPTIONS.items():
+        value = arguments.get(position, name, default)
+        attributes.set_attribute(frame, arguments.get(0), name, value)
+    return None
+
+
+def _sample(frame: Frame, dataset: Value, index: Value) -> Value:
+    is_iterable = classes.is_instance(dataset, library(f"{_DATA}.IterableDataset"))
+    if is_iterable:
+        return element_of(frame.heap, iteration.items_of(frame, dataset))
+    is_unsure = type(dataset) is Instance and calls.overrides(dataset, "__getitems__")
+    return UNKNOWN if is_unsure else subscripts.get_item(frame, dataset, index)
+
+
+def _sample_count(frame: Frame, loader: Instance) -> Dim:
+    dataset = loader.slots.get("dataset")
+    is_indexed = classes.is_instance(dataset, library(f"{_DATA}.IterableDataset")) is False
+    if not is_indexed or loader.slots.get("sampler") is not None:
+        return None
+    return dim_of(iteration.length_of(frame, dataset))
+
+
+@model(_LOADER, "__len__", on=Instance)
+def _count_batches(frame: Frame, loader: Instance) -> Value:
+    size, drops = dim_of(loader.slots.get("batch_size")), loader.slots.get("drop_last")
+    if loader.slots.get("batch_sampler") is not None or type(drops) is not bool:
+        return ANY_INT
+    divide = sizes.floor_divide if drops else sizes.ceil_divide
+    return number_of(divide(_sample_count(frame, loader), size))
+
+
+@model(_LOADER, "__iter__", on=Instance)
+def _batches(frame: Frame, loader: Instance) -> Value:
+    """The last batch may be short, so the size of a batch in general is a symbol."""
+    options = loader.slots
+    size, is_sampled = options.get("batch_size"), options.get("batch_sampler") is not None
+    # A sampler of the program's own may give anything as an index.
+    has_own_indices = type(options.get("sampler")) is Instance or (size is None and not is_sampled)
+    sample = _sample(
+        frame, options.get("dataset", UNKNOWN), UNKNOWN if has_own_indices else FREE_INT
+    )
+    if sample is NOTHING or not (is_sampled or kinds_of(size) or type(size) is Unknown):
+        return List(frame.heap, Repeated(UNKNOWN), ITERATOR)
+    batch = partial(_collate_with, frame, options.get("collate_fn"), sample)
+    count = _sample_count(frame, loader)
+    if is_sampled or type(size) is not int or size < 1:
+        items = Repeated(batch(fresh_symbol("batch")))
+    elif size == 1 or options.get("drop_last") is True or sizes.modulo(count, size) == 0:
+        items = Repeated(batch(size), length=sizes.floor_divide(count, size))
+    elif type(count) is int and count < size and options.get("drop_last") is False:
+        items = Repeated(batch(count), length=1)
+    else:
+        is_counted = type(count) is int and options.get("drop_last") is False
+        last = batch(sizes.modulo(count, size)) if is_counted else NOTHING
+        items = Repeated(batch(fresh_symbol("batch")), is_counted, None, batch(size), last)
+    return List(frame.heap, items, ITERATOR)
+
+
+def _collate_with(frame: Frame, collate: Value, sample: Value, size: Dim) -> Value:
+    if collate is None:
+        return _collate(frame, size, sample)
+    return calls.call_with(frame, collate, List(frame.heap, Repeated(sample, True, size)))
+
+
+@model(_DATA, "default_collate")
+def _default_collate(frame: Frame, batch: Value) -> Value:
+    items = iteration.items_of(frame, batch)
+    size = dim_of(iteration.length_of(frame, items))
+    return _collate(frame, size, element_of(frame.heap, items))
+
+
+def _collate(frame: Frame, size: Dim, sample: Value) -> Value:
+    collate, heap = partial(_collate, frame, size), frame.heap
+    if isinstance(sample, Tensor | Array):
+        return _stacked(frame, size, sample)
+    if kinds := kinds_of(sample):
+        dtypes = frozenset(_COLLATED.get(kind, "complex64") for kind in kinds)
+        return Tensor(heap, TensorValue(dtypes, (size,)), frame.site, frame.site)
+    match sample:
+        case Record():
+            return Record.of(map(collate, sample), sample.fields, sample.cls)
+        case tuple() | List(items=tuple()):
+            return List(heap, tuple(map(collate, _exact(sample))))
+        case Dict(entries=entries) if entries.rest is NOTHING:
+            known = {key: collate(value) for key, value in entries.known.items()}
+            return Dict(heap, Entries(known, entries.optional))
+        case Union():
+            return for_each(frame, sample.members, collate)
+    return frame.unknown() if type(sample) is not Unknown else sample
+
+
+def _exact(sequence: tuple[Value, ...] | List) -> tuple[Value, ...]:
+    items = sequence.items if isinstance(sequence, List) else sequence
+    return items if isinstance(items, tuple) else ()
+
+
+def _stacked(frame: Frame, size: Dim, sample: Tensor | Array) -> Tensor:
+    def batch_of(facts: TensorValue | ArrayValue) -> TensorValue:
+        shape = facts.shape if facts.rank is None else (size, *facts.shape)
+        return TensorValue(facts.dtypes, shape)
+
+    batch = Tensor(frame.heap, batch_of(sample.facts), sample.dtype_site, frame.site)
+    batch.if_filled = batch_of(sample.if_filled) if sample.if_filled else None
+    return batch

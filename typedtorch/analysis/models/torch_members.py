@@ -1,0 +1,174 @@
+"""The attributes and methods of tensors and dtypes, and of unknown values that must be tensors."""
+
+from typing import Final
+
+from typedtorch import rules
+from typedtorch.analysis.interpreter import annotations, calls, iteration
+from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import torch_ops
+from typedtorch.analysis.models.registry import MODELS, library, model, raw_model, returns, words
+from typedtorch.analysis.values.atoms import (
+    ANY_BOOL,
+    ANY_INT,
+    DEVICE,
+    FREE_BOOL,
+    UNKNOWN,
+    DType,
+    OpenSize,
+    Size,
+    Union,
+    Unknown,
+    Value,
+    kinds_of,
+)
+from typedtorch.analysis.values.objects import BoundMethod
+from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
+from typedtorch.dtypes import COMPLEX, FLOATS, DTypes
+from typedtorch.rules.sizes import ANY_SHAPE
+
+_RULED_ATTRIBUTES: Final = frozenset({"T", "mT", "H", "mH", "data", "real", "imag", "ndim"})
+_PLAIN_ATTRIBUTES: Final[dict[str, Value]] = {
+    "device": DEVICE,
+    **dict.fromkeys(("requires_grad", "is_sparse", "is_leaf", "is_nested", "is_meta"), ANY_BOOL),
+    **dict.fromkeys(("is_cuda", "is_cpu", "is_mps"), FREE_BOOL),
+}
+# Neither arrays nor data frames have these methods.
+_TENSOR_ONLY: Final = words(
+    """long int byte unsqueeze permute contiguous masked_fill masked_fill_ expand_as view_as type_as
+    softmax log_softmax sigmoid topk new_zeros new_ones new_full new_empty new_tensor unflatten
+    repeat_interleave index_select narrow unbind movedim clamp clamp_min bmm"""
+)
+# Modules have these too.
+_SHARED_CASTS: Final = frozenset({"float", "double", "half", "bfloat16", "bool"})
+# They change neither their receiver nor their arguments, whatever the receiver is.
+_HARMLESS_METHODS: Final = words(
+    """format info debug warning error write log add_scalar add_scalars add_image add_histogram
+    set_description set_postfix load_state_dict get join index count startswith endswith plot
+    imshow scatter dump save reshape view expand repeat transpose sum mean split"""
+)
+
+
+def attribute_of_unknown(owner: Unknown, name: str) -> Value:
+    return OpenSize(ANY_SHAPE) if name == "shape" else DEVICE if name == "device" else owner
+
+
+def attribute_of_tensor(frame: Frame, tensor: Tensor, name: str) -> Value:
+    if name == "shape":
+        return size_of(frame, tensor)
+    if name == "dtype":
+        return DType(tensor.facts.dtypes)
+    if name in _PLAIN_ATTRIBUTES:
+        return _PLAIN_ATTRIBUTES[name]
+    if name in _RULED_ATTRIBUTES:
+        return torch_ops.call_method(frame, tensor, name)
+    if name == "grad":
+        return Union((Tensor(frame.heap, tensor.facts, tensor.dtype_site, tensor.shape_site), None))
+    if rules.has_rule(f"Tensor.{name}") or f"torch.Tensor.{name}" in MODELS:
+        return BoundMethod(library(f"torch.Tensor.{name}"), tensor)
+    return frame.unknown()
+
+
+def size_of(frame: Frame, tensor: Tensor) -> Value:
+    sizes = iteration.items_of_size(frame, tensor)
+    return OpenSize(tensor.facts.shape, tensor) if tensor.facts.rank is None else Size(sizes)
+
+
+def attribute_of_dtype(dtype: DType, name: str) -> Value:
+    families = {"is_floating_point": FLOATS, "is_complex": COMPLEX}
+    return _is_among(dtype.dtypes, families[name]) if name in families else UNKNOWN
+
+
+def _is_among(dtypes: DTypes | None, family: DTypes) -> Value:
+    is_known = dtypes and (dtypes <= family or dtypes.isdisjoint(family))
+    return dtypes <= family if dtypes and is_known else ANY_BOOL
+
+
+def call_member(frame: Frame, receiver: Tensor | Unknown, name: str, arguments: Arguments) -> Value:
+    if isinstance(receiver, Unknown):
+        return _call_on_unknown(frame, receiver, name, arguments)
+    if (special := MODELS.get(f"torch.Tensor.{name}")) is not None:
+        return special(frame, arguments.after(receiver))
+    if rules.has_rule(op := f"Tensor.{name}"):
+        return torch_ops.call_op(frame, op, arguments.after(receiver))
+    return frame.call_unknown(arguments if receiver.is_presumed else ())
+
+
+def _call_on_unknown(frame: Frame, receiver: Unknown, name: str, arguments: Arguments) -> Value:
+    first = arguments.get(0, "dtype")
+    is_cast = (name in _SHARED_CASTS and first is None) or (
+        name in ("to", "type") and DType in map(type, arguments)
+    )
+    is_view = name == "view" and (len(arguments.positional) > 1 or bool(kinds_of(first)))
+    if is_cast or is_view or name in _TENSOR_ONLY:
+        tensor = Tensor(frame.heap, ANY_TENSOR, receiver.cause)
+        tensor.is_presumed = is_cast
+        return torch_ops.call_op(frame, f"Tensor.{name}", arguments.after(tensor))
+    if name == "size" and not arguments.keywords:
+        return ANY_INT if kinds_of(first) else OpenSize(ANY_SHAPE) if first is None else receiver
+    if name not in _HARMLESS_METHODS:
+        frame.escape(arguments)
+    frame.run.hazards += 1
+    return receiver if receiver.cause is not None else frame.unknown()
+
+
+def set_on_tensor(frame: Frame, tensor: Tensor, name: str, value: Value) -> None:
+    if name == "data":
+        tensor.change(frame.heap, value.facts if type(value) is Tensor else ANY_TENSOR)
+    elif name == "requires_grad":
+        torch_ops.call_method(frame, tensor, "requires_grad_", value)
+
+
+@raw_model("torch.Tensor", "size")
+def _size(frame: Frame, arguments: Arguments) -> Value:
+    if type(tensor := arguments.get(0)) is Tensor:
+        size = size_of(frame, tensor)
+        if len(arguments.positional) == 1 and not arguments.keywords and not arguments.is_open:
+            return size
+    return torch_ops.call_op(frame, "Tensor.size", arguments)
+
+
+@model("torch torch.Tensor", "is_floating_point")
+def _is_floating_point(frame: Frame, input: Value) -> Value:
+    return _is_among(input.facts.dtypes, FLOATS) if type(input) is Tensor else ANY_BOOL
+
+
+@model("torch torch.Tensor", "is_complex")
+def _is_complex(frame: Frame, input: Value) -> Value:
+    return _is_among(input.facts.dtypes, COMPLEX) if type(input) is Tensor else ANY_BOOL
+
+
+@model("torch", "is_tensor")
+def _is_tensor(frame: Frame, obj: Value) -> Value:
+    return calls.call_with(frame, library("builtins.isinstance"), obj, library("torch.Tensor"))
+
+
+@raw_model("torch.nn", "Parameter")
+def _parameter(frame: Frame, arguments: Arguments) -> Value:
+    made = torch_ops.call_op(frame, "nn.Parameter", arguments)
+    parameter = made if type(made) is Tensor else Tensor(frame.heap, ANY_TENSOR, frame.site)
+    parameter.is_parameter = True
+    return parameter
+
+
+@raw_model("torch.autograd", "Variable")
+def _variable(frame: Frame, arguments: Arguments) -> Value:
+    wanted = arguments.get(1, "requires_grad", False)
+    data = torch_ops.call_method(frame, arguments.get(0, "data"), "detach")
+    return torch_ops.call_method(frame, data, "requires_grad_", wanted)
+
+
+@model("torch", "Size")
+def _make_size(frame: Frame, sizes: Value = (), /) -> Value:
+    items = iteration.items_of(frame, sizes)
+    return Size(items) if isinstance(items, tuple) else OpenSize(ANY_SHAPE)
+
+
+@model("torch", "expect")
+def _expect(frame: Frame, value: Value, hint: Value, /) -> Value:
+    return annotations.assume(frame, value, hint)
+
+
+returns("torch.Tensor", "element_size get_device data_ptr", ANY_INT)
+returns("torch.Tensor", "is_contiguous", ANY_BOOL)
+returns("torch", "has_dtype", ANY_BOOL)

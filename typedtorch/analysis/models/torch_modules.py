@@ -1,0 +1,353 @@
+"""`nn.Module`: calls and hooks, conversions, and the walks over its tree."""
+
+from functools import partial
+from typing import Final
+
+from typedtorch.analysis.interpreter import attributes, calls, conditions, loops
+from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.interpreter.branches import Doubt, choose
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import lists, torch_layers
+from typedtorch.analysis.models.hierarchy import MODULE
+from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
+from typedtorch.analysis.values.atoms import (
+    ANY_TEXT,
+    DEVICE,
+    NOTHING,
+    UNKNOWN,
+    DType,
+    Items,
+    Library,
+    Repeated,
+    Unknown,
+    Value,
+    is_text,
+    kinds_of,
+    members_of,
+)
+from typedtorch.analysis.values.containers import ITERATOR, Dict, Entries, List, Namespace
+from typedtorch.analysis.values.escape import (
+    BUFFER,
+    ESCAPED,
+    children_of,
+    held_by,
+    own_weights,
+)
+from typedtorch.analysis.values.joins import join_all
+from typedtorch.analysis.values.objects import HELD, OPEN, UNSURE, Instance
+from typedtorch.analysis.values.tensors import Tensor
+from typedtorch.dtypes import COMPLEX, FLOATS, LEGACY_CLASSES, DTypes
+from typedtorch.rules.values import TensorValue
+
+_PRE_HOOKS: Final = "<pre-hooks>"
+_HOOKS: Final = "<hooks>"
+_IS_ACTIVE: Final = "<active>"
+_CASTS: Final = {"float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16"}
+
+
+def is_module(value: Value) -> bool:
+    return any(type(each) is Instance and each.is_module for each in members_of(value))
+
+
+def may_be_module(value: Value) -> bool:
+    return type(value) is Unknown or is_module(value)
+
+
+def before_store(frame: Frame, module: Instance, name: str, value: Value) -> None:
+    torch_layers.notice_change(frame, module, name, value)
+    if type(held := module.slots.get(HELD)) is Dict and (
+        is_module(value) or name in held.entries.known
+    ):
+        calls.call_with(frame, library("builtins.dict.__setitem__"), held, name, value)
+
+
+@raw_model(MODULE, "__init__")
+def _initialise(frame: Frame, arguments: Arguments) -> Value:
+    """It stands for the constructor of any unknown base too."""
+    frame.escape(arguments.rest())
+    return None
+
+
+@raw_model(MODULE, "__call__ _call_impl")
+def _call(frame: Frame, arguments: Arguments) -> Value:
+    module, given = arguments.get(0), arguments.rest()
+    if type(module) is not Instance:
+        return frame.call_unknown(arguments)
+    if _PRE_HOOKS in module.slots:
+        inputs = _run_hooks(frame, module, _PRE_HOOKS, (), given.positional)
+        if inputs is not given.positional:
+            given = _as_arguments(frame, inputs, given)
+    output = calls.call(frame, attributes.get_attribute(frame, module, "forward"), given)
+    if _HOOKS in module.slots:
+        return _run_hooks(frame, module, _HOOKS, (given.positional,), output)
+    return output
+
+
+def _as_arguments(frame: Frame, inputs: Value, given: Arguments) -> Arguments:
+    if isinstance(inputs, tuple | Tensor):
+        return given.with_positional(*(inputs if isinstance(inputs, tuple) else (inputs,)))
+    return Arguments((), given.keywords, UNKNOWN, given.has_more_keywords)
+
+
+def _run_hooks(
+    frame: Frame, module: Instance, kind: str, before: tuple[Value, ...], value: Value
+) -> Value:
+    """Each hook may return a replacement for `value`."""
+
+    def run(hook: Value, value: Value) -> Value:
+        result = calls.call_with(frame, hook, module, *before, value)
+        kept = (value if each is None else each for each in members_of(result))
+        return join_all(frame.heap, kept)
+
+    def step(value: Value, handle: Value) -> Value:
+        is_active = conditions.truth(frame, attributes.get_attribute(frame, handle, _IS_ACTIVE))
+        hook = attributes.get_attribute(frame, handle, HELD)
+        if isinstance(is_active, bool):
+            return run(hook, value) if is_active else value
+        return choose(frame, Doubt.GUESS, partial(run, hook, value), lambda: value)
+
+    handles = module.slots[kind]
+    return loops.fold(frame, handles.items, step, value) if type(handles) is List else UNKNOWN
+
+
+def _register_hook(kind: str, frame: Frame, arguments: Arguments) -> Value:
+    module, hook = arguments.get(0), arguments.get(1, "hook")
+    handle = Instance(frame.heap, library("torch.utils.hooks.RemovableHandle"), frame.site)
+    is_plain = not arguments.is_open and arguments.keywords.keys() <= {"hook"}
+    handle.slots.update({HELD: hook if is_plain else UNKNOWN, _IS_ACTIVE: True})
+    for each in _with_aliases(module):
+        if type(handles := each.slots.get(kind)) is not List:
+            frame.heap.write(each, kind, handles := List(frame.heap, ()))
+        lists.extend(frame.heap, handles, (handle,) if each is module else Repeated(handle))
+    return handle
+
+
+def _with_aliases(module: Value) -> list[Instance]:
+    found = [module] if type(module) is Instance else []
+    for each in found:
+        found += (alias for alias in each.aliases if alias not in found)
+    return found
+
+
+@model("torch.utils.hooks.RemovableHandle", "remove", on=Instance)
+def _remove_hook(frame: Frame, handle: Instance) -> None:
+    attributes.store(frame, handle, _IS_ACTIVE, False)
+
+
+def tree_of(root: Instance) -> list[tuple[Value, Instance]]:
+    """The module and all below it, parents first, with their dotted names."""
+    found: dict[Instance, Value] = {}
+
+    def visit(name: Value, module: Instance) -> None:
+        if module not in found:
+            found[module] = name
+            for own_name, child in children_of(module):
+                visit(_dotted(name, own_name), child)
+
+    visit("", root)
+    return [(name, module) for module, name in found.items()]
+
+
+def _dotted(prefix: Value, name: Value) -> Value:
+    if type(prefix) is not str or not isinstance(name, str | int) or str(name)[:1] == "<":
+        return ANY_TEXT
+    return f"{prefix}.{name}" if prefix else str(name)
+
+
+def convert(frame: Frame, root: Instance, dtypes: DTypes | None, takes_all: bool = False) -> None:
+    """Unless it `takes_all`, a conversion leaves integers alone."""
+    for _, module in tree_of(root):
+        if ESCAPED in module.slots:
+            frame.heap.write(module, ESCAPED, NOTHING)
+        for tensor in own_weights(module):
+            old = tensor.facts.dtypes
+            if takes_all or (old and old <= FLOATS):
+                tensor.change(frame.heap, TensorValue(dtypes, tensor.facts.shape))
+                tensor.dtype_site = frame.site
+            elif old and not old.isdisjoint(FLOATS | COMPLEX):
+                tensor.change(frame.heap, TensorValue(None, tensor.facts.shape))
+
+
+@raw_model(MODULE, "to")
+def _to(frame: Frame, arguments: Arguments) -> Value:
+    module, first = arguments.get(0), arguments.get(1, "tensor")
+    is_device = first is None or first is DEVICE or is_text(first) or kinds_of(first)
+    target = arguments.get(2, "dtype") if is_device else first
+    if type(module) is Instance and target is not None and type(target) is not bool:
+        _convert_to(frame, module, target, takes_all=False)
+    return module
+
+
+def _convert_to(frame: Frame, module: Instance, target: Value, takes_all: bool) -> None:
+    dtypes = None
+    if type(target) is DType or type(target) is Tensor:
+        dtypes = target.dtypes if isinstance(target, DType) else target.facts.dtypes
+    elif type(target) is Library and (legacy := LEGACY_CLASSES.get(target.name[len("torch.") :])):
+        dtypes = frozenset({legacy})
+    convert(frame, module, dtypes or (None if takes_all else FLOATS), takes_all)
+
+
+@model(MODULE, "type", on=Instance)
+def _type(frame: Frame, module: Instance, dst_type: Value) -> Value:
+    _convert_to(frame, module, dst_type, takes_all=True)
+    return module
+
+
+def _cast(dtype: str, frame: Frame, arguments: Arguments) -> Value:
+    if type(module := arguments.get(0)) is Instance:
+        convert(frame, module, frozenset({dtype}))
+    return module
+
+
+@model(MODULE, "train", on=Instance)
+def _train(frame: Frame, root: Instance, mode: Value = True) -> Value:
+    for _, module in tree_of(root):
+        if module.slots.get("training") is not mode:
+            frame.heap.write(module, "training", mode)
+    return root
+
+
+@model(MODULE, "eval", on=Instance)
+def _evaluate(frame: Frame, module: Instance) -> Value:
+    calls.call_method(frame, module, "train", False)
+    return module
+
+
+def _is_whole(module: Instance) -> bool:
+    """Whether all of its children are known, one by one."""
+    return OPEN not in module.slots and not any(
+        (type(value) is Unknown and name is not UNKNOWN)
+        or (name is UNKNOWN and value is not NOTHING)
+        or str(name).startswith(UNSURE)
+        for name, value in held_by(module)
+    )
+
+
+def _listing(
+    frame: Frame, pairs: list[tuple[Value, Value]], is_named: bool, is_whole: bool
+) -> List:
+    found: Items = tuple(pairs) if is_named else tuple(value for _, value in pairs)
+    if not is_whole:
+        # A loop over them may change each one, and no longer through its name.
+        frame.escape(value for _, value in pairs)
+        found = Repeated((ANY_TEXT, UNKNOWN) if is_named else UNKNOWN)
+    return List(frame.heap, found, ITERATOR)
+
+
+def _list_modules(is_named: bool, frame: Frame, arguments: Arguments) -> Value:
+    """Their order is rarely relied on, so the known ones are listed even if there are others."""
+    if type(root := arguments.get(0)) is not Instance or len(list(arguments)) > 1:
+        return frame.call_unknown(arguments)
+    tree = tree_of(root)
+    is_whole = all(_is_whole(module) for _, module in tree)
+    is_looped_over = frame.looped_over is frame.node
+    return _listing(frame, [*tree], is_named, is_whole or is_looped_over)
+
+
+def _list_children(is_named: bool, frame: Frame, arguments: Arguments) -> Value:
+    if type(module := arguments.get(0)) is not Instance:
+        return frame.call_unknown(arguments)
+    pairs: list[tuple[Value, Value]] = [(_dotted("", n), each) for n, each in children_of(module)]
+    return _listing(frame, pairs, is_named, _is_whole(module))
+
+
+def _list_weights(is_named: bool, frame: Frame, arguments: Arguments) -> Value:
+    """One tensor stands for them all, so that a change to it may be a change to any."""
+    if type(root := arguments.get(0)) is not Instance:
+        return frame.call_unknown(arguments)
+    tree = [module for _, module in tree_of(root)]
+    weights = [each for module in tree for each in own_weights(module) if each.is_parameter]
+    known = [each.facts.dtypes for each in weights]
+    is_known = known and all(known) and not any(OPEN in module.slots for module in tree)
+    dtypes = frozenset().union(*filter(None, known)) if is_known else None
+    summary = Tensor(frame.heap, TensorValue(dtypes), weights[0].dtype_site if dtypes else None)
+    summary.aliases, summary.is_parameter = tuple(weights), True
+    element = (ANY_TEXT, summary) if is_named else summary
+    return List(frame.heap, Repeated(element, bool(weights)), ITERATOR)
+
+
+@model(MODULE, "apply", on=Instance)
+def _apply(frame: Frame, root: Instance, fn: Value) -> Value:
+    for _, module in reversed(tree_of(root)):
+        calls.call_with(frame, fn, module)
+    return root
+
+
+@model(MODULE, "register_buffer", on=Instance)
+def _register_buffer(
+    frame: Frame, module: Instance, name: Value, tensor: Value, persistent: Value = True
+) -> None:
+    """A conversion replaces the buffer, and leaves the tensor that it was made from alone."""
+    buffer = tensor.twin(frame.heap) if type(tensor) is Tensor else tensor
+    if type(name) is str:
+        frame.heap.write(module, BUFFER + name, True)
+        attributes.store(frame, module, name, buffer)
+    else:
+        frame.heap.write(module, OPEN, True)
+
+
+@model(MODULE, "add_module register_module", on=Instance)
+def add_module(frame: Frame, owner: Instance, name: Value, module: Value) -> None:
+    if type(name) is str:
+        attributes.store(frame, owner, name, module)
+        return
+    frame.heap.write(owner, OPEN, True)
+    if type(held := owner.slots.get(HELD)) is Dict:
+        calls.call_with(frame, library("builtins.dict.__setitem__"), held, name, module)
+        return
+    if type(held) is not List:
+        frame.heap.write(owner, HELD, held := List(frame.heap, ()))
+    lists.extend(frame.heap, held, Repeated(module, True))
+
+
+@model(MODULE, "register_parameter", on=Instance)
+def _register_parameter(frame: Frame, module: Instance, name: Value, param: Value) -> None:
+    add_module(frame, module, name, param)
+
+
+@model(MODULE, "load_state_dict", on=Instance)
+def _load_state(frame: Frame, module: Instance, state_dict: Value, strict: Value = True) -> Value:
+    return frame.unknown()
+
+
+@model(MODULE, "get_submodule", on=Instance)
+def _get_submodule(frame: Frame, module: Instance, target: Value) -> Value:
+    if type(target) is not str:
+        return frame.call_unknown((module,))
+    return next((each for name, each in tree_of(module) if name == target), UNKNOWN)
+
+
+class _Children(Namespace):
+    """The `_modules` of a module."""
+
+    __slots__ = ()
+
+    @property
+    def entries(self) -> Entries:
+        assert isinstance(self.owner, Instance)
+        slots = self.owner.slots
+        known: dict[Value, Value] = {name: slots[name] for name in slots if is_module(slots[name])}
+        is_whole = _is_whole(self.owner) and HELD not in slots
+        return Entries(known, rest=NOTHING if is_whole else UNKNOWN, rest_key=ANY_TEXT)
+
+
+@model(MODULE, "_modules", on=Instance, kind="property")
+def _children(frame: Frame, module: Instance) -> Value:
+    return _Children(frame.heap, module)
+
+
+for _name, _dtype in _CASTS.items():
+    raw_model(MODULE, _name)(partial(_cast, _dtype))
+for _name, _lister in (
+    ("modules", _list_modules),
+    ("children", _list_children),
+    ("parameters", _list_weights),
+):
+    raw_model(MODULE, _name)(partial(_lister, False))
+    raw_model(MODULE, f"named_{_name}")(partial(_lister, True))
+raw_model(MODULE, "register_forward_hook")(partial(_register_hook, _HOOKS))
+raw_model(MODULE, "register_forward_pre_hook")(partial(_register_hook, _PRE_HOOKS))
+passes_on(MODULE, "cuda cpu xpu to_empty share_memory requires_grad_")
+returns(MODULE, "zero_grad compile", None)
+returns(MODULE, "state_dict buffers named_buffers", UNKNOWN)
+returns(MODULE, "register_backward_hook register_full_backward_hook", UNKNOWN)

@@ -1,0 +1,126 @@
+"""torch's dtypes and devices, and its global state: the default dtype, autocast and gradients."""
+
+import math
+from functools import cache
+from typing import Final
+
+from typedtorch.analysis.interpreter import calls, contexts
+from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models.registry import CONSTANTS, library, model, raw_model, returns
+from typedtorch.analysis.values.atoms import (
+    ANY_BOOL,
+    ANY_INT,
+    ANY_TEXT,
+    DEFAULT_DTYPE,
+    DEVICE,
+    FREE_BOOL,
+    UNKNOWN,
+    DType,
+    Library,
+    Value,
+)
+from typedtorch.analysis.values.joins import join_all
+from typedtorch.analysis.values.objects import HELD, Function, Instance, Native
+from typedtorch.dtypes import ALIASES, LEGACY_CLASSES, MARKERS, DTypeName, DTypes
+from typedtorch.rules.values import State
+
+_POSSIBLE_DEFAULTS: Final = frozenset({"float32", "float64", "float16", "bfloat16"})
+
+CONSTANTS.update(
+    {
+        f"torch.{name}": DType(frozenset({dtype}))
+        for name, dtype in ({dtype: dtype for dtype in MARKERS} | ALIASES).items()
+    }
+)
+CONSTANTS.update({f"torch.{name}": getattr(math, name) for name in ("pi", "e", "inf", "nan")})
+CONSTANTS["torch.newaxis"] = None
+CONSTANTS["torch.__version__"] = UNKNOWN
+
+
+def default_dtypes(frame: Frame) -> DTypes:
+    default = frame.run.importer.state.slots[DEFAULT_DTYPE]
+    return (type(default) is DType and default.dtypes) or _POSSIBLE_DEFAULTS
+
+
+def states(frame: Frame) -> tuple[State, ...]:
+    """One for each dtype that the default may be."""
+    run = frame.run
+    return _states(default_dtypes(frame), run.autocast, run.importer.project.torch_version)
+
+
+@cache
+def _states(defaults: DTypes, autocast: bool, version: tuple[int, int]) -> tuple[State, ...]:
+    return tuple(State(dtype, autocast, version) for dtype in sorted(defaults))
+
+
+@model("torch", "set_default_dtype set_default_tensor_type")
+def _set_default_dtype(frame: Frame, dtype: Value, /) -> None:
+    name = dtype.name if type(dtype) is Library else dtype if type(dtype) is str else ""
+    legacy: DTypeName | None = LEGACY_CLASSES.get(name.rpartition(".")[2])
+    dtypes = dtype.dtypes if type(dtype) is DType else legacy and frozenset({legacy})
+    default = DType((dtypes or _POSSIBLE_DEFAULTS) & _POSSIBLE_DEFAULTS or _POSSIBLE_DEFAULTS)
+    frame.heap.write(frame.run.importer.state, DEFAULT_DTYPE, default)
+
+
+@model("torch", "get_default_dtype")
+def _get_default_dtype(frame: Frame) -> Value:
+    return DType(default_dtypes(frame))
+
+
+def _autocast(frame: Frame, enabled: Value) -> Value:
+    manager = Instance(frame.heap, library("torch.autocast"), frame.site)
+    manager.slots[HELD] = enabled
+    return manager
+
+
+raw_model("torch torch.amp", "autocast")(
+    lambda frame, given: _autocast(frame, given.get(2, "enabled", True))
+)
+raw_model("torch.cuda.amp torch.cpu.amp torch.cuda.amp.autocast_mode", "autocast")(
+    lambda frame, given: _autocast(frame, given.get(0, "enabled", True))
+)
+
+
+@model("torch.autocast", "__enter__", on=Instance)
+def _enter_autocast(frame: Frame, manager: Instance) -> None:
+    """Switching it off concerns one kind of device only, so it may stay on."""
+    frame.run.autocast |= manager.slots[HELD] is not False
+
+
+@raw_model("torch", "set_autocast_enabled set_autocast_cpu_enabled")
+def _switch_autocast(frame: Frame, arguments: Arguments) -> Value:
+    frame.run.autocast |= arguments.positional[-1:] != (False,)
+    return None
+
+
+@raw_model("torch torch.autograd", "no_grad enable_grad inference_mode set_grad_enabled")
+def _gradient_mode(frame: Frame, arguments: Arguments) -> Value:
+    manager = Instance(frame.heap, library("torch.no_grad"), frame.site)
+    first = arguments.get(0)
+    return _decorate(frame, manager, first) if isinstance(first, Function | Native) else manager
+
+
+@model("torch.autocast torch.no_grad", "__call__")
+def _decorate(frame: Frame, manager: Value, function: Value, /) -> Value:
+    def run(frame: Frame, arguments: Arguments) -> Value:
+        results: list[Value] = []
+        contexts.run_within(
+            frame, manager, lambda _: results.append(calls.call(frame, function, arguments))
+        )
+        return join_all(frame.heap, results)
+
+    return Native(run, binds=True, holds=(function,))
+
+
+returns("torch.no_grad", "__enter__", None)
+returns("torch", "device get_default_device", DEVICE)
+returns("torch.cuda torch.backends.mps torch.mps torch.xpu", "is_available", FREE_BOOL)
+returns("torch.cuda", "is_bf16_supported", FREE_BOOL)
+returns("torch.cuda", "current_device", DEVICE)
+returns("torch.cuda", "device_count", ANY_INT)
+returns("torch.distributed", "get_rank get_world_size", ANY_INT)
+returns("torch.distributed", "is_available is_initialized", ANY_BOOL)
+returns("torch.jit", "is_scripting is_tracing", False)
+returns("torch", "is_grad_enabled is_autocast_enabled", ANY_BOOL)
+returns("torch", "typename", ANY_TEXT)

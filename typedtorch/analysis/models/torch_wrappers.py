@@ -1,0 +1,178 @@
+"""What wraps a module or a function: compilers, parallelism, checkpoints, `vmap` and autograd."""
+
+from typing import Final
+
+from typedtorch.analysis.interpreter import attributes, calls, iteration
+from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import torch_ops
+from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
+from typedtorch.analysis.models.standard_library import transparent_decorator
+from typedtorch.analysis.values.atoms import (
+    ANY_INT,
+    NOTHING,
+    UNKNOWN,
+    Repeated,
+    Value,
+    dim_of,
+)
+from typedtorch.analysis.values.objects import Class, Instance, Native
+from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
+from typedtorch.dtypes import FLOATS
+from typedtorch.rules.sizes import Dim
+from typedtorch.rules.values import TensorValue
+
+_PARALLEL: Final = "torch.nn.DataParallel torch.nn.DistributedDataParallel"
+_CONTEXT: Final = "torch.autograd.FunctionCtx"
+_CHECKPOINT_OPTIONS: Final = frozenset(
+    {
+        "use_reentrant",
+        "preserve_rng_state",
+        "context_fn",
+        "determinism_check",
+        "debug",
+        "early_stop",
+    }
+)
+
+
+@raw_model("torch", "compile checked")
+@raw_model("torch.jit", "script export ignore unused script_if_tracing")
+@raw_model("torch.compiler torch._dynamo", "disable")
+def _compile(frame: Frame, arguments: Arguments) -> Value:
+    return arguments.get(0) if arguments.positional else transparent_decorator(frame, arguments)
+
+
+@raw_model(_PARALLEL, "__init__")
+def _hold_module(frame: Frame, arguments: Arguments) -> Value:
+    attributes.set_attribute(frame, arguments.get(0), "module", arguments.get(1, "module"))
+    return None
+
+
+@raw_model(_PARALLEL, "forward")
+def _forward_in_parallel(frame: Frame, arguments: Arguments) -> Value:
+    wrapper = arguments.get(0)
+    result = calls.call(frame, attributes.get_attribute(frame, wrapper, "module"), arguments.rest())
+    # With several GPUs, `DataParallel` gathers one scalar from each into a vector.
+    is_split = type(wrapper) is Instance and wrapper.cls is library("torch.nn.DataParallel")
+    return _gathered(frame, result) if is_split else result
+
+
+def _gathered(frame: Frame, result: Value) -> Value:
+    if type(result) is tuple:
+        return tuple(_gathered(frame, each) for each in result)
+    if type(result) is Tensor and result.facts.rank == 0:
+        return Tensor(frame.heap, TensorValue(result.facts.dtypes), result.dtype_site)
+    return result
+
+
+@raw_model("torch.utils.checkpoint", "checkpoint")
+def _checkpoint(frame: Frame, arguments: Arguments) -> Value:
+    keywords = {k: v for k, v in arguments.keywords.items() if k not in _CHECKPOINT_OPTIONS}
+    given = Arguments(
+        arguments.positional[1:], keywords, arguments.more, arguments.has_more_keywords
+    )
+    return calls.call(frame, arguments.get(0), given)
+
+
+@raw_model("torch.utils.checkpoint", "checkpoint_sequential")
+def _checkpoint_sequential(frame: Frame, arguments: Arguments) -> Value:
+    sequential = calls.call_with(frame, library("torch.nn.Sequential"))
+    calls.call_method(frame, sequential, "extend", arguments.get(0, "functions"))
+    return calls.call_with(frame, sequential, arguments.get(2, "input"))
+
+
+@model("torch", "vmap")
+def _vectorise(
+    frame: Frame, func: Value, in_dims: Value = 0, out_dims: Value = 0, randomness: Value = None
+) -> Value:
+    def run(frame: Frame, arguments: Arguments) -> Value:
+        given = arguments.positional
+        dims = in_dims if isinstance(in_dims, tuple) else (in_dims,) * len(given)
+        if arguments.is_open or len(dims) != len(given) or type(out_dims) is not int:
+            return frame.call_unknown((func, *arguments))
+        counts: list[Dim] = []
+        rows = (_row(frame, value, dim, counts) for value, dim in zip(given, dims, strict=True))
+        result = calls.call(frame, func, arguments.with_positional(*rows))
+        return _stack(frame, result, out_dims, next(filter(None, counts), None))
+
+    return Native(run, holds=(func,))
+
+
+def _row(frame: Frame, value: Value, dim: Value, counts: list[Dim]) -> Value:
+    if dim is None:
+        return value
+    if type(value) is not Tensor or type(dim) is not int:
+        return UNKNOWN
+    counts.append(dim_of(torch_ops.call_method(frame, value, "size", dim)))
+    return torch_ops.call_method(frame, value, "select", dim, ANY_INT)
+
+
+def _stack(frame: Frame, result: Value, dim: int, count: Dim) -> Value:
+    if type(result) is tuple:
+        return tuple(_stack(frame, each, dim, count) for each in result)
+    if type(result) is not Tensor:
+        return UNKNOWN
+    return calls.call_with(frame, library("torch.stack"), Repeated(result, True, count), dim)
+
+
+@raw_model("torch.autograd.Function", "apply", kind="classmethod")
+def _apply_function(frame: Frame, arguments: Arguments) -> Value:
+    cls, given = arguments.get(0), arguments.rest()
+    if not isinstance(cls, Class):
+        return frame.call_unknown(given)
+    if attributes.look_up(cls.order, "setup_context") is NOTHING:
+        context = Instance(frame.heap, library(_CONTEXT), frame.site)
+        given = given.after(context)
+    return calls.call(frame, attributes.get_attribute(frame, cls, "forward"), given)
+
+
+@raw_model("torch.autograd", "grad")
+def _gradients(frame: Frame, arguments: Arguments) -> Value:
+    """Each gradient is like its input."""
+    inputs = arguments.get(1, "inputs")
+    if arguments.is_open or {"is_grads_batched", "allow_unused"} & arguments.keywords.keys():
+        return Repeated(UNKNOWN)
+    items = (inputs,) if type(inputs) is Tensor else iteration.items_of(frame, inputs)
+    if isinstance(items, Repeated):
+        return Repeated(_like(frame, items.element), items.is_filled, items.length)
+    return tuple(_like(frame, each) for each in items)
+
+
+def _like(frame: Frame, value: Value) -> Value:
+    facts = value.facts if type(value) is Tensor else ANY_TENSOR
+    return Tensor(frame.heap, facts, frame.site, frame.site)
+
+
+@raw_model("torch.nn.utils", "clip_grad_norm_ clip_grad_norm")
+def _clip_gradients(frame: Frame, arguments: Arguments) -> Value:
+    return Tensor(frame.heap, TensorValue(FLOATS, ()), frame.site)
+
+
+@raw_model("torch.amp torch.cuda.amp torch", "GradScaler")
+def _scaler(frame: Frame, arguments: Arguments) -> Value:
+    return Instance(frame.heap, library("torch.amp.GradScaler"), frame.site)
+
+
+@model("torch.amp.GradScaler", "scale")
+def _scale(frame: Frame, scaler: Value, outputs: Value) -> Value:
+    shape = outputs.facts.shape if type(outputs) is Tensor else None
+    return UNKNOWN if shape is None else Tensor(frame.heap, TensorValue(None, shape), frame.site)
+
+
+@raw_model("torch", "Generator seeded")
+def _generator(frame: Frame, arguments: Arguments) -> Value:
+    return Instance(frame.heap, library("torch.Generator"), frame.site)
+
+
+@raw_model("torch", "use_generator")
+def _use_generator(frame: Frame, arguments: Arguments) -> Value:
+    return calls.call_with(frame, library("torch.no_grad"))
+
+
+passes_on("torch.Generator", "manual_seed")
+passes_on("torch.nn.utils torch.nn.utils.parametrizations", "weight_norm spectral_norm", "module")
+passes_on("torch.nn.utils", "remove_weight_norm remove_spectral_norm", "module")
+returns("torch.nn.utils", "clip_grad_value_ parameters_to_vector", UNKNOWN)
+returns(_CONTEXT, "save_for_backward mark_dirty mark_non_differentiable", None)
+returns("torch.amp.GradScaler", "step update unscale_", None)

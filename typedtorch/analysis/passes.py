@@ -1,0 +1,268 @@
+"""The passes that start from a function or a class, once the file's top level has run.
+
+Each function is checked on its own, with only its annotations known. A method gets an instance that
+was built from unknown arguments. Then each module class that no run has built is seeded: it is
+built with its defaults, and its `forward` is called on unknown input.
+"""
+
+import ast
+from collections.abc import Callable
+from functools import partial
+from typing import Final
+
+from typedtorch.analysis.findings.log import Log, place_of
+from typedtorch.analysis.findings.report import Note
+from typedtorch.analysis.interpreter import annotations, attributes, budgets, calls, classes, hints
+from typedtorch.analysis.interpreter.frames import Frame, Run
+from typedtorch.analysis.interpreter.imports import Importer, Module, adopt
+from typedtorch.analysis.interpreter.runs import perform
+from typedtorch.analysis.values.atoms import (
+    ANY_ITEMS,
+    ANY_TEXT,
+    DEFAULT_DTYPE,
+    NOTHING,
+    UNKNOWN,
+    Deferred,
+    DType,
+    Library,
+    Site,
+    Value,
+    is_constant,
+)
+from typedtorch.analysis.values.containers import Container, Dict, Entries
+from typedtorch.analysis.values.escape import ESCAPED, forget_changing
+from typedtorch.analysis.values.objects import OPEN, Class, Function, Instance, Scope
+from typedtorch.analysis.values.tensors import FACTS, Tensor
+from typedtorch.dtypes import MARKERS
+from typedtorch.rules.values import TensorValue
+
+_MOST_DEFAULTS_NAMED: Final = 6
+
+
+class Passes:
+    def __init__(self, importer: Importer, module: Module, log: Log) -> None:
+        self._importer = importer
+        self._module = module
+        self._log = log
+        self._steps_left = budgets.FILE_STEPS
+        self._instances: dict[Class, Instance] = {}
+        self._doubtful: dict[tuple[Scope, bool], list[str]] = {}
+
+    def check(self, defined: list[Value], done: set[ast.AST]) -> None:
+        """Checks the functions in `defined` that are not in `done`, and those nested in them."""
+        pending = [each for each in defined if isinstance(each, Function)]
+        for function in pending:
+            if function.code is self._module.code and function.node not in done:
+                done.add(function.node)
+                pending += (each for each in self._check(function) if isinstance(each, Function))
+        for cls in dict.fromkeys(each.owner for each in pending if each.is_method):
+            if cls is not None and cls.is_module and cls.code is self._module.code:
+                self._seed(cls)
+
+    def _check(self, function: Function) -> list[Value]:
+        """Gives the functions that it defines."""
+        receiver = NOTHING
+        if function.is_method and function.owner is not None:
+            receiver = self._receiver(function, function.owner)
+            if function.name == "__init__":
+                return []
+        if _is_entry_point(function) and self._steps_left > 0:
+            run = self._start(min(budgets.ENTRY_FUNCTION_STEPS, self._steps_left), follows_all=True)
+            run.is_reached = True
+            self._call(run, function, receiver)
+            self._steps_left -= run.steps
+            return run.defined
+        run = self._start(budgets.CONTEXT_FREE_STEPS, follows_all=False)
+        self._call(run, function, receiver)
+        if "return" in self._log.promises.get(function.node, ()):
+            self._check_result_by_dtype(function, receiver)
+        return run.defined
+
+    def _start(self, budget: int, follows_all: bool, log: Log | None = None) -> Run:
+        project = self._importer.project
+        run = Run(self._importer, log or self._log, budget, follows_all)
+        run.autocast = project.may_autocast
+        adopt(run, self._module)
+        if len(project.default_dtypes) > 1:
+            default = DType(project.default_dtypes)
+            run.heap.write(self._importer.state, DEFAULT_DTYPE, default)
+        return run
+
+    def _call(
+        self,
+        run: Run,
+        function: Function,
+        receiver: Value,
+        prepare: Callable[[Frame], None] | None = None,
+        finish: Callable[[Frame], None] | None = None,
+    ) -> None:
+        """Runs the function on unknown arguments. `prepare` may change them."""
+        is_reached = function.node in self._log.reached
+        frame = calls.enter(run, None, function, {})
+        if function.code.is_generator(function.node):
+            frame.on_yield = lambda frame, items: None
+
+        def work() -> None:
+            self._forget_surroundings(frame, function.scope, is_reached)
+            _bind_unknown(frame, function, receiver)
+            if prepare:
+                prepare(frame)
+            try:
+                calls.run_body(frame, function)
+            finally:
+                if finish:
+                    finish(frame)
+
+        perform(frame, work)
+
+    def _forget_surroundings(self, frame: Frame, start: Scope, is_reached: bool) -> None:
+        """An outer variable may have had another value at the time of the call."""
+        scope: Scope | None = start
+        while scope is not None:
+            if (scope, is_reached) not in self._doubtful:
+                changing = scope.rebound | frame.code.changing_globals
+                self._doubtful[scope, is_reached] = [
+                    name
+                    for name, value in scope.slots.items()
+                    if _is_doubtful(value, name in changing, is_reached)
+                ]
+            for name in self._doubtful[scope, is_reached]:
+                frame.heap.write(scope, name, UNKNOWN)
+            scope = scope.parent
+
+    def _receiver(self, method: Function, cls: Class) -> Value:
+        assert not isinstance(method.node, ast.Lambda)
+        decorators = {getattr(node, "id", "") for node in method.node.decorator_list}
+        if "staticmethod" in decorators:
+            return NOTHING
+        if "classmethod" in decorators or method.name in ("__new__", "__init_subclass__"):
+            return UNKNOWN
+        if cls not in self._instances:
+            run = self._start(budgets.CONTEXT_FREE_STEPS, follows_all=False)
+            constructor = method if method.name == "__init__" else _constructor(cls)
+            self._instances[cls] = self._build(run, cls, constructor)
+        return self._instances[cls]
+
+    def _build(
+        self,
+        run: Run,
+        cls: Class,
+        constructor: Function | None,
+        prepare: Callable[[Frame], None] | None = None,
+    ) -> Instance:
+        """An instance as it may be at any later time."""
+        frame = Frame(run, cls.code, cls.scope)
+        instance = classes.allocate(frame, cls)
+        instance.slots[OPEN] = True
+        if constructor is None or constructor.code is not cls.code:
+            _age(frame, instance)
+            run.heap.give_back()
+        else:
+            self._call(run, constructor, instance, prepare, lambda frame: _age(frame, instance))
+        return instance
+
+    def _seed(self, cls: Class) -> None:
+        constructor, forward = _constructor(cls), cls.slots.get("forward")
+        if constructor is None or constructor.node in self._log.reached or self._steps_left <= 0:
+            return
+        if not isinstance(forward, Function) or constructor.owner is not cls:
+            return
+        defaults = constructor.defaults
+        if not defaults:
+            return
+        named = [f"`{name}={value!r}`" for name, value in defaults.items() if _is_size(value)]
+        listed = f", such as {', '.join(named[::-1][:_MOST_DEFAULTS_NAMED])}" if named else ""
+        site = Site(cls.code.file, constructor.node)
+        assumption = Note(place_of(site), f"when `{cls.name}` is built with its defaults{listed}")
+
+        def use_defaults(frame: Frame) -> None:
+            frame.scope.slots.update(defaults)
+            if rest := constructor.node.args.kwarg:
+                frame.scope.slots[rest.arg] = Dict(frame.heap, Entries({}))
+
+        run = self._start_seeded(assumption)
+        instance = self._build(run, cls, constructor, use_defaults)
+        self._steps_left -= run.steps
+        run = self._start_seeded(assumption)
+        self._call(run, forward, instance)
+        self._steps_left -= run.steps
+
+    def _start_seeded(self, assumption: Note) -> Run:
+        run = self._start(budgets.SEEDED_STEPS, follows_all=True)
+        run.assumptions.append(assumption)
+        return run
+
+    def _check_result_by_dtype(self, function: Function, receiver: Value) -> None:
+        """A function that takes any float must keep its promise for each, so two are tried."""
+        for choice in (0, 1):
+            log = Log(is_detailed=False)
+            run = self._start(budgets.CONTEXT_FREE_STEPS, follows_all=False, log=log)
+            self._call(run, function, receiver, partial(_pick_dtypes, choice=choice))
+            self._log.findings += (each for each in log.findings if each.code == "return-value")
+
+
+def _is_entry_point(function: Function) -> bool:
+    """A function that needs no arguments, such as `main`, or a test."""
+    signature = function.node.args
+    takes_any = annotations.parameters_of(function) or signature.vararg or signature.kwarg
+    is_test = function.name.startswith("test")
+    return function.scope.parent is None and (is_test or not takes_any)
+
+
+def _constructor(cls: Class) -> Function | None:
+    found = attributes.look_up(cls.order, "__init__")
+    return found if isinstance(found, Function) else None
+
+
+def _is_size(value: Value) -> bool:
+    return type(value) is int or (type(value) is tuple and all(map(is_constant, value)))
+
+
+def _is_doubtful(value: Value, is_changing: bool, is_reached: bool) -> bool:
+    """A function that a script calls may see its objects in any of the states that they had."""
+    if isinstance(value, Library | Deferred):
+        return False
+    is_object = isinstance(value, Container | Instance | Tensor)
+    return is_changing or value is None or (is_reached and is_object)
+
+
+def _bind_unknown(frame: Frame, function: Function, receiver: Value) -> None:
+    signature, variables = function.node.args, frame.scope.slots
+    for at, parameter in enumerate(annotations.parameters_of(function)):
+        if at == 0 and receiver is not NOTHING and (signature.args or signature.posonlyargs):
+            variables[parameter.arg] = receiver
+        else:
+            variables[parameter.arg] = annotations.unknown_parameter(frame, function, parameter)
+    if signature.vararg:
+        variables[signature.vararg.arg] = ANY_ITEMS
+    if signature.kwarg:
+        unknown = Entries({}, rest=UNKNOWN, rest_key=ANY_TEXT)
+        variables[signature.kwarg.arg] = Dict(frame.heap, unknown)
+
+
+def _age(frame: Frame, instance: Instance) -> None:
+    """Forgets whatever may have changed since the instance was built."""
+    heap = frame.heap
+    for name, value in list(instance.slots.items()):
+        is_empty = isinstance(value, Container) and not any(value.slots.values())
+        if value is None or is_empty or (isinstance(value, Dict) and not value.entries.known):
+            heap.write(instance, name, UNKNOWN)
+    heap.write(instance, ESCAPED, NOTHING)
+    forget_changing(heap, instance)
+    frame.escape(each for each in (instance, *instance.slots.values()) if _is_module(each))
+
+
+def _is_module(value: Value) -> bool:
+    return isinstance(value, Instance) and value.is_module
+
+
+def _pick_dtypes(frame: Frame, choice: int) -> None:
+    """Gives each parameter that admits several dtypes just one of them."""
+    assert frame.function is not None
+    for name, hint in annotations.promises_of(frame, frame.function).items():
+        promise, tensor = hints.promise_of(hint), frame.scope.slots.get(name)
+        if promise and promise.dtypes and len(promise.dtypes) > 1 and type(tensor) is Tensor:
+            picked = frozenset({[each for each in MARKERS if each in promise.dtypes][choice]})
+            tensor.slots[FACTS] = TensorValue(picked, tensor.facts.shape)
+            if promise.variable:
+                frame.run.type_variables[promise.variable] = picked

@@ -1,0 +1,106 @@
+"""Shares files out among processes, keeping neighbours together since they import the same."""
+
+import multiprocessing
+import signal
+import sys
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import NamedTuple
+
+from typedtorch.analysis.run.inputs import Inputs
+from typedtorch.analysis.run.results import Result
+from typedtorch.analysis.run.worker import Worker, crashed
+
+
+class _Child(NamedTuple):
+    process: BaseProcess
+    # The first of these is being analysed.
+    files: deque[str]
+
+
+def analyze_in_parallel(
+    worker: Worker, files: Sequence[str], count: int
+) -> Iterator[tuple[str, Result, Inputs]]:
+    """Gives each file's result as it arrives. Each process has its own copy of `worker`."""
+    children: dict[Connection, _Child] = {}
+    try:
+        for index in range(count):
+            share = files[len(files) * index // count : len(files) * (index + 1) // count]
+            _start(worker, deque(share), children)
+        while children:
+            ready = wait(list(children))
+            for connection in [each for each in children if each in ready]:
+                yield _receive(connection, worker, children)
+    finally:
+        for connection in list(children):
+            _stop(connection, children)
+
+
+def _receive(
+    connection: Connection, worker: Worker, children: dict[Connection, _Child]
+) -> tuple[str, Result, Inputs]:
+    process, files = children[connection]
+    file = files.popleft()
+    if not files:
+        _take_half(max((child.files for child in children.values()), key=len), files)
+    try:
+        result, inputs = connection.recv()
+    except (EOFError, OSError):
+        _stop(connection, children)
+        if files:
+            _start(worker, files, children)
+        return file, crashed(file, _cause_of_death(process.exitcode or 0)), {}
+    if files:
+        # If it has just died, the next `recv` says so.
+        with suppress(OSError):
+            connection.send(files[0])
+    else:
+        _stop(connection, children)
+    return file, result, inputs
+
+
+def _take_half(longest: deque[str], empty: deque[str]) -> None:
+    for _ in range(len(longest) // 2):
+        empty.appendleft(longest.pop())
+
+
+def _start(worker: Worker, files: deque[str], children: dict[Connection, _Child]) -> None:
+    ours, theirs = multiprocessing.Pipe()
+    arguments = worker, files[0], theirs, [ours, *children]
+    if sys.platform == "win32":
+        process = multiprocessing.get_context("spawn").Process(target=_serve, args=arguments)
+    else:
+        process = multiprocessing.get_context("fork").Process(target=_serve, args=arguments)
+    process.start()
+    theirs.close()
+    children[ours] = _Child(process, files)
+
+
+def _stop(connection: Connection, children: dict[Connection, _Child]) -> None:
+    process = children.pop(connection).process
+    process.kill()
+    process.join()
+    connection.close()
+
+
+def _serve(
+    worker: Worker, file: str, connection: Connection, parent_ends: list[Connection]
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # While these are open here, the parent's death would go unnoticed.
+    for end in parent_ends:
+        end.close()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            connection.send(worker.analyze(file))
+            file = connection.recv()
+
+
+def _cause_of_death(status: int) -> str:
+    if status >= 0:
+        return f"its worker ended with status {status}"
+    hint = ", as when memory runs out" if -status == signal.SIGKILL else ""
+    return f"its worker was ended by signal {-status}{hint}"

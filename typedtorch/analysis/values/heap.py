@@ -1,0 +1,83 @@
+"""Mutable state, with a trail by which the writes of one arm of a branch can be undone."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from typedtorch.analysis.values.atoms import NOTHING, Value
+
+
+class Owner:
+    """Anything that has cells: a scope, a container, an instance or a tensor."""
+
+    __slots__ = ("born", "heap", "slots")
+
+    def __init__(self, heap: Heap, slots: dict[str, Value]) -> None:
+        self.heap = heap
+        self.born = heap.clock
+        self.slots = slots
+
+
+Cell: TypeAlias = tuple[Owner, str]
+Writes: TypeAlias = dict[Cell, Value]
+
+
+class Heap:
+    """The state of one run. What belongs to another heap, as an imported module does, is borrowed.
+
+    Only owners born before `horizon` are trailed, since no other arm can reach the younger ones.
+    """
+
+    __slots__ = ("borrowed", "clock", "horizon", "trail")
+
+    def __init__(self) -> None:
+        self.trail: list[tuple[Cell, Value]] = []
+        self.clock = 0
+        self.horizon = 0
+        # What each borrowed cell held before this run.
+        self.borrowed: Writes = {}
+
+    def write(self, owner: Owner, key: str, value: Value) -> None:
+        slots = owner.slots
+        if owner.born < self.horizon or owner.heap is not self:
+            cell, old = (owner, key), slots.get(key, NOTHING)
+            self.trail.append((cell, old))
+            if owner.heap is not self:
+                self.borrowed.setdefault(cell, old)
+        if value is NOTHING:
+            slots.pop(key, None)
+        else:
+            slots[key] = value
+
+    def fork(self) -> int:
+        """Trails everything that exists now, and gives the position to rewind to."""
+        self.clock += 1
+        self.horizon = self.clock
+        return len(self.trail)
+
+    def writes_since(self, position: int) -> Writes:
+        return {cell: read(cell) for cell, _ in self.trail[position:]}
+
+    def rewind(self, position: int) -> None:
+        trail = self.trail
+        while len(trail) > position:
+            put(*trail.pop())
+
+    def give_back(self) -> Writes:
+        """Restores the borrowed cells, and returns what this run had made of them."""
+        changed = {cell: read(cell) for cell in self.borrowed}
+        for cell, old in self.borrowed.items():
+            put(cell, old)
+        return changed
+
+
+def read(cell: Cell) -> Value:
+    return cell[0].slots.get(cell[1], NOTHING)
+
+
+def put(cell: Cell, value: Value) -> None:
+    """Writes without leaving a trail."""
+    if value is NOTHING:
+        cell[0].slots.pop(cell[1], None)
+    else:
+        cell[0].slots[cell[1]] = value

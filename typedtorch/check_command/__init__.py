@@ -1,1 +1,0 @@
-"""`typedtorch check`: mypy with the plugin, and no set-up."""

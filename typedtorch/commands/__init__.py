@@ -1,0 +1,1 @@
+"""The commands `typedtorch check` and `typedtorch show`."""
