@@ -10,6 +10,7 @@ from typing import Final
 from typedtorch.analysis.findings.log import Log
 from typedtorch.analysis.findings.report import FileReport, Note, Place
 from typedtorch.analysis.interpreter import budgets
+from typedtorch.analysis.interpreter.frames import Watcher
 from typedtorch.analysis.interpreter.imports import Importer
 from typedtorch.analysis.passes import Passes
 from typedtorch.analysis.project.project import Project
@@ -28,10 +29,10 @@ _CHARACTERS_BETWEEN_COLLECTIONS: Final = 300_000
 class Analyzer:
     """With `observe`, reports hold the shapes and the losses that `show` prints."""
 
-    def __init__(self, project: Project, observe: bool) -> None:
+    def __init__(self, project: Project, observe: bool, watcher: Watcher | None = None) -> None:
         for name in _MODELS:
             import_module(f"typedtorch.analysis.models.{name}")
-        self._importer = Importer(project, observe)
+        self._importer = Importer(project, observe, watcher)
         self._uncollected = 0
 
     def analyze(self, path: str) -> FileReport:

@@ -197,6 +197,7 @@ class Passes:
         for choice in (0, 1):
             log = Log(is_detailed=False)
             run = self._start(budgets.CONTEXT_FREE_STEPS, follows_all=False, log=log)
+            run.watcher = None
             self._call(run, function, receiver, partial(_pick_dtypes, choice=choice))
             self._log.findings += (each for each in log.findings if each.code == "return-value")
 

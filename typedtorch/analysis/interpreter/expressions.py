@@ -27,7 +27,10 @@ from typedtorch.analysis.values.objects import Scope
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
-    return _EXPRESSIONS[type(node)](frame, node)
+    value = _EXPRESSIONS[type(node)](frame, node)
+    if frame.run.watcher is not None:
+        frame.run.watcher(frame, node, value)
+    return value
 
 
 def _name(frame: Frame, node: ast.Name) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from typedtorch.analysis.findings.log import Log
 from typedtorch.analysis.findings.report import Note
@@ -19,6 +19,10 @@ from typedtorch.rules.sizes import Dim
 
 if TYPE_CHECKING:
     from typedtorch.analysis.interpreter.imports import Importer, Module
+
+
+# It is told the value of each expression, each time that one is evaluated.
+Watcher: TypeAlias = "Callable[[Frame, ast.expr, Value], None]"
 
 
 class Flow(Enum):
@@ -61,6 +65,7 @@ class Run:
     def __init__(self, importer: Importer, log: Log, budget: int, follows_all: bool) -> None:
         self.importer = importer
         self.log = log
+        self.watcher = importer.watcher
         self.heap = Heap()
         self.budget = budget
         self.follows_all = follows_all

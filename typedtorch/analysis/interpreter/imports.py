@@ -14,7 +14,7 @@ from typing import Final
 from typedtorch.analysis.findings.log import Log
 from typedtorch.analysis.interpreter import budgets, runs, statements, targets
 from typedtorch.analysis.interpreter.code import Code
-from typedtorch.analysis.interpreter.frames import Frame, Run
+from typedtorch.analysis.interpreter.frames import Frame, Run, Watcher
 from typedtorch.analysis.models import libraries
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.project.modules import Location
@@ -89,8 +89,9 @@ class ImportedName(Deferred):
 class Importer:
     """Holds the modules that have run."""
 
-    def __init__(self, project: Project, is_detailed: bool) -> None:
+    def __init__(self, project: Project, is_detailed: bool, watcher: Watcher | None) -> None:
         self.project = project
+        self.watcher = watcher
         self.is_detailed = is_detailed
         promised = project.settings.parameter_dtype
         self.parameter_dtypes = frozenset({promised}) if promised else FLOATS
