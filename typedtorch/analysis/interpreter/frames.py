@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 # It is told the value of each expression, each time that one is evaluated.
-Watcher: TypeAlias = "Callable[[Frame, ast.expr, Value], None]"
+Watcher: TypeAlias = Callable[["Frame", ast.expr, Value], None]
 
 
 class Flow(Enum):
