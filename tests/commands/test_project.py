@@ -122,7 +122,7 @@ def test_relative_imports(write):
 )
 def test_autocast_in_a_file_that_is_not_checked(write, text, expected):
     write({"models/net.py": "", "train.py": text})
-    assert project_of("models/net.py").may_autocast is expected
+    assert project_of("models/net.py").ambience.may_autocast is expected
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,8 @@ def test_autocast_in_a_file_that_is_not_checked(write, text, expected):
 def test_default_dtypes(write, call, expected):
     write({"a.py": "", "other.py": call})
     beside = project_of("a.py")
-    assert (beside.default_dtypes, beside.imported_default_dtypes) == (expected, {"float32"})
+    assert tuple(map(set, beside.ambience[1:])) == (expected, {"float32"})
+    assert beside.ambience_around(beside.files[0]).default_dtypes == ("float32",)
     write({"a.py": "from lib.core import x", "other.py": "", "lib/core.py": "from . import setup"})
     write({"lib/setup.py": call})
-    assert project_of("a.py").imported_default_dtypes == expected
+    assert set(project_of("a.py").ambience.imported_default_dtypes) == expected

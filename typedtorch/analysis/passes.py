@@ -23,7 +23,6 @@ from typedtorch.analysis.values.atoms import (
     NOTHING,
     UNKNOWN,
     Deferred,
-    DType,
     Library,
     Site,
     Value,
@@ -67,7 +66,8 @@ class Passes:
             if function.name == "__init__":
                 return []
         if _is_entry_point(function) and self._steps_left > 0:
-            run = self._start(min(budgets.ENTRY_FUNCTION_STEPS, self._steps_left), follows_all=True)
+            budget = min(budgets.ENTRY_FUNCTION_STEPS, self._steps_left)
+            run = self._start(budget, follows_all=True, is_entry=True)
             run.is_reached = True
             self._call(run, function, receiver)
             self._steps_left -= run.steps
@@ -78,14 +78,15 @@ class Passes:
             self._check_result_by_dtype(function, receiver)
         return run.defined
 
-    def _start(self, budget: int, follows_all: bool, log: Log | None = None) -> Run:
-        project = self._importer.project
-        run = Run(self._importer, log or self._log, budget, follows_all)
-        run.autocast = project.may_autocast
+    def _start(
+        self, budget: int, follows_all: bool, log: Log | None = None, is_entry: bool = False
+    ) -> Run:
+        """Any file of the project may call a function that takes arguments."""
+        project, file = self._importer.project, self._module.code.file
+        ambience = project.ambience_around(file) if is_entry else project.ambience
+        run = Run(self._importer, log or self._log, budget, follows_all, ambience)
         adopt(run, self._module)
-        if len(project.default_dtypes) > 1:
-            default = DType(project.default_dtypes)
-            run.heap.write(self._importer.state, DEFAULT_DTYPE, default)
+        run.heap.write(self._importer.state, DEFAULT_DTYPE, None)
         return run
 
     def _call(

@@ -17,9 +17,11 @@ from typedtorch.analysis.interpreter.arguments import Arguments, bind
 from typedtorch.analysis.interpreter.branches import for_each, gather_exits
 from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised, Run
 from typedtorch.analysis.models import dicts, libraries, torch_members
+from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import (
     NOTHING,
     UNKNOWN,
+    DType,
     Library,
     Repeated,
     Subscripted,
@@ -123,6 +125,8 @@ def call(frame: Frame, callee: Value, arguments: Arguments) -> Value:
         case Union():
             members = members_of(without_none(callee))
             return for_each(frame, members, lambda member: call(frame, member, arguments))
+        case DType(dtypes=frozenset() as dtypes) if len(dtypes) == 1:
+            return call(frame, library(f"numpy.{min(dtypes)}"), arguments)
         case Subscripted():
             return call(frame, callee.base, arguments)
         case Descriptor(kind="staticmethod"):

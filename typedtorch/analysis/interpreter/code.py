@@ -36,6 +36,14 @@ class Code:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @cached_property
+    def uses_torch(self) -> bool:
+        return "torch" in self.text
+
+    @cached_property
+    def adds_hooks(self) -> bool:
+        return "register_forward_" in self.text
+
     def text_of(self, node: ast.AST) -> str:
         """The whole lines that the node lies on."""
         first, last = getattr(node, "lineno", 1), getattr(node, "end_lineno", None)

@@ -69,7 +69,7 @@ def enter(frame: Frame, manager: Value) -> Value:
         method = attributes.special_method(frame, member, "__enter__")
         if method is NOTHING:
             is_named = "autocast" in frame.code.text_of(frame.node)
-            run.autocast |= is_named or run.importer.project.may_autocast
+            run.autocast |= is_named or run.ambience.may_autocast
             run.catchers += "assertRaises" in frame.code.text_of(frame.node)
         entered.append(UNKNOWN if method is NOTHING else calls.call_with(frame, method))
         is_autocast |= run.autocast

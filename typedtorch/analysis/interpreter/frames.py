@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from typedtorch.analysis.findings.log import Log
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter.code import Code
+from typedtorch.analysis.project.ambience import Ambience
 from typedtorch.analysis.values.atoms import Items, Site, Unknown, Value
 from typedtorch.analysis.values.escape import escape
 from typedtorch.analysis.values.heap import Heap, Writes
@@ -62,7 +63,9 @@ class OutOfSteps(Exception):
 class Run:
     """With `follows_all` every call is followed, and otherwise only those that promise facts."""
 
-    def __init__(self, importer: Importer, log: Log, budget: int, follows_all: bool) -> None:
+    def __init__(
+        self, importer: Importer, log: Log, budget: int, follows_all: bool, ambience: Ambience
+    ) -> None:
         self.importer = importer
         self.log = log
         self.watcher = importer.watcher
@@ -74,7 +77,10 @@ class Run:
         self.imports_eagerly = False
         # The dtypes that the type variables of the first function stand for in this run.
         self.type_variables: dict[str, DTypes] = {}
-        self.autocast = importer.project.settings.autocast
+        self.ambience = ambience
+        self.autocast = ambience.may_autocast
+        # The dtypes that may be the default, until the program sets one.
+        self.default_dtypes = frozenset(ambience.default_dtypes)
         self.steps = 0
         self.is_exhausted = False
         self.exits: list[Exit] = []

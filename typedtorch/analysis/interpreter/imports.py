@@ -26,7 +26,6 @@ from typedtorch.analysis.values.atoms import (
     NOTHING,
     UNKNOWN,
     Deferred,
-    DType,
     EitherDeferred,
     Library,
     Value,
@@ -96,8 +95,7 @@ class Importer:
         promised = project.settings.parameter_dtype
         self.parameter_dtypes = frozenset({promised}) if promised else FLOATS
         # The state of the libraries: the default dtype, and any attribute that has been patched.
-        default = DType(project.imported_default_dtypes)
-        self.state = Owner(Heap(), {DEFAULT_DTYPE: default})
+        self.state = Owner(Heap(), {DEFAULT_DTYPE: None})
         self._modules: dict[str, Module | Unreadable] = {}
         self._loading: list[Module] = []
 
@@ -117,7 +115,10 @@ class Importer:
     def _run(self, code: Code, name: str, is_kept: bool) -> Module:
         is_script = not is_kept or not self.project.is_in_package(code.file)
         budget = budgets.SCRIPT_STEPS if is_script else budgets.IMPORT_STEPS
-        run = Run(self, Log(self.is_detailed), budget, follows_all=True)
+        ambience = self.project.ambience_around(code.file)
+        run = Run(self, Log(self.is_detailed), budget, True, ambience)
+        run.autocast = self.project.settings.autocast
+        run.default_dtypes = frozenset(ambience.imported_default_dtypes)
         run.is_reached, run.imports_eagerly = True, is_script and not code.is_installed
         run.log.dependencies.add(code.file)
         module = Module(run, code, name)

@@ -3,7 +3,7 @@
 import ast
 from typing import Final
 
-from typedtorch.analysis.interpreter import attributes, budgets, calls, iteration
+from typedtorch.analysis.interpreter import attributes, budgets, calls, iteration, subscripts
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import (
@@ -147,7 +147,7 @@ def _combine_items(frame: Frame, name: str, items: Items, other: Value) -> Items
         return lists.bounded(heap, joined)
     if name != "mul":
         return None
-    times = numbers.as_number(other)
+    times = subscripts.as_index(frame, other) if kinds_of(other) else numbers.as_number(other)
     if type(times) is not int or not isinstance(items, tuple):
         length = dim_of(times) if isinstance(items, tuple) and len(items) == 1 else None
         return Repeated(element_of(heap, items), length=length) if items else ()

@@ -6,6 +6,7 @@ from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import dicts, libraries, lists, numbers, numpy_ops, torch_ops
 from typedtorch.analysis.values.atoms import (
+    ANY_FLOAT,
     ANY_INT,
     ANY_TEXT,
     NOTHING,
@@ -76,7 +77,12 @@ def as_index(frame: Frame, index: Value) -> Value:
     if type(index) is Tensor:
         torch_ops.check_method(frame, index, "__index__")
         return ANY_INT
-    return int(index) if type(index) is bool else numbers.as_number(index)
+    number = numbers.as_number(index)
+    if kinds_of(number) == ANY_FLOAT.kinds and frame.code.uses_torch:
+        message = "a count or an index must be an int, but this one is a Python float"
+        reporting.report(frame, "torch-dtype", f"{message}; divide with `//`, or use `int()`")
+        return UNKNOWN
+    return int(index) if type(index) is bool else number
 
 
 def is_known_index(index: Value) -> bool:

@@ -1,4 +1,4 @@
-"""`contextlib`, the blocks that expect an error, and open files."""
+"""`contextlib`, and the blocks that expect an error."""
 
 from functools import partial
 
@@ -8,13 +8,10 @@ from typedtorch.analysis.interpreter.branches import merge, run_arm
 from typedtorch.analysis.interpreter.frames import Flow, Frame
 from typedtorch.analysis.interpreter.generators import Suspended
 from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
-from typedtorch.analysis.values.atoms import ANY_TEXT, UNKNOWN, Items, Repeated, Value
-from typedtorch.analysis.values.containers import List
+from typedtorch.analysis.values.atoms import UNKNOWN, Items, Value
 from typedtorch.analysis.values.heap import Writes
 from typedtorch.analysis.values.joins import element_of, join_all
 from typedtorch.analysis.values.objects import HELD, Instance, Native
-
-_FILE = "builtins.file"
 
 
 @model("contextlib", "contextmanager")
@@ -47,7 +44,7 @@ def _enclose(generator: Suspended, frame: Frame, block: "contexts.Block") -> Flo
     heap.horizon = horizon
     run.autocast, run.catchers = autocast, catchers
     if not states:
-        run.autocast |= run.importer.project.may_autocast
+        run.autocast |= run.ambience.may_autocast
         return block(UNKNOWN)
     merge(heap, states, is_free=False)
     flow = block(join_all(heap, values))
@@ -87,24 +84,5 @@ def _start_catching(frame: Frame, manager: Instance) -> Value:
     return UNKNOWN
 
 
-@raw_model("builtins io", "open")
-def _open(frame: Frame, arguments: Arguments) -> Value:
-    frame.run.hazards += 1
-    mode, file = arguments.get(1, "mode", "r"), Instance(frame.heap, library(_FILE), frame.site)
-    file.slots[HELD] = ANY_TEXT if type(mode) is str and "b" not in mode else UNKNOWN
-    return file
-
-
-@model(_FILE, "read readline", on=Instance)
-def _read(frame: Frame, file: Instance, size: Value = -1, /) -> Value:
-    return file.slots[HELD]
-
-
-@model(_FILE, "readlines __iter__", on=Instance)
-def _read_lines(frame: Frame, file: Instance, /) -> Value:
-    return List(frame.heap, Repeated(file.slots[HELD]))
-
-
-passes_on(f"{_FILE} contextlib.ExitStack", "__enter__")
+passes_on("contextlib.ExitStack", "__enter__")
 returns("contextlib.ExitStack", "__init__", None)
-returns(_FILE, "write writelines close flush", UNKNOWN)

@@ -51,7 +51,12 @@ _PARENTS: Final[dict[str, str]] = {
         ("torch.utils.data", "IterableDataset TensorDataset Subset", "torch.utils.data.Dataset"),
         ("torch.utils.data", "ConcatDataset", "torch.utils.data.Dataset"),
         ("torch.distributions", "Distribution", ""),
-        ("torch.distributions", "Independent", DISTRIBUTION),
+        ("torch.distributions", "Chi2", "torch.distributions.Gamma"),
+        (
+            "torch.distributions",
+            "OneHotCategoricalStraightThrough",
+            "torch.distributions.OneHotCategorical",
+        ),
         ("einops.layers.torch", "Rearrange Reduce", MODULE),
     )
     for name in names_in(prefix, names)
@@ -67,6 +72,8 @@ _FOREIGN: Final = (
     *("numpy.", "PIL.", "pandas.", "pathlib.", "scipy.", "torch.optim.", "torch.jit."),
     *("torch.fx.", "torch.distributed.", "enum."),
 )
+_FAMILIES_OF_DISTRIBUTIONS: Final = ("TransformedDistribution", "ExponentialFamily")
+_UNTRANSFORMED: Final = (".Normal", ".Categorical", ".Independent", ".Bernoulli", ".Beta")
 _TENSOR_PROTOCOLS: Final = ("Iterable", "Sized", "Container", "Collection", "Reversible")
 _MODULE_ATTRIBUTES: Final = words(
     """training forward dump_patches call_super_init T_destination compile share_memory
@@ -117,8 +124,8 @@ def descends(name: str, wanted: str) -> bool | None:
     if wanted in ancestors(name) or wanted == "builtins.object":
         return True
     package, _, last = wanted.rpartition(".")
-    if name.startswith("torch.distributions.") and package == "torch.distributions":
-        return None
+    if last in _FAMILIES_OF_DISTRIBUTIONS and DISTRIBUTION in ancestors(name):
+        return False if name.endswith(_UNTRANSFORMED) and last.startswith("Transformed") else None
     if is_concrete(wanted):
         return False if is_known_class(name) else None
     if package in ("collections.abc", "collections", "typing", "numbers"):

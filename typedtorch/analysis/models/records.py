@@ -38,10 +38,17 @@ class _Declared:
 
 def finish_class(frame: Frame, cls: Class) -> None:
     if cls.order[1:2] == (_NAMED_TUPLE,):
-        fields = {name: _Field(cls.slots.pop(name, NOTHING)) for name in cls.annotated}
-        cls.slots[_FIELDS] = _Fields(fields)
+        defaults = tuple(cls.slots.pop(name) for name in cls.annotated if name in cls.slots)
+        _declare(frame, cls, tuple(cls.annotated), defaults)
     elif _ENUM in cls.order or any(name.endswith(("Enum", "Flag")) for name in cls.base_names):
         _make_members(frame, cls)
+
+
+def _declare(frame: Frame, cls: Class, names: tuple[str, ...], defaults: Value) -> None:
+    """Programs also set the defaults of a named tuple afterwards, on its `__new__`."""
+    constructor = Instance(frame.heap, library("builtins.function"), frame.site)
+    constructor.slots["__defaults__"] = defaults
+    cls.slots.update(_fields=names, __new__=constructor)
 
 
 def _make_members(frame: Frame, cls: Class) -> None:
@@ -68,10 +75,13 @@ def instantiate_specially(frame: Frame, cls: Class, arguments: Arguments) -> Val
         return known[wanted] if is_named else join_all(frame.heap, known.values())
     if _NAMED_TUPLE not in cls.order:
         return NOTHING
-    fields = attributes.look_up(cls.order, _FIELDS)
-    if type(fields) is not _Fields or attributes.look_up(cls.order, "__new__") is not NOTHING:
+    names, constructor = (attributes.look_up(cls.order, name) for name in ("_fields", "__new__"))
+    if type(names) is not tuple or type(constructor) is not Instance:
         return frame.call_unknown(arguments)
-    return Record.of(_bind(frame, fields, arguments).values(), tuple(fields), cls)
+    last = constructor.slots["__defaults__"]
+    defaults = dict(zip(names[::-1], last[::-1], strict=False)) if type(last) is tuple else {}
+    fields = _Fields({name: _Field(defaults.get(name, NOTHING)) for name in names})
+    return Record.of(_bind(frame, fields, arguments).values(), names, cls)
 
 
 def _bind(frame: Frame, fields: _Fields, arguments: Arguments) -> dict[str, Value]:
@@ -100,7 +110,8 @@ def _named_tuple(
         return frame.unknown()
     cls = Class(frame.heap, str(typename), frame.code, frame.scope)
     cls.order = (cls, _NAMED_TUPLE)
-    cls.slots[_FIELDS] = _Fields(dict.fromkeys(cast(tuple[str, ...], names), _Field()))
+    last = iteration.items_of(frame, defaults or ())
+    _declare(frame, cls, cast(tuple[str, ...], names), last if isinstance(last, tuple) else UNKNOWN)
     return cls
 
 

@@ -1,6 +1,7 @@
 """Strings. Those that are known are computed with Python's own methods."""
 
 import re
+import warnings
 from contextlib import suppress
 from functools import partial
 from typing import Any, Final
@@ -37,6 +38,10 @@ _RESULTS: Final[dict[str, Value]] = {
 }
 # A width in a format could ask for any amount of memory, and a field could read an attribute.
 _RISKY_FORMAT: Final = re.compile(r"\d{4}|\*|\{[^}:]*[.\[]|\{[^}]*\{")
+_SHORT_TEXT: Final = 64
+_MOST_REPETITIONS: Final = 3
+_REPETITION: Final = re.compile(r"[*+?{]")
+_REPEATED_GROUP: Final = re.compile(r"\)[*+{]")
 
 
 def combine(name: str, left: Value, right: Value) -> Value:
@@ -80,5 +85,21 @@ def _is_cheap(name: str, given: list[Any]) -> bool:
     return name != "format" or not _RISKY_FORMAT.search(given[0])
 
 
+def _apply_pattern(name: str, frame: Frame, arguments: Arguments) -> Value:
+    """On short texts and patterns that repeat no group, matching cannot take long."""
+    texts = [each for each in arguments if type(each) is str and len(each) <= _SHORT_TEXT]
+    if not texts or len(texts) < len(list(arguments)) or arguments.keywords or arguments.is_open:
+        return frame.call_unknown(arguments.positional[1:2])
+    repeats = len(_REPETITION.findall(texts[0]))
+    if repeats <= _MOST_REPETITIONS and not _REPEATED_GROUP.search(texts[0]):
+        with warnings.catch_warnings(), suppress(re.error, TypeError, IndexError, OverflowError):
+            warnings.simplefilter("ignore")
+            found = getattr(re, name)(*texts)
+            return List(frame.heap, tuple(found)) if type(found) is list else found
+    return frame.unknown()
+
+
+for _name in ("split", "findall", "sub"):
+    raw_model("re", _name)(partial(_apply_pattern, _name))
 for _name in _RESULTS:
     raw_model("builtins.str", _name)(partial(_call_method, _name))

@@ -75,6 +75,8 @@ def size_of(frame: Frame, tensor: Tensor) -> Value:
 
 
 def attribute_of_dtype(dtype: DType, name: str) -> Value:
+    if name == "type":
+        return dtype
     families = {"is_floating_point": FLOATS, "is_complex": COMPLEX}
     return _is_among(dtype.dtypes, families[name]) if name in families else UNKNOWN
 

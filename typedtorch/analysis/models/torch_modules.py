@@ -73,6 +73,9 @@ def _call(frame: Frame, arguments: Arguments) -> Value:
     module, given = arguments.get(0), arguments.rest()
     if type(module) is not Instance:
         return frame.call_unknown(arguments)
+    if ESCAPED in module.slots and not frame.run.is_reached and frame.code.adds_hooks:
+        # The module may have been given hooks since it was built.
+        return frame.unknown()
     if _PRE_HOOKS in module.slots:
         inputs = _run_hooks(frame, module, _PRE_HOOKS, (), given.positional)
         if inputs is not given.positional:

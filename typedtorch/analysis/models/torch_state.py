@@ -19,6 +19,7 @@ from typedtorch.analysis.values.atoms import (
     DType,
     Library,
     Value,
+    members_of,
 )
 from typedtorch.analysis.values.joins import join_all
 from typedtorch.analysis.values.objects import HELD, Function, Instance, Native
@@ -40,7 +41,13 @@ CONSTANTS["torch.__version__"] = UNKNOWN
 
 def default_dtypes(frame: Frame) -> DTypes:
     default = frame.run.importer.state.slots[DEFAULT_DTYPE]
-    return (type(default) is DType and default.dtypes) or _POSSIBLE_DEFAULTS
+    if default is None:
+        return frame.run.default_dtypes
+    options = (
+        frame.run.default_dtypes if each is None else getattr(each, "dtypes", None)
+        for each in members_of(default)
+    )
+    return frozenset().union(*(each or _POSSIBLE_DEFAULTS for each in options))
 
 
 def states(frame: Frame) -> tuple[State, ...]:

@@ -1,8 +1,8 @@
-"""What wraps a module or a function: compilers, parallelism, checkpoints, `vmap` and autograd."""
+"""What wraps a module or a function: compilers, parallelism, checkpoints and `vmap`."""
 
 from typing import Final
 
-from typedtorch.analysis.interpreter import attributes, calls, iteration
+from typedtorch.analysis.interpreter import attributes, calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import torch_ops
@@ -10,20 +10,18 @@ from typedtorch.analysis.models.registry import library, model, passes_on, raw_m
 from typedtorch.analysis.models.standard_library import transparent_decorator
 from typedtorch.analysis.values.atoms import (
     ANY_INT,
-    NOTHING,
     UNKNOWN,
     Repeated,
     Value,
     dim_of,
 )
-from typedtorch.analysis.values.objects import Class, Instance, Native
-from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
+from typedtorch.analysis.values.objects import Instance, Native
+from typedtorch.analysis.values.tensors import Tensor
 from typedtorch.dtypes import FLOATS
 from typedtorch.rules.sizes import Dim
 from typedtorch.rules.values import TensorValue
 
 _PARALLEL: Final = "torch.nn.DataParallel torch.nn.DistributedDataParallel"
-_CONTEXT: Final = "torch.autograd.FunctionCtx"
 _CHECKPOINT_OPTIONS: Final = frozenset(
     {
         "use_reentrant",
@@ -116,34 +114,6 @@ def _stack(frame: Frame, result: Value, dim: int, count: Dim) -> Value:
     return calls.call_with(frame, library("torch.stack"), Repeated(result, True, count), dim)
 
 
-@raw_model("torch.autograd.Function", "apply", kind="classmethod")
-def _apply_function(frame: Frame, arguments: Arguments) -> Value:
-    cls, given = arguments.get(0), arguments.rest()
-    if not isinstance(cls, Class):
-        return frame.call_unknown(given)
-    if attributes.look_up(cls.order, "setup_context") is NOTHING:
-        context = Instance(frame.heap, library(_CONTEXT), frame.site)
-        given = given.after(context)
-    return calls.call(frame, attributes.get_attribute(frame, cls, "forward"), given)
-
-
-@raw_model("torch.autograd", "grad")
-def _gradients(frame: Frame, arguments: Arguments) -> Value:
-    """Each gradient is like its input."""
-    inputs = arguments.get(1, "inputs")
-    if arguments.is_open or {"is_grads_batched", "allow_unused"} & arguments.keywords.keys():
-        return Repeated(UNKNOWN)
-    items = (inputs,) if type(inputs) is Tensor else iteration.items_of(frame, inputs)
-    if isinstance(items, Repeated):
-        return Repeated(_like(frame, items.element), items.is_filled, items.length)
-    return tuple(_like(frame, each) for each in items)
-
-
-def _like(frame: Frame, value: Value) -> Value:
-    facts = value.facts if type(value) is Tensor else ANY_TENSOR
-    return Tensor(frame.heap, facts, frame.site, frame.site)
-
-
 @raw_model("torch.nn.utils", "clip_grad_norm_ clip_grad_norm")
 def _clip_gradients(frame: Frame, arguments: Arguments) -> Value:
     return Tensor(frame.heap, TensorValue(FLOATS, ()), frame.site)
@@ -174,5 +144,4 @@ passes_on("torch.Generator", "manual_seed")
 passes_on("torch.nn.utils torch.nn.utils.parametrizations", "weight_norm spectral_norm", "module")
 passes_on("torch.nn.utils", "remove_weight_norm remove_spectral_norm", "module")
 returns("torch.nn.utils", "clip_grad_value_ parameters_to_vector", UNKNOWN)
-returns(_CONTEXT, "save_for_backward mark_dirty mark_non_differentiable", None)
 returns("torch.amp.GradScaler", "step update unscale_", None)

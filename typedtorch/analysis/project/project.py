@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Final
 
+from typedtorch.analysis.project.ambience import Ambience, Ambiences
 from typedtorch.analysis.project.layout import Layout
 from typedtorch.analysis.project.modules import Folders, Location, ancestors
 from typedtorch.analysis.project.scan import Import, Scan, scan_file
@@ -35,18 +36,16 @@ class Project:
         self._searched: dict[tuple[str, str, tuple[str, ...]], Location | None] = {}
         # The files, and the folders without `__init__.py`, that some other file imports.
         self._imported: set[str] = set()
+        self._links: list[tuple[str, str]] = []
         self._shared_roots: list[str] = []
 
         scans = self._scan_surroundings()
-        shared = [
-            scan
-            for file, scan in scans.items()
-            if file in self._imported or os.path.basename(file) in ("__init__.py", "conftest.py")
-        ]
-        setting = frozenset({settings.default_dtype})
-        self.may_autocast = settings.autocast or any(scan.may_autocast for scan in scans.values())
-        self.default_dtypes = setting.union(*(scan.default_dtypes for scan in scans.values()))
-        self.imported_default_dtypes = setting.union(*(scan.default_dtypes for scan in shared))
+        self._ambiences = Ambiences(scans, self._links, self._imported, settings)
+        self.ambience = self._ambiences.of_project
+
+    def ambience_around(self, file: str) -> Ambience:
+        """What may hold for code of the file that no unseen caller starts."""
+        return self._ambiences.around(file)
 
     def find(self, name: str, importer: str) -> Location | None:
         """The top-level module `name`, as the file `importer` imports it."""
@@ -173,6 +172,7 @@ class Project:
                 for file, folder, _ in self._follow(imported, importer):
                     if file != importer:
                         self._imported.add(file or folder or "")
+                    self._links += [(importer, file)] if file else []
                     if file and file not in scans:
                         scans[file] = self._scan(file)
                         pending.append(file)

@@ -31,9 +31,7 @@ class Cache:
             os.getcwd(),
             project.settings,
             project.torch_version,
-            project.may_autocast,
-            sorted(project.default_dtypes),
-            sorted(project.imported_default_dtypes),
+            project.ambience,
         )
         self._project = project
         self._path = os.path.join(folder, f"{digest(ascii(facts).encode())}.json")

@@ -4,6 +4,7 @@ import json
 from hashlib import sha256
 from typing import Final, TypeAlias
 
+from typedtorch.analysis.project.ambience import Ambience
 from typedtorch.analysis.project.modules import Location
 from typedtorch.analysis.project.project import Project
 from typedtorch.analysis.project.sources import Unreadable, read_bytes
@@ -52,6 +53,11 @@ class RecordingProject(Project):
         self._note(file, "package", answer)
         return answer
 
+    def ambience_around(self, file: str) -> Ambience:
+        answer = super().ambience_around(file)
+        self._note(file, "ambience", answer)
+        return answer
+
     def record_read(self, file: str, data: bytes | None) -> None:
         if self.recorded is not None:
             merge(self.recorded, {file: {CONTENT: digest(data)}})
@@ -66,6 +72,8 @@ class RecordingProject(Project):
                 return digest(None)
         if kind == "find":
             return _digest_of(super().find(argument, file))
+        if kind == "ambience":
+            return _digest_of(super().ambience_around(file))
         if kind == "relative":
             return _digest_of(super().find_relative(file, int(argument)))
         if kind == "submodule":

@@ -1,0 +1,101 @@
+"""`autograd.Function`, `autograd.grad` and optimisers."""
+
+from typing import Final
+
+from typedtorch.analysis.interpreter import attributes, calls, iteration
+from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.interpreter.branches import Doubt, perhaps
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import torch_ops
+from typedtorch.analysis.models.registry import library, model, raw_model, returns
+from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Repeated, Union, Value, members_of
+from typedtorch.analysis.values.objects import HELD, Class, Instance
+from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
+
+_CONTEXT: Final = "torch.autograd.FunctionCtx"
+_OPTIMISER: Final = "torch.optim.Optimizer"
+# Followed by a class's name, it is the cell of the libraries' state with its latest context.
+_AWAITING: Final = "<awaiting backward>"
+
+
+@raw_model("torch.autograd.Function", "apply", kind="classmethod")
+def _apply_function(frame: Frame, arguments: Arguments) -> Value:
+    cls, given = arguments.get(0), arguments.rest()
+    if not isinstance(cls, Class):
+        return frame.call_unknown(given)
+    context = Instance(frame.heap, library(_CONTEXT), frame.site)
+    forward = attributes.get_attribute(frame, cls, "forward")
+    if attributes.look_up(cls.order, "setup_context") is NOTHING:
+        output = calls.call(frame, forward, given.after(context))
+    else:
+        output = calls.call(frame, forward, given)
+        inputs = UNKNOWN if given.is_open else given.positional
+        calls.call_method(frame, cls, "setup_context", context, inputs, output)
+    if frame.run.is_reached and not frame.run.is_guessing:
+        context.slots[HELD] = cls, output
+        frame.heap.write(frame.run.importer.state, _AWAITING + cls.name, context)
+    return output
+
+
+@model(_CONTEXT, "save_for_backward", on=Instance)
+def _save(frame: Frame, context: Instance, *tensors: Value) -> None:
+    attributes.store(frame, context, "saved_tensors", tensors)
+
+
+@raw_model("torch.Tensor", "backward")
+def _backward(frame: Frame, arguments: Arguments) -> Value:
+    """The `backward` of each function that has run is taken to be on the way."""
+    torch_ops.call_op(frame, "Tensor.backward", arguments)
+    state = frame.run.importer.state
+    for cell in [cell for cell in state.slots if cell.startswith(_AWAITING)]:
+        contexts = members_of(state.slots[cell])
+        frame.heap.write(state, cell, NOTHING)
+        for context in contexts:
+            if type(context) is Instance:
+                _differentiate(frame, context)
+    return None
+
+
+def _differentiate(frame: Frame, context: Instance) -> None:
+    cls, output = iteration.unpack(frame, context.slots[HELD], 2, None)
+    outputs = output if isinstance(output, tuple) else (output,)
+    if Tensor in map(type, outputs):
+        given = (_like(frame, each) if type(each) is Tensor else UNKNOWN for each in outputs)
+        arguments = (context, *given)
+        perhaps(frame, lambda: calls.call_method(frame, cls, "backward", *arguments), Doubt.FREE)
+
+
+@raw_model("torch.autograd", "grad")
+def _gradients(frame: Frame, arguments: Arguments) -> Value:
+    """Each gradient is like its input."""
+    inputs = arguments.get(1, "inputs")
+    if arguments.is_open or "is_grads_batched" in arguments.keywords:
+        return Repeated(UNKNOWN)
+    may_be_none = arguments.keywords.get("allow_unused", False) is not False
+
+    def gradient(value: Value) -> Value:
+        return Union((_like(frame, value), None)) if may_be_none else _like(frame, value)
+
+    items = (inputs,) if type(inputs) is Tensor else iteration.items_of(frame, inputs)
+    if isinstance(items, Repeated):
+        return Repeated(gradient(items.element), items.is_filled, items.length)
+    return tuple(map(gradient, items))
+
+
+def _like(frame: Frame, value: Value) -> Value:
+    facts = value.facts if type(value) is Tensor else ANY_TENSOR
+    return Tensor(frame.heap, facts, frame.site, frame.site)
+
+
+@raw_model("torch.optim", "SGD Adam AdamW Adamax Adagrad Adadelta RMSprop RAdam NAdam LBFGS")
+def _optimiser(frame: Frame, arguments: Arguments) -> Value:
+    return Instance(frame.heap, library(_OPTIMISER), frame.site)
+
+
+@model(_OPTIMISER, "step")
+def _step(frame: Frame, optimiser: Value, closure: Value = None) -> Value:
+    return None if closure is None else calls.call_with(frame, closure)
+
+
+returns(_OPTIMISER, "zero_grad", None)
+returns(_CONTEXT, "mark_dirty mark_non_differentiable set_materialize_grads", None)
