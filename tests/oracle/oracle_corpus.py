@@ -117,6 +117,12 @@ def sizes(samples_per_op=6, perturbed_per_op=3):
 
 
 @cache
+def floats():
+    """Calls of ops, and of constructors, with one integer made a float."""
+    return _generate("oracle_floats.py")
+
+
+@cache
 def programs(count=200, seed=0):
     return _generate("oracle_programs.py", count, seed)
 

@@ -4,9 +4,16 @@ from typedtorch.rules.distributions import distribution_member, sample_value
 from typedtorch.rules.engine import evaluate
 from typedtorch.rules.fields import result_fields
 from typedtorch.rules.forms import has_rule, op_names, parameters
-from typedtorch.rules.layers import evaluate_layer, has_layer_rule, layer_attributes, layer_options
+from typedtorch.rules.layers import (
+    build_problem,
+    evaluate_layer,
+    has_layer_rule,
+    layer_attributes,
+    layer_options,
+)
 
 __all__ = [
+    "build_problem",
     "distribution_member",
     "evaluate",
     "evaluate_layer",

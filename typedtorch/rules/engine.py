@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache, reduce
 
-from typedtorch.rules import arrays, autocast
+from typedtorch.rules import arrays, autocast, whole_numbers
 from typedtorch.rules.accepted import TRAINABLE
 from typedtorch.rules.arguments import Arguments
 from typedtorch.rules.forms import Form, forms
@@ -98,6 +98,7 @@ def _try(form: Form, rule: Rule, call: Call) -> Outcome | None:
     if rule.when and rule.when.apply(arguments) is False:
         return None
     try:
+        whole_numbers.check_op(form.name, form.title, values)
         result = rule.apply(arguments) if out == NONE else _into_out(rule, arguments, out)
         if form.is_in_place:
             result = _in_place(arguments, arguments[rule.signature.names[0]], result)

@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Final, NamedTuple, TypeAlias
 
 from typedtorch.dtypes import COMPLEX, FLOATS, DTypes
+from typedtorch.rules import whole_numbers
 from typedtorch.rules.arguments import Arguments, Signature, integer
 from typedtorch.rules.engine import evaluate_form
 from typedtorch.rules.forms import forms, full_names
@@ -23,6 +24,7 @@ from typedtorch.rules.values import (
     DTypeValue,
     Items,
     Outcome,
+    Problem,
     Scalar,
     Size,
     TensorValue,
@@ -110,6 +112,19 @@ def has_layer_rule(name: str) -> bool:
 def layer_options(name: str) -> tuple[str, ...]:
     """The constructor's parameters that bear on what the layer accepts and returns."""
     return layers()[name].options.names
+
+
+@lru_cache(maxsize=1 << 12)
+def build_problem(name: str, options: Call) -> Problem | None:
+    """What is wrong with the arguments of a layer's constructor."""
+    values = layers()[name].options.bind(options) or {}
+    if "Lazy" in name or "InstanceNorm" in name:
+        return None  # They may be built without weights.
+    try:
+        whole_numbers.require_ints(f"`{name}`", values, whole_numbers.OF_LAYERS)
+    except Rejected as rejected:
+        return rejected.problem
+    return None
 
 
 def _read_options(found: Layer, options: Call) -> Arguments | None:

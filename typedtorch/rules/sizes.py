@@ -62,6 +62,10 @@ class Symbolic:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Symbolic) and self.terms == other.terms
 
+    @property
+    def depends_on_data(self) -> bool:
+        return all(symbol.may_be_zero for symbols, _ in self.terms for symbol in symbols)
+
     def christen(self, name: str) -> None:
         """Names a lone symbol that has no name yet. A name is no part of equality."""
         match self.terms:

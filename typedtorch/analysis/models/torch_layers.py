@@ -4,6 +4,7 @@ from functools import cache, partial, reduce
 from typing import Final
 
 from typedtorch import rules
+from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import attributes, calls, classes, comparisons
@@ -58,6 +59,8 @@ def _initialise(frame: Frame, arguments: Arguments) -> Value:
         return frame.call_unknown(arguments)
     reading, heap, site = Reading(), frame.heap, frame.site
     options = [reading.call(arguments.rest(), state) for state in torch_state.states(frame)]
+    if problem := rules.build_problem(name, options[0]):
+        reporting.report(frame, problem.code, problem.message)
     built = [rules.layer_attributes(name, each) for each in options]
     is_loss = name.endswith("Loss")
     for key in built[0]:

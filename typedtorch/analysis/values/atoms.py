@@ -237,4 +237,4 @@ def dim_of(value: Value) -> Dim:
 def number_of(dim: Dim) -> Value:
     if isinstance(dim, int):
         return dim
-    return ANY_INT if dim is None else Number(ANY_INT.kinds, dim)
+    return ANY_INT if dim is None else Number(ANY_INT.kinds, dim, dim.depends_on_data)

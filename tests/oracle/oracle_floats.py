@@ -1,0 +1,46 @@
+"""Runs ops and layers with one integer made a float. See `oracle_corpus.floats`."""
+
+import logging
+import pickle
+import sys
+import warnings
+from itertools import count
+from pathlib import Path
+
+import oracle_modules
+import torch
+from oracle_calls import outcome_of
+from oracle_sweep import all_samples, database_samples
+
+
+def with_floats(sample):
+    integers = []
+    sample.map(lambda leaf: integers.append(leaf) if type(leaf) is int else None)
+    for at in range(min(len(integers), 6)):
+        positions = count()
+        yield sample.map(
+            lambda leaf, at=at, positions=positions: (
+                float(leaf) if type(leaf) is int and next(positions) == at else leaf
+            )
+        )
+
+
+def layer_case(options):
+    """The constructor's call, and whether building the layer raises."""
+    return options.op, options.call(), outcome_of(options.run)[1]
+
+
+def main(output):
+    warnings.simplefilter("ignore")
+    logging.disable()
+    torch.manual_seed(0)
+    samples = (each for found in all_samples(database_samples("cpu"), 3).values() for each in found)
+    running = [each for each in samples if each.case("").error is None]
+    ops = [varied.case("float") for each in running for varied in with_floats(each)]
+    layers = list(oracle_modules.samples(limit=2))
+    built = [layer_case(each) for options, _ in layers for each in with_floats(options)]
+    Path(output).write_bytes(pickle.dumps((ops, built)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,51 @@
+"""The parameters that take only ints. A float gets there when `/` is written for `//`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Final
+
+from typedtorch.rules.problems import wrong_dtype
+from typedtorch.rules.values import Items, Many, Scalar, Value
+
+_OF_OPS: Final = frozenset(
+    {
+        *("size", "sizes", "shape", "dim", "dims", "dim0", "dim1", "start_dim", "end_dim"),
+        *("length", "k", "chunks", "split_size", "split_size_or_sections", "split_sizes"),
+        *("repeats", "steps", "num_samples", "num_classes", "num_groups", "normalized_shape"),
+        *("kernel_size", "stride", "padding", "dilation", "groups", "output_padding", "pad"),
+        *("output_size", "n_fft", "hop_length", "win_length", "window_length"),
+        *("upscale_factor", "downscale_factor", "low", "high"),
+    }
+)
+_OF_ONE_OP: Final = {"narrow": "start", "select": "index", "randperm": "n", "eye": "n"}
+# These compute with the number in Python, and so may turn it into an int.
+_LENIENT: Final = ("lp_pool", "fractional_max", "max_unpool", "local_response", "cross_map")
+# What sizes a layer's weights.
+OF_LAYERS: Final = (
+    *("in_features", "out_features", "in_channels", "out_channels", "num_features"),
+    *("num_embeddings", "embedding_dim", "input_size", "hidden_size", "embed_dim", "d_model"),
+)
+
+
+def check_op(name: str, title: str, values: Mapping[str, Value]) -> None:
+    for parameter, value in values.items():
+        if holds_float(value) and not name.startswith(_LENIENT):
+            is_whole = parameter in _OF_OPS or _OF_ONE_OP.get(name) == parameter
+            require_ints(title, values, [parameter] * is_whole)
+
+
+def require_ints(title: str, values: Mapping[str, Value], parameters: Iterable[str]) -> None:
+    for parameter in parameters:
+        if parameter in values and holds_float(value := values[parameter]):
+            found = "is" if isinstance(value, Scalar) else "holds"
+            raise wrong_dtype(
+                f"{title} needs ints, but `{parameter}` {found} a Python float; "
+                "divide with `//`, or use `int()`"
+            )
+
+
+def holds_float(value: Value) -> bool:
+    if type(value) is Scalar:
+        return value.kinds == {"float"}
+    if type(value) is Items:
+        return any(map(holds_float, value.items))
+    return type(value) is Many and value.is_filled and holds_float(value.element)
