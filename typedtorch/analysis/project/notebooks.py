@@ -24,7 +24,7 @@ def read_notebook(data: bytes) -> tuple[str, tuple[Cell, ...]]:
     cells = []
     for number, text in _code_cells(data):
         cells.append(Cell(number, len(lines) + 1))
-        lines += _python_lines(text)
+        lines += python_lines(text)
     return "\n".join(lines) + "\n", tuple(cells)
 
 
@@ -47,7 +47,7 @@ def _code_cells(data: bytes) -> list[tuple[int, str]]:
         raise Unreadable(1, "it is not a Jupyter notebook") from None
 
 
-def _python_lines(text: str) -> list[str]:
+def python_lines(text: str) -> list[str]:
     lines = textwrap.dedent(re.sub(r"\r\n?", "\n", text)).split("\n")
     magic = _CELL_MAGIC.match(text)
     if magic and magic[1] not in _PYTHON_CELL_MAGICS:

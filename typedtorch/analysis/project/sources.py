@@ -3,7 +3,7 @@
 import ast
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import decode_source
 from typing import Final, NamedTuple, TypeAlias
@@ -33,6 +33,11 @@ class Cell(NamedTuple):
     first_line: int
 
 
+# A file's code, and for a notebook where each cell starts in it.
+Text: TypeAlias = tuple[str, tuple[Cell, ...]]
+_unsaved: Final[list[Mapping[str, Text]]] = []
+
+
 class Source(NamedTuple):
     path: str
     text: str
@@ -44,15 +49,15 @@ def read_source(path: str) -> Source:
     return Source(path, text, parse(text))
 
 
-def read_text(path: str) -> tuple[str, tuple[Cell, ...]]:
-    """The file's code, and for a notebook where each cell starts in it."""
-    data = read_bytes(path)
-    if is_notebook(path):
+def read_text(path: str) -> Text:
+    if unsaved := next((texts[path] for texts in reversed(_unsaved) if path in texts), None):
+        text, cells = unsaved
+    elif is_notebook(path):
         from typedtorch.analysis.project.notebooks import read_notebook
 
-        text, cells = read_notebook(data)
+        text, cells = read_notebook(read_bytes(path))
     else:
-        text, cells = _decode(data), ()
+        text, cells = _decode(read_bytes(path)), ()
     if len(text) > MAX_CHARACTERS:
         raise Unreadable(1, f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
     return text, cells
@@ -79,6 +84,16 @@ def watching_reads(watch: Watcher) -> Iterator[None]:
         yield
     finally:
         _watchers.remove(watch)
+
+
+@contextmanager
+def reading_unsaved(texts: Mapping[str, Text]) -> Iterator[None]:
+    """Reads these texts, such as an editor's buffers, in place of their files."""
+    _unsaved.append(texts)
+    try:
+        yield
+    finally:
+        _unsaved.pop()
 
 
 def is_notebook(path: str) -> bool:
