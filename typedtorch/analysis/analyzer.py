@@ -15,6 +15,8 @@ from typedtorch.analysis.interpreter.imports import Importer
 from typedtorch.analysis.passes import Passes
 from typedtorch.analysis.project.project import Project
 from typedtorch.analysis.project.sources import Unreadable
+from typedtorch.analysis.values.atoms import Value
+from typedtorch.analysis.values.objects import Function
 
 # Each registers its models as it is imported.
 _MODELS: Final = (
@@ -35,12 +37,20 @@ class Analyzer:
         self._importer = Importer(project, observe, watcher)
         self._uncollected = 0
 
-    def analyze(self, path: str) -> FileReport:
+    def forget(self, path: str) -> None:
+        """The file has changed, so it is read again when it is next needed."""
+        self._importer.forget(path)
+
+    def analyze(self, path: str, lines: range | None = None) -> FileReport:
+        """With `lines`, only the functions that overlap them are checked after the top level.
+
+        The watcher may cancel the analysis by raising a `BaseException` that is no `Exception`.
+        """
         limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
         sys.setrecursionlimit(max(limit, budgets.PYTHON_FRAMES))
         gc.disable()
         try:
-            return self._analyze(path)
+            return self._analyze(path, lines)
         finally:
             self._importer.release(path)
             if self._uncollected > _CHARACTERS_BETWEEN_COLLECTIONS:
@@ -50,7 +60,7 @@ class Analyzer:
             if was_collecting:
                 gc.enable()
 
-    def _analyze(self, path: str) -> FileReport:
+    def _analyze(self, path: str, lines: range | None) -> FileReport:
         importer = self._importer
         module = importer.load(path)
         if isinstance(module, Unreadable):
@@ -65,8 +75,15 @@ class Analyzer:
             log.absorb(each.log)
         done: set[ast.AST] = set()
         for each in modules:
-            Passes(importer, each, log).check(each.defined, done)
+            defined = [value for value in each.defined if lines is None or _overlaps(value, lines)]
+            Passes(importer, each, log).check(defined, done)
         return _report(path, log)
+
+
+def _overlaps(value: Value, lines: range) -> bool:
+    if not isinstance(value, Function):
+        return False
+    return value.node.lineno < lines.stop and lines.start <= (value.node.end_lineno or 0)
 
 
 def _report(path: str, log: Log) -> FileReport:

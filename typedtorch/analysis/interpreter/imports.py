@@ -65,7 +65,7 @@ class Module(Scope):
         self.with_effects: list[Module] = []
         self.is_loading = True
         self.is_shared = False
-        # It was part of an import cycle, so its result depends on where the cycle was entered.
+        # It cannot be reused: it was cut off, or depends on where an import cycle was entered.
         self.is_tainted = False
 
 
@@ -127,8 +127,13 @@ class Importer:
         self._loading.append(module)
         frame = Frame(run, code, module)
         before = run.heap.borrowed
-        changed = runs.perform(frame, lambda: statements.execute_block(frame, code.tree.body))
-        self._loading.pop()
+        try:
+            changed = runs.perform(frame, lambda: statements.execute_block(frame, code.tree.body))
+        except BaseException:
+            module.is_tainted = True
+            raise
+        finally:
+            self._loading.pop()
         for cell, new in changed.items():
             if new is not (old := run.baseline.get(cell, before[cell])):
                 module.effects.append((cell, old, new))
@@ -164,6 +169,15 @@ class Importer:
             for path, module in self._modules.items()
             if isinstance(module, Unreadable)
             or not (module.is_tainted or (path == file and not module.is_shared))
+        }
+
+    def forget(self, file: str) -> None:
+        """Drops the module and all that were made from it."""
+        self._modules = {
+            path: module
+            for path, module in self._modules.items()
+            if path != file
+            and (isinstance(module, Unreadable) or file not in module.log.dependencies)
         }
 
 

@@ -28,6 +28,10 @@ def perform(frame: Frame, work: Callable[[], object]) -> Writes:
         last = traceback.extract_tb(error.__traceback__)[-1]
         fault = f"{type(error).__name__}: {error} (at {Path(last.filename).name}:{last.lineno})"
         run.log.faults.append(Note(place_of(start), fault))
+    except BaseException:
+        # A cancelled run must leave the modules that it borrowed from as they were.
+        run.heap.give_back()
+        raise
     if is_cut_short or (run.is_exhausted and run.is_reached):
         ending = "the rest was not checked" if is_cut_short else "later calls were not followed"
         run.log.exhausted.append(Note(place_of(start), f"the budget ran out, so {ending}"))
