@@ -96,6 +96,7 @@ def _report(path: str, log: Log) -> FileReport:
         faults=tuple(dict.fromkeys(log.faults)),
         exhausted=tuple(dict.fromkeys(log.exhausted)),
         dependencies=tuple(sorted(log.dependencies)),
+        watched=tuple(log.watched),
     )
 
 

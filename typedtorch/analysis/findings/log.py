@@ -17,6 +17,8 @@ class Log:
         self.unknowns: dict[Observation, None] = {}
         # The types at each `reveal_type`, with whether a real run found them.
         self.reveals: dict[tuple[Place, bool, str], None] = {}
+        # Whatever the watcher keeps. Like all else here, it is reused with the module.
+        self.watched: dict[object, None] = {}
         self.faults: list[Note] = []
         self.exhausted: list[Note] = []
         self.dependencies: set[str] = set()
@@ -31,6 +33,7 @@ class Log:
         self.observations |= other.observations
         self.unknowns |= other.unknowns
         self.reveals |= other.reveals
+        self.watched |= other.watched
         self.faults += other.faults
         self.exhausted += other.exhausted
         self.dependencies |= other.dependencies

@@ -13,7 +13,7 @@ from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape
 def observe(frame: Frame, line: int, name: str, value: Value) -> None:
     if type(value) is Tensor:
         if not (value.is_presumed or frame.code.is_installed):
-            frame.run.log.observations[_observation(frame, line, name, value)] = None
+            frame.run.log.observations[observation_of(frame, line, name, value)] = None
         if value.if_filled is not None:
             observe(frame, line, name, as_filled(frame.heap, value))
     elif type(value) is Union:
@@ -25,7 +25,7 @@ def observe(frame: Frame, line: int, name: str, value: Value) -> None:
         frame.run.log.unknowns[unknown] = None
 
 
-def _observation(frame: Frame, line: int, name: str, tensor: Tensor) -> Observation:
+def observation_of(frame: Frame, line: int, name: str, tensor: Tensor) -> Observation:
     run, facts = frame.run, tensor.facts
     dtypes = tuple(sorted(facts.dtypes)) if facts.dtypes else None
     shape = _spell(facts.shape) if run.log.is_detailed else None

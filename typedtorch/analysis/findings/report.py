@@ -58,3 +58,5 @@ class FileReport(NamedTuple):
     exhausted: tuple[Note, ...] = ()
     # Every file whose content the report depends on, this one included.
     dependencies: tuple[str, ...] = ()
+    # What the watcher kept in the logs of the runs.
+    watched: tuple[object, ...] = ()

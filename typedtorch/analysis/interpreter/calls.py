@@ -219,6 +219,9 @@ def run_body(frame: Frame, function: Function) -> Value:
     run, node = frame.run, function.node
     waiting, horizon = len(run.exits), frame.heap.horizon
     raised = Raised(UNKNOWN)
+    if run.watcher is not None:
+        for parameter in annotations.parameters_of(function):
+            run.watcher(frame, parameter, frame.scope.slots.get(parameter.arg, UNKNOWN))
     run.stack.append(node)
     try:
         if isinstance(node, ast.Lambda):

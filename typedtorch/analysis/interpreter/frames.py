@@ -22,8 +22,9 @@ if TYPE_CHECKING:
     from typedtorch.analysis.interpreter.imports import Importer, Module
 
 
-# It is told the value of each expression, each time that one is evaluated.
-Watcher: TypeAlias = Callable[["Frame", ast.expr, Value], None]
+# It is told the value of each expression, each time that one is evaluated, and the value that each
+# parameter and each target of an assignment is given.
+Watcher: TypeAlias = Callable[["Frame", ast.expr | ast.arg, Value], None]
 
 
 class Flow(Enum):

@@ -70,6 +70,8 @@ def execute_deletion(frame: Frame, node: ast.Delete) -> None:
 
 def assign(frame: Frame, target: ast.expr, value: Value, line: int = 0) -> None:
     """Assigning NOTHING deletes. What a statement assigns to a name is observed at its `line`."""
+    if frame.run.watcher is not None and type(target) in (ast.Name, ast.Attribute):
+        frame.run.watcher(frame, target, value)
     if type(target) is ast.Name:
         if frame.declared and line and target.id in frame.declared:
             frame.node = target
