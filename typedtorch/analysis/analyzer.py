@@ -37,6 +37,10 @@ class Analyzer:
         self._importer = Importer(project, observe, watcher)
         self._uncollected = 0
 
+    def move_to(self, project: Project) -> None:
+        """Goes on in a later state of the project. Forget each file whose answers have changed."""
+        self._importer.project = project
+
     def forget(self, path: str) -> None:
         """The file has changed, so it is read again when it is next needed."""
         self._importer.forget(path)
