@@ -21,7 +21,7 @@ def check(args: Namespace) -> int:
     project, config = request.project, request.config
     codes = {name: getattr(args, name) for name in ("enable_error_code", "disable_error_code")}
     flags = Section(options={name: ",".join(values) for name, values in codes.items()})
-    _validate_codes(flags, config)
+    validate_codes(flags, config)
     texts = Texts()
     policy = Policy(project, config, flags, texts)
     pretty = args.pretty or bool(config.main.flag("pretty"))
@@ -47,7 +47,7 @@ def check(args: Namespace) -> int:
     return 2 if not outcome.is_finished() else 1 if errors else 0
 
 
-def _validate_codes(flags: Section, config: MypyConfig) -> None:
+def validate_codes(flags: Section, config: MypyConfig) -> None:
     """A config may name mypy's own codes, but a mistyped one of ours would hide errors."""
     for section in (flags, config.main, *(section for _, section in config.overrides)):
         enabled = section.words("enable_error_code")

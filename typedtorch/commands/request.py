@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from typedtorch.analysis.project.discovery import Exclusion, FileFinder
@@ -25,31 +26,42 @@ class Request(NamedTuple):
 
 def read_request(args: Namespace) -> Request:
     """Raises `SettingsError` for a path, a flag or a setting that cannot be used."""
-    config_file, config = _read_config(args.config_file)
+    config_file, config = choose_config(args.config_file)
     settings = load_settings(config_file)
-    paths = args.paths or _configured_paths(config)
+    paths = args.paths or configured_paths(config)
+    if not paths:
+        raise SettingsError("name the files or folders to read, such as `.` for this folder")
     for path in paths:
         if not os.path.exists(path):
             raise SettingsError(f"{path}: no such file or folder")
-    exclusions = [
-        *(_exclusion(pattern, os.curdir) for pattern in args.exclude),
-        *(_exclusion(pattern, config.folder) for pattern in config.main.patterns("exclude")),
-    ]
-    use_gitignore = args.exclude_gitignore or bool(config.main.flag("exclude_gitignore"))
-    files = FileFinder(exclusions, use_gitignore).find(paths)
+    finder = file_finder(config, args.exclude, args.exclude_gitignore)
+    files = finder.find(paths)
     if not files:
-        left = " that are not excluded" if exclusions or use_gitignore else ""
+        left = " that are not excluded" if finder.excludes_any else ""
         raise SettingsError(f"there are no .py or .ipynb files{left} in {', '.join(paths)}")
-    search_path = [
-        *filter(None, os.environ.get("MYPYPATH", "").split(os.pathsep)),
-        *config.paths("mypy_path", ",:\n" if os.name == "posix" else ",;\n"),
-    ]
     named = frozenset(os.path.abspath(path) for path in paths)
-    project = RecordingProject(files, settings, search_path)
+    project = RecordingProject(files, settings, search_path(config))
     return Request(project, config, named, _cache_folder(args.cache_dir, config))
 
 
-def _read_config(named: str | None) -> tuple[str | None, MypyConfig]:
+def file_finder(
+    config: MypyConfig, excluded: Sequence[str] = (), use_gitignore: bool = False
+) -> FileFinder:
+    exclusions = [
+        *(_exclusion(pattern, os.curdir) for pattern in excluded),
+        *(_exclusion(pattern, config.folder) for pattern in config.main.patterns("exclude")),
+    ]
+    return FileFinder(exclusions, use_gitignore or bool(config.main.flag("exclude_gitignore")))
+
+
+def search_path(config: MypyConfig) -> list[str]:
+    return [
+        *filter(None, os.environ.get("MYPYPATH", "").split(os.pathsep)),
+        *config.paths("mypy_path", ",:\n" if os.name == "posix" else ",;\n"),
+    ]
+
+
+def choose_config(named: str | None) -> tuple[str | None, MypyConfig]:
     if named:
         return named, read_config(named)
     try:
@@ -62,14 +74,11 @@ def _read_config(named: str | None) -> tuple[str | None, MypyConfig]:
         return None, MypyConfig()
 
 
-def _configured_paths(config: MypyConfig) -> list[str]:
+def configured_paths(config: MypyConfig) -> list[str]:
     from glob import glob
 
     patterns = map(os.path.normpath, config.paths("files"))
-    paths = [path for each in patterns for path in sorted(glob(each, recursive=True)) or [each]]
-    if not paths:
-        raise SettingsError("name the files or folders to read, such as `.` for this folder")
-    return paths
+    return [path for each in patterns for path in sorted(glob(each, recursive=True)) or [each]]
 
 
 def _exclusion(pattern: str, folder: str) -> Exclusion:

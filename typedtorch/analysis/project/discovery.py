@@ -31,6 +31,7 @@ class FileFinder:
     def __init__(self, exclusions: Sequence[Exclusion] = (), use_gitignore: bool = False) -> None:
         self._exclusions = exclusions
         self._use_gitignore = use_gitignore
+        self.excludes_any = bool(exclusions) or use_gitignore
         self._gitignores: dict[str, list[tuple[str, GitIgnoreSpec]]] = {}
 
     def find(self, paths: Iterable[str]) -> list[str]:
