@@ -1,7 +1,7 @@
 """Under torch.compile, a check gives the answer that it gives outside, also after a recompile."""
 
 import dataclasses
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import pytest
 import torch
@@ -49,6 +49,7 @@ def match_floats(x):
 QUESTIONS = {
     "exact": lambda x: isinstance(x, Tensor[Float32]),
     "rank": lambda x: isinstance(x, Tensor[Float, Rank2]),
+    "size": lambda x: isinstance(x, Tensor[Float, tuple[Literal[2]]]),
     "optional": lambda x: isinstance(x, Tensor[Float32] | None),
     "tuple": lambda x: isinstance(x, (float, (Tensor[Int64], Tensor[Float32, Rank1 | Rank2]))),
     "parameter": lambda x: isinstance(x, Parameter[Float32]),

@@ -8,7 +8,7 @@ import inspect
 import sys
 import types
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, Final, ForwardRef, Literal, NewType, TypeVar, Union, get_args, get_origin
+from typing import Any, Final, ForwardRef, NewType, TypeVar, Union, get_args, get_origin
 
 import torch
 import typing_extensions
@@ -85,7 +85,7 @@ class MatcherBuilder:
             return self.build(annotation.__supertype__)
         if tensor_types.is_union(annotation):
             return _union([self.build(option) for option in arguments])
-        if origin is Literal or origin is typing_extensions.Literal:
+        if tensor_types.is_literal(annotation):
             options = [matchers.LiteralMatcher(repr(v), (type(v),), v) for v in arguments]
             return _union(options)
         if subscript := tensor_types.tensor_subscript(annotation):
@@ -110,13 +110,18 @@ class MatcherBuilder:
 
     def _build_tensor(self, origin: type, arguments: tuple[object, ...]) -> Matcher:
         dtype, *shapes = map(self._resolve, arguments)
-        rank = None
-        for shape in shapes:
-            bound = self._bound(shape)
-            ranks = tensor_types.admitted_ranks(bound)
-            rank = matchers.RankMatcher(tensor_types.spell_shape(bound), ranks, _variable(shape))
+        shape = self._build_shape(shapes[0]) if shapes else None
         expected = tensor_types.spell_tensor(origin, (dtype, *shapes))
-        return matchers.TensorMatcher(expected, (origin,), self._build_dtype(dtype), rank)
+        return matchers.TensorMatcher(expected, (origin,), self._build_dtype(dtype), shape)
+
+    def _build_shape(self, argument: object) -> matchers.ShapeMatcher:
+        bound = self._bound(argument)
+        return matchers.ShapeMatcher(
+            tensor_types.spell_shape(bound),
+            tensor_types.admitted_ranks(bound),
+            tensor_types.admitted_sizes(bound),
+            _variable(argument),
+        )
 
     def _build_dtype(self, argument: object) -> matchers.DTypeMatcher:
         self._has_seen_tensor = True

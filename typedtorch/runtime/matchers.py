@@ -5,6 +5,7 @@ A mismatch is the tail of an error message, such as `[1]["ids"]: expected Int64,
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import torch
 from torch.fx import Proxy
 
-from typedtorch.runtime.tensor_types import MARKER_NAMES
+from typedtorch.runtime.tensor_types import MARKER_NAMES, SizedShape, has_sizes
 
 # For each type variable met so far in one call, the dtype or rank that it stands for.
 Bindings = dict[str, object]
@@ -83,14 +84,18 @@ class DTypeMatcher(Matcher):
 
 
 @dataclass(eq=False)
-class RankMatcher:
+class ShapeMatcher:
     expected: str
     ranks: frozenset[int] | None
+    sizes: tuple[SizedShape, ...]
     variable: Variable | None
 
-    def mismatch(self, rank: int, bindings: Bindings) -> str | None:
+    def mismatch(self, tensor: torch.Tensor, bindings: Bindings) -> str | None:
+        rank = tensor.ndim
         if self.ranks is not None and rank not in self.ranks:
             return f": expected {self.expected}, got Rank{rank}"
+        if self.sizes and not has_sizes(tensor, self.sizes):
+            return f": expected {self.expected}, got shape {_shape(tensor)}"
         if self.variable is not None:
             bound = bindings.setdefault(self.variable.key, rank)
             if bound != rank:
@@ -101,12 +106,12 @@ class RankMatcher:
 @dataclass(eq=False)
 class TensorMatcher(Matcher):
     dtype: DTypeMatcher
-    rank: RankMatcher | None
+    shape: ShapeMatcher | None
 
     def mismatch_inside(self, value: Any, bindings: Bindings) -> str | None:
         found = self.dtype.mismatch_inside(value.dtype, bindings)
-        if found is None and self.rank is not None:
-            return self.rank.mismatch(value.ndim, bindings)
+        if found is None and self.shape is not None:
+            return self.shape.mismatch(value, bindings)
         return found
 
 
@@ -217,6 +222,11 @@ def _conflict(variable: Variable, earlier: str, actual: str) -> str:
 
 def _marker_name(dtype: Any) -> str:
     return MARKER_NAMES.get(dtype, str(dtype))
+
+
+def _shape(tensor: torch.Tensor) -> str:
+    """A size that torch.compile holds as a symbol is spelled as its number."""
+    return str(tuple([operator.index(size) for size in tensor.shape]))
 
 
 def _quote(key: object) -> str:

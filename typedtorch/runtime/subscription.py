@@ -15,11 +15,11 @@ import torch
 
 from typedtorch.runtime import markers, tensor_types
 from typedtorch.runtime.erasure import erase, erase_text, erase_tree
-from typedtorch.runtime.tensor_types import SUBSCRIPT, TENSOR_CLASSES
+from typedtorch.runtime.tensor_types import SUBSCRIPT, TENSOR_CLASSES, SizedShape, has_sizes
 from typedtorch.runtime.torch_internals import annotations as torch_internals
 
-# A class, and the dtypes and ranks that its instances must have. None stands for any.
-_Admitted = tuple[Any, frozenset[torch.dtype] | None, frozenset[int] | None]
+# A class, and the dtypes, ranks and sizes that its instances must have. None stands for any.
+_Admitted = tuple[Any, frozenset[torch.dtype] | None, frozenset[int] | None, tuple[SizedShape, ...]]
 
 _OTHER_GENERIC_CLASSES: Final[tuple[type, ...]] = (
     torch.nn.ModuleDict,
@@ -66,12 +66,13 @@ def subscript(origin: type[torch.Tensor], arguments: tuple[object, ...]) -> obje
             f"{origin.__name__}[Float32, Rank2]; got {len(arguments)} arguments"
         )
     dtypes = tensor_types.admitted_dtypes(arguments[0])
-    ranks = tensor_types.admitted_ranks(arguments[1]) if arguments[1:] else None
+    shape = arguments[1] if arguments[1:] else Any
+    ranks, sizes = tensor_types.admitted_ranks(shape), tensor_types.admitted_sizes(shape)
     if any(map(_is_open, arguments)):
         return _OpenAlias(origin, arguments)
     namespace = {
         SUBSCRIPT: (origin, arguments),
-        "_admitted": (origin, dtypes, ranks),
+        "_admitted": (origin, dtypes, ranks, sizes),
         # torch.fx writes `module.name` into its code, which must load without typedtorch.
         "__module__": origin.__module__,
         "__qualname__": tensor_types.spell_tensor(origin, arguments),
@@ -142,16 +143,17 @@ def _expand(classes: object) -> tuple[_Admitted, ...] | None:
     if not any(isinstance(cls, _Subscripted) for cls in flat):
         return None
     return tuple(
-        cls._admitted if isinstance(cls, _Subscripted) else (cls, None, None) for cls in flat
+        cls._admitted if isinstance(cls, _Subscripted) else (cls, None, None, ()) for cls in flat
     )
 
 
 def _is_instance(value: Any, options: tuple[_Admitted, ...]) -> bool:
-    for origin, dtypes, ranks in options:
+    for origin, dtypes, ranks, sizes in options:
         if (
             isinstance(value, origin)
             and (dtypes is None or value.dtype in dtypes)
             and (ranks is None or value.ndim in ranks)
+            and (not sizes or has_sizes(value, sizes))
         ):
             return True
     return False

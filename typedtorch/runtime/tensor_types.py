@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, Final, ForwardRef, TypeVar, Union, get_args, get_origin
 
 import torch
+import typing_extensions
 
 from typedtorch import dtypes
 from typedtorch.runtime.markers import MEMBERS
@@ -32,10 +33,16 @@ SUBSCRIPT: Final = "_typedtorch_subscript"
 _RANK_LIMIT: Final = 256
 
 Subscript = tuple[type[torch.Tensor], tuple[object, ...]]
+# A shape as plain data: its ranks, and each axis with a `Literal` and the sizes that this lists.
+SizedShape = tuple[frozenset[int] | None, tuple[tuple[int, tuple[int, ...]], ...]]
 
 
 def is_union(annotation: object) -> bool:
     return get_origin(annotation) in (Union, types.UnionType)
+
+
+def is_literal(annotation: object) -> bool:
+    return get_origin(annotation) in (typing.Literal, typing_extensions.Literal)
 
 
 def is_class(annotation: object) -> bool:
@@ -105,6 +112,35 @@ def admitted_ranks(argument: object) -> frozenset[int] | None:
         fixed = sum(not is_unpacked(size) for size in sizes)
         ranks.update([fixed] if fixed == len(sizes) else range(fixed, _RANK_LIMIT))
     return frozenset(ranks)
+
+
+def admitted_sizes(argument: object) -> tuple[SizedShape, ...]:
+    """Each alternative of a shape; none if they state no size."""
+    shapes = tuple(
+        (admitted_ranks(shape), tuple(_stated_sizes(shape))) for shape in _alternatives(argument)
+    )
+    return shapes if any(sizes for _, sizes in shapes) else ()
+
+
+def _stated_sizes(shape: object) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Axes after an unpacked item count from the end."""
+    items, offset = tuple_items(shape), 0
+    for at, item in enumerate(() if ... in items else items):
+        if is_unpacked(item):
+            offset = len(items)
+        elif all(map(is_literal, options := list(_alternatives(item)))):
+            yield at - offset, tuple(size for option in options for size in get_args(option))
+
+
+def has_sizes(tensor: torch.Tensor, shapes: tuple[SizedShape, ...]) -> bool:
+    """Written in the plain Python that torch.compile can trace, where a size may be a symbol."""
+    for ranks, stated in shapes:
+        fits = ranks is None or tensor.ndim in ranks
+        for axis, sizes in stated:
+            fits = fits and any([bool(tensor.shape[axis] == size) for size in sizes])
+        if fits:
+            return True
+    return False
 
 
 def tuple_items(annotation: object) -> tuple[object, ...]:
