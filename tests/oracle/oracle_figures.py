@@ -1,5 +1,9 @@
-"""Prints how the rules and the plugin compare with real torch. It takes several minutes."""
+"""Prints how the rules and the plugin compare with real torch. It takes several minutes.
 
+With the argument `sizes`, it prints the figures of shapes and size errors instead.
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
@@ -8,10 +12,13 @@ import torch
 from oracle_mypy import check
 from oracle_names import public_names
 from oracle_score import score_blurred, score_known
+from oracle_size_programs import score_programs
+from oracle_size_score import score_sizes, score_symbolic, score_veiled
 
 from typedtorch.rules import has_rule
 
 CERTAIN = ("calls that run", "wrong dtypes or ranks", "errors on calls that run")
+SOUND_AND_EXACT = ("calls that run", "wrong shapes", "errors on calls that run", "shapes exact")
 
 
 def show(title, score, only=None):
@@ -23,6 +30,16 @@ def show(title, score, only=None):
         print(
             f"  {'refused by a signature, not scored':<36}{len(score.faults['other errors']):>10,}"
         )
+
+
+def show_sizes():
+    sizes = corpus.sizes(samples_per_op=200, perturbed_per_op=20)
+    for title, cases in (("Ops", sizes.ops), ("Layers", sizes.layers)):
+        show(f"{title}, known sizes", score_sizes(cases))
+        show(f"{title}, symbolic sizes", score_symbolic(cases), SOUND_AND_EXACT)
+        show(f"{title}, sizes veiled in other ways", score_veiled(cases[::4]), SOUND_AND_EXACT[:3])
+    show("Random programs, known sizes", score_programs(3000, is_symbolic=False))
+    show("Random programs, symbolic sizes", score_programs(3000, is_symbolic=True))
 
 
 def main():
@@ -44,4 +61,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    show_sizes() if sys.argv[1:] == ["sizes"] else main()

@@ -80,11 +80,14 @@ def _each_size(change):
     return _each_shape(lambda shape: tuple(s and change(s, at) for at, s in enumerate(shape)))
 
 
+_SYMBOLIC_SIZES = _each_size(lambda size, at: symbol_for(size))
+
+
 def symbolic(value):
     """Equal sizes get one symbol, also where they are passed as integers."""
     if isinstance(value, Scalar) and type(value.value) is int and value.value > 1:
         return replace(value, value=symbol_for(value.value))
-    return _each_size(lambda size, at: symbol_for(size))(value)
+    return _SYMBOLIC_SIZES(value)
 
 
 def _hidden(kept):
@@ -96,6 +99,7 @@ def _hidden(kept):
 
 VEILS = (
     symbolic,
+    _SYMBOLIC_SIZES,
     _each_size(lambda size, at: symbol_for(size, at)),
     _each_size(lambda size, at: size if at else symbol_for(size)),
     _each_size(lambda size, at: size if size % 2 else multiply(symbol_for(size // 2), 2)),
@@ -111,6 +115,13 @@ def veiled(call, veil, only=None):
     changed = [map_values(v, veil) if only in (None, at) else v for at, v in enumerate(arguments)]
     kwargs = zip((key for key, _ in call.kwargs), changed[len(call.args) :], strict=True)
     return replace(call, args=tuple(changed[: len(call.args)]), kwargs=tuple(kwargs))
+
+
+def score_symbolic(cases):
+    """Every size of every tensor is a symbol, while integer arguments stay numbers."""
+    return score_sizes(
+        case._replace(call=veiled(case.call, _SYMBOLIC_SIZES)) for case in cases if not case.error
+    )
 
 
 def veilings(case):

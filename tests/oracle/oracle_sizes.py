@@ -81,14 +81,13 @@ def layer_cases(samples):
                 yield oracle_modules.case(kind, options, varied, torch.float32)
 
 
-def built(options):
+def built(options, inputs):
+    """A lazy layer has its weights only after a call."""
     layer = options.run()
+    if isinstance(layer, torch.nn.modules.lazy.LazyModuleMixin):
+        layer(*inputs.args, **inputs.kwargs)
     held = {**vars(layer), **layer._parameters, **layer._buffers}
-    attributes = {
-        name: to_value(value)
-        for name, value in held.items()
-        if not torch.nn.parameter.is_lazy(value) and not name.startswith("_")
-    }
+    attributes = {name: to_value(value) for name, value in held.items() if not name.startswith("_")}
     return Built(options.op, options.call(), attributes)
 
 
@@ -109,7 +108,7 @@ def main(output, samples_per_op, perturbed_per_op):
     torch.sparse.check_sparse_tensor_invariants.enable()
     layers = list(oracle_modules.samples(limit=2 * int(perturbed_per_op)))
     ops = op_cases(int(samples_per_op), int(perturbed_per_op))
-    found = Sizes(distinct(ops), distinct(layer_cases(layers)), [built(o) for o, _ in layers])
+    found = Sizes(distinct(ops), distinct(layer_cases(layers)), [built(*pair) for pair in layers])
     Path(output).write_bytes(pickle.dumps(found))
 
 

@@ -7,9 +7,10 @@ import sys
 from rule_values import dtype, t, value
 
 from typedtorch.dtypes import ALL, FLOATS, INTS
-from typedtorch.rules import evaluate, evaluate_layer, op_names, parameters, sample_value
+from typedtorch.rules import evaluate, evaluate_layer, layer_attributes, parameters, sample_value
+from typedtorch.rules.forms import forms
 from typedtorch.rules.layers import layers
-from typedtorch.rules.sizes import of_rank
+from typedtorch.rules.sizes import floor_divide, fresh_symbol, of_rank, subtract
 from typedtorch.rules.values import (
     DEVICE,
     ELLIPSIS,
@@ -47,9 +48,23 @@ LEAVES = [
     *map(value, (0, 1, -1, 9, 10**400, True, 0.5, float("inf"), 1j, "", "none", "ij,jk->", "...,")),
     *(Scalar(frozenset({"int", "float"})), Scalar(frozenset()), DTypeValue(), dtype("int64")),
 ]
+SYMBOL = fresh_symbol("n")
+SIZES = (None, 0, 1, 2, 3, 4, 2**70, SYMBOL, subtract(SYMBOL, 1), floor_divide(SYMBOL, 2))
+LEAVES += [
+    *map(value, (2, 3, -2, "a b -> b a", "... (a b) -> a", "a * b", "same")),
+    *(Scalar(frozenset({"int"}), size) for size in SIZES[-3:]),
+    *(Slice(*map(value, bounds)) for bounds in ((1, NONE, NONE), (-2, 9, 0), (NONE, 0.5, -1))),
+]
+
+
+def any_shape(rng):
+    sizes = tuple(rng.choices(SIZES, k=rng.randrange(5)))
+    return (..., *sizes) if rng.random() < 0.25 else sizes
 
 
 def any_value(rng, depth=0):
+    if rng.random() < 0.3:
+        return TensorValue(frozenset({rng.choice(("float32", "int64", "bool"))}), any_shape(rng))
     rank, pick = rng.choice((None, 0, 1, 2, 3, 7)), rng.random()
     if pick < 0.25:
         return t(rng.choice(("float32", "int64", "bool")), rank)
@@ -84,7 +99,7 @@ def assert_well_formed(found):
 
 def test_ops_take_any_call(tries=30):
     rng = random.Random(0)
-    for op in op_names():
+    for op in forms():
         for _ in range(tries):
             assert_well_formed(evaluate(op, any_call(rng, parameters(op))))
 
@@ -95,6 +110,7 @@ def test_layers_and_distributions_take_any_call(tries=60):
         for _ in range(tries):
             options, inputs = (any_call(rng, each.names) for each in (layer.options, layer.forward))
             assert_well_formed(evaluate_layer(name, options, rng.choice(DTYPES), inputs))
+            assert UNKNOWN not in layer_attributes(name, options).values()
             sample = sample_value("distributions.Categorical", options)
             assert sample == UNKNOWN or sample.dtypes == {"int64"}
 

@@ -107,7 +107,8 @@ def distribution_member(name: str, options: Call, member: str, call: Call) -> Ou
             _member(Arguments(f"`{name}`", built | given, options.state), family, member)
         )
     except Rejected as rejected:
-        return Outcome(problem=rejected.problem)
+        # Parameters that do not fit may go unnoticed until something is computed from them.
+        return Outcome(problem=rejected.problem if _SIGNATURES[member] else None)
 
 
 def _member(call: Arguments, family: _Family, member: str) -> Value:

@@ -38,9 +38,10 @@ those of the result. A name stands for one size wherever it appears, or for the 
 name, and `_` stands for any size. Batch axes come first: `...` for any number that broadcast, `*`
 for any number that are equal, and `batch?` for one that is optional.
 
-- A size is a number, a symbol such as `B`, or a sum or product of those. A symbol may be 1, and so
-  may broadcast, but it is taken not to be 0 when it is sliced: `x[1:]` has `T-1` rows. A size that
-  depends on the data, such as the length of `x[mask]`, is a new symbol, which may be 0.
+- A size is a number, a symbol such as `B`, or a sum, product, quotient or minimum of those. A
+  symbol may be 1, and so may broadcast, but it is taken not to be 0 when it is sliced: `x[1:]` has
+  `T-1` rows. A size that depends on the data, such as the length of `x[mask]`, is a new symbol,
+  which may be 0.
 - `dtype=` replaces the dtype that an op computes in, and `out=` sets the result's.
 - An in-place form keeps its tensor's dtype, and is an error if the result is of a higher kind.
 - A dtype is accepted if either CPU or CUDA has a kernel for it. Rare dtypes, such as float8 and

@@ -207,6 +207,11 @@ def floor_divide(a: Dim, b: Dim) -> Dim:
         return None
     if (quotient := _divide(a, b)[0]) is not None:
         return quotient
+    if isinstance(b, Symbolic):
+        for symbol in _leading(b)[0]:
+            reduced = [_divide(size, Symbolic((((symbol,), 1),)))[0] for size in (a, b)]
+            if None not in reduced:
+                return floor_divide(*reduced)
     whole = dict(_terms(a)).get((), 0) // b if isinstance(b, int) else 0
     rest = subtract(a, multiply(whole, b))
     return None if rest is None else add(_derive(("//", rest, b)), whole)

@@ -5617,7 +5617,7 @@ if not MYPY:
         """The result has the dtype of `input`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.full_like.html"""
 
     def fused_moving_avg_obs_fake_quant(input: Tensor[D, Shape], observer_on: Tensor, fake_quant_on: Tensor, running_min: Tensor, running_max: Tensor, scale: Tensor, zero_point: Tensor, averaging_const: float, quant_min: int, quant_max: int, ch_axis: int, per_row_fake_quant: bool=False, symmetric_quant: bool=False) -> Tensor[D, Shape | Slack] | Slack:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/torch.html"""
+        """The result's dtype, by `input`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/torch.html"""
 
     @overload
     def gcd(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from typedtorch.dtypes import BOOL, DTypes
 from typedtorch.rules.arguments import integer
@@ -36,7 +37,7 @@ def as_sequence(value: Value) -> Value:
 def as_array(value: Value) -> ArrayValue:
     match as_sequence(value):
         case ArrayValue() as array:
-            return array
+            return replace(array, dtypes=in_numpy(array.dtypes))
         case TensorValue(dtypes, shape):
             return ArrayValue(in_numpy(dtypes), shape)
         case Scalar() as number:

@@ -17,7 +17,7 @@ from typedtorch.rules.shapes.matching import (
     require_size,
 )
 from typedtorch.rules.sizes import ANY_SHAPE, Shape
-from typedtorch.rules.values import TensorValue
+from typedtorch.rules.values import NONE, TensorValue
 
 
 def require_class_ranks(call: Arguments) -> None:
@@ -112,9 +112,17 @@ def by_label_list(call: Arguments) -> Shape:
 def require_projectable(call: Arguments, dtypes: DTypes) -> None:
     """For a loss that computes its own logits from `input` and `linear_weight`."""
     found, weight = operand(call, "input"), operand(call, "linear_weight")
-    require_size(call, found, -1, size_at(weight.shape, -1), "features", weight)
-    if call.rank("input") == 2 and call.rank("target"):
+    features = call.size("in_features", size_at(weight.shape, -1))
+    require_size(
+        call, found, -1, features, "features", weight if call["in_features"] == NONE else None
+    )
+    # With `options`, the targets are read in chunks, and may outnumber the rows.
+    if call.rank("input") == 2 and call.rank("target") and call["options"] == NONE:
         require_size(call, operand(call, "target"), 0, size_at(found.shape, 0), source=found)
+        # Between its classes and its features, the weight has the target's last axes.
+        for axis in range(2 - (call.rank("linear_weight") or 2), 0):
+            size = size_at(weight.shape, axis - 1)
+            require_size(call, operand(call, "target"), axis, size, source=weight)
 
 
 @labelled("one for each pair")
@@ -128,6 +136,8 @@ def by_sequence(call: Arguments) -> Shape:
     found = operand(call, "log_probs")
     for length in known(call.sizes("input_lengths")):
         require_at_least(call, found, 0, length, "for `input_lengths`")
+    for length in known(call.sizes("target_lengths")) if call.rank("targets") == 2 else ():
+        require_at_least(call, operand(call, "targets"), 1, length, "for `target_lengths`")
     if call.rank("log_probs") != 3:
         return () if call.rank("log_probs") == 2 else ANY_SHAPE
     for name in ("input_lengths", "target_lengths", "targets"):

@@ -19,7 +19,16 @@ from typedtorch.rules.shapes.matching import (
     require_size,
 )
 from typedtorch.rules.shapes.patterns import match, pattern
-from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, add, are_equal, multiply, of_rank
+from typedtorch.rules.sizes import (
+    ANY_SHAPE,
+    Dim,
+    Shape,
+    add,
+    are_equal,
+    multiply,
+    of_rank,
+    rank_of_shape,
+)
 from typedtorch.rules.values import NONE, Items, TensorValue
 
 
@@ -240,10 +249,18 @@ def recurrent(call: Arguments) -> tuple[Shape, Shape, Shape]:
 @labelled("`input: batch? input_size, hx: batch? hidden_size -> batch? hidden_size`")
 def cell(call: Arguments) -> Shape:
     batch = match(call, "input: batch? input_size")[1]
-    for at, state in enumerate(operands(call, ("hx",))):
-        if at and not is_open(state.shape) and len(state.shape) != call.rank("input"):
-            return ANY_SHAPE  # An LSTM's second state is broadcast.
+    for state in operands(call, ("hx",)):
         require_size(call, state, -1, call.size("hidden_size"), "features")
         if len(state.shape) == len(call.shape("input")) == 2 and not is_open(batch):
             require_size(call, state, -2, size_at(batch, 0), source=operand(call, "input"))
     return (*batch, call.size("hidden_size"))
+
+
+@labelled(cell.label)
+def lstm_cell(call: Arguments) -> Shape:
+    """Beside an unbatched input, the second state may be a matrix, and is then broadcast."""
+    states, width = operands(call, ("hx",)), call.size("hidden_size")
+    if not states or call.rank("input") == 2 or rank_of_shape(states[-1].shape) == 1:
+        return cell.apply(call)
+    match(call, "input: batch? input_size")
+    return (..., None if width == 1 else width)

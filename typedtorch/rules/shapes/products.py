@@ -123,7 +123,10 @@ def cross(call: Arguments) -> Shape:
 def vecdot(call: Arguments) -> Shape:
     shape = broadcast(call, operands(call, ("x", "y")))
     # For two vectors, `dim` is not read.
-    return () if rank_of_shape(shape) == 1 else reduce(call, shape, (-1,))
+    if rank_of_shape(shape) == 1:
+        return ()
+    may_be_vectors = is_open(shape) and len(known(shape)) < 2
+    return ANY_SHAPE if may_be_vectors else reduce(call, shape, (-1,))
 
 
 def einsum(

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from typedtorch.dtypes import COMPLEX
-from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.arguments import Arguments, rank_of, shape_of, size_of
 from typedtorch.rules.parts import Part, ShapeRule, labelled
 from typedtorch.rules.shapes import axes, dim_of
 from typedtorch.rules.shapes.axes import size_at, splice
@@ -33,7 +33,7 @@ from typedtorch.rules.sizes import (
     subtract,
     total,
 )
-from typedtorch.rules.values import NONE
+from typedtorch.rules.values import NONE, Items, Value
 
 
 def transformed(suffix: str, one_sided: Literal["input", "result"] | None = None) -> ShapeRule:
@@ -113,7 +113,7 @@ def differences(call: Arguments) -> Shape:
     if order == 0:
         return call.shape("input")
     dim = call.integer("dim", -1) if order is None else dim_of(call, default=-1)
-    found = operands(call, ("input", "prepend", "append"))
+    found = [operand(call, "input"), *operands(call, ("prepend", "append"))]
     if order is None or dim is None:
         return splice(call.shape("input"), dim, (None,))
     length = total(size_at(each.shape, dim) for each in found)
@@ -154,6 +154,18 @@ def integrated(*, is_cumulative: bool) -> ShapeRule:
         return shape if is_cumulative else splice(shape, dim, ())
 
     return Part(f"broadcast, {'with one fewer at' if is_cumulative else 'less'} `dim`", apply)
+
+
+def count_bins(bins: Value) -> Dim:
+    """`bins` is their number, or their edges."""
+    return subtract(axes.numel(shape_of(bins)), 1) if rank_of(bins) else size_of(bins)
+
+
+def bins_of_each_axis(call: Arguments) -> Dims | None:
+    if not isinstance(bins := call["bins"], Items):
+        return None
+    require_size(call, operand(call, "input"), -1, len(bins.items), "coordinates")
+    return tuple(map(count_bins, bins.items))
 
 
 @labelled("a square for the rows, or `()` for one")

@@ -160,7 +160,7 @@ def flattened(call: Arguments) -> Shape:
     if rank in (0, 1):
         return (numel(shape),)
     first, last = axes.from_end(shape, start), axes.from_end(shape, end)
-    if last is None or start is None:
+    if last is None or start is None or start > MAX_RANK:
         return ANY_SHAPE
     merged, kept = axes.split_last(shape, -last - 1)
     if first is None:

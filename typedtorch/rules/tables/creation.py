@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from typedtorch.dtypes import ALL, LEGACY_CLASSES, MARKERS, DTypes
+from typedtorch.dtypes import ALL, COMPLEX, LEGACY_CLASSES, MARKERS, DTypes
 from typedtorch.rules import results, shapes
 from typedtorch.rules.accepted import (
     FLOAT_OR_COMPLEX,
@@ -12,10 +12,11 @@ from typedtorch.rules.accepted import (
     TRAINABLE,
     Accepted,
 )
-from typedtorch.rules.arguments import Arguments
+from typedtorch.rules.arguments import Arguments, number_kinds
 from typedtorch.rules.checks import stores
 from typedtorch.rules.operands import default_float, default_int, equal, promote
 from typedtorch.rules.parts import Check, Part, labelled
+from typedtorch.rules.problems import wrong_dtype
 from typedtorch.rules.promotion import KIND, number_dtype
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import contents
@@ -180,10 +181,19 @@ define(
     of=default_float,
     shape=contents.stepped(is_inclusive=True),
 )
+
+
+def _require_real_bounds(call: Arguments, dtypes: DTypes) -> None:
+    for name in ("start", "end") if dtypes.isdisjoint(COMPLEX) else ():
+        if number_kinds(call[name]) == {"complex"}:
+            raise wrong_dtype(f"{call.op} needs a complex `dtype` for a complex `{name}`")
+
+
 define(
     "torch.linspace torch.logspace",
     "start end steps base * dtype",
     of=Part("the bounds", lambda call: _bounds(call, "start end", call.state.default_dtype)),
+    checks=[_require_real_bounds],
     shape="-> steps",
 )
 define(

@@ -90,7 +90,13 @@ define(
     "input ...",
     accepts=FLOAT,
 )
-define("torch.quantized_batch_norm torch.fused_moving_avg_obs_fake_quant", "input ...")
+define("torch.quantized_batch_norm", "input ...")
+define(
+    "torch.fused_moving_avg_obs_fake_quant",
+    "input observer_on fake_quant_on running_min running_max scale zero_point ...",
+    accepts=FLOAT,
+    needs=dict.fromkeys(("running_min", "running_max", "scale"), FLOAT),
+)
 for _dims in (1, 2, 3):
     define(
         f"torch.quantized_max_pool{_dims}d",

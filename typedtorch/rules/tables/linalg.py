@@ -268,9 +268,14 @@ _solver(
 )
 _solver("linalg.householder_product", "input tau", "input tau", _REFLECTORS.format("tau"))
 _solver("orgqr", "input input2", "input input2", _REFLECTORS.format("input2"))
+
+_REFLECTED: Final = {
+    is_left: pattern(f"input: * {rows} _, input2: * _, input3: * m n -> * m n")
+    for is_left, rows in ((True, "m"), (False, "n"), (None, "_"))
+}
 _solver(
     "ormqr",
+    "input input2 input3 left",
     "input input2 input3",
-    "input input2 input3",
-    "input: * _ _, input2: * _, input3: * m n -> * m n",
+    Part(_REFLECTED[True].label, lambda call: _REFLECTED[call.flag("left", True)].apply(call)),
 )

@@ -55,7 +55,7 @@ define(
     of=promoted("input hx"),
     checks=[matching("input weight"), require_hidden_state],
     returns=(results.same,) * 2,
-    shape=networks.cell,
+    shape=networks.lstm_cell,
 )
 
 

@@ -181,7 +181,7 @@ def _linear_cross_entropy(call: Arguments) -> DTypes:
 
 _loss(
     "linear_cross_entropy",
-    "input linear_weight target * linear_bias weight reduction options ...",
+    "input linear_weight target * linear_bias weight reduction options in_features ...",
     _linear_cross_entropy,
     ANY,
     needs={"input": FLOAT, "target": FLOAT.plus("Int64 class indices or Float", *CLASSES.dtypes)},

@@ -23,7 +23,8 @@ from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import axes
 from typedtorch.rules.shapes.matching import Operand, operand, require_at_least, require_expandable
 from typedtorch.rules.shapes.patterns import fits, match
-from typedtorch.rules.sizes import ANY_SHAPE, BY_DATA, Dim, Shape, add
+from typedtorch.rules.shapes.signals import count_bins
+from typedtorch.rules.sizes import ANY_SHAPE, BY_DATA, Shape, add
 from typedtorch.rules.values import UNKNOWN, Items, Scalar, TensorValue, Value
 
 section("Reductions")
@@ -285,11 +286,6 @@ define(
 define("histc", "input bins=100 ...", accepts=INT_OR_FLOAT, shape="-> bins")
 
 
-def _count_bins(call: Arguments) -> Dim:
-    """`bins` is their number, or their edges."""
-    return add(axes.numel(call.shape("bins")), -1) if call.rank("bins") else call.size("bins")
-
-
 define(
     "histogram",
     "input bins=100 * range weight density",
@@ -298,7 +294,7 @@ define(
     checks=[shapes.as_many("weight", "input")],
     returns=(results.same,) * 2,
     shape=(
-        Part("the bins", lambda call: (_count_bins(call),)),
-        Part("their edges", lambda call: (add(_count_bins(call), 1),)),
+        Part("the bins", lambda call: (count_bins(call["bins"]),)),
+        Part("their edges", lambda call: (add(count_bins(call["bins"]), 1),)),
     ),
 )

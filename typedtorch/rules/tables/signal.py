@@ -19,6 +19,7 @@ from typedtorch.rules.parts import Part, labelled
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import signals
 from typedtorch.rules.shapes.matching import from_rank
+from typedtorch.rules.sizes import add
 from typedtorch.rules.values import Items, Many, TensorValue, Value
 
 section("Fourier transforms")
@@ -179,7 +180,11 @@ def _histogramdd(call: Arguments) -> Value:
     """Counts, and a tuple of bin edges, all of the input's Float dtype."""
     FLOAT.require(call, "input", call["input"])
     dtypes = equal("input bins weight").apply(call) & FLOAT.dtypes
-    return Items((tensor(call, dtypes), Many(tensor(call, dtypes, (None,)), is_tuple=True)))
+    counts = signals.bins_of_each_axis(call)
+    if counts is None:
+        return Items((tensor(call, dtypes), Many(tensor(call, dtypes, (None,)), is_tuple=True)))
+    edges = tuple(tensor(call, dtypes, (add(count, 1),)) for count in counts)
+    return Items((tensor(call, dtypes, counts), Items(edges)))
 
 
 define("torch.segment_reduce", "data ...", accepts=FLOAT, shape=shapes.same_rank)
