@@ -35,6 +35,10 @@ def _run(words: list[str]) -> int:
         return _print_version()
     if args.command == "stubs":
         return _write_stubs(args.folder)
+    if args.command == "server":
+        from typedtorch.server.protocol import serve
+
+        return serve()
     if args.command == "show":
         from typedtorch.commands.show import show
 
@@ -67,7 +71,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     if flags or (rest and args.command != "check" and args.command != "show"):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if not args.command and not args.version:
-        parser.error("choose a command: check, show or stubs")
+        parser.error("choose a command: check, show, server or stubs")
     if rest:
         # argparse takes only the paths that stand before the next flag.
         args.paths += rest
@@ -102,6 +106,12 @@ def _build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     _add_source_arguments(show, outputs=("text", "json"))
+    server = commands.add_parser(
+        "server",
+        help="run the language server for an editor",
+        description="Speak the Language Server Protocol over standard input and output.",
+    )
+    server.add_argument("--stdio", action="store_true", help="has no effect; some editors pass it")
     stubs = commands.add_parser(
         "stubs",
         help="write stubs for the installed torch",

@@ -1,0 +1,1 @@
+"""`typedtorch server`: a language server over the analysis."""
