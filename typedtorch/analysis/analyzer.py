@@ -91,12 +91,10 @@ def _overlaps(value: Value, lines: range) -> bool:
 
 
 def _report(path: str, log: Log) -> FileReport:
-    sites = {observation[:3] for observation in log.observations}
-    unknowns = (unknown for unknown in log.unknowns if unknown[:3] in sites)
     return FileReport(
         findings=tuple(dict.fromkeys(log.findings)),
         reveals=_reveals(path, log),
-        observations=(*log.observations, *unknowns),
+        observations=tuple(log.observations),
         faults=tuple(dict.fromkeys(log.faults)),
         exhausted=tuple(dict.fromkeys(log.exhausted)),
         dependencies=tuple(sorted(log.dependencies)),

@@ -27,7 +27,7 @@ _MAX_CODE_WIDTH: Final = 72
 def show(args: Namespace) -> int:
     outcome = analyze(read_request(args), args.workers, observe=True)
     texts = Texts()
-    by_file = _group(outcome)
+    by_file = _group(outcome, for_any_caller=args.output == "json")
     for problem in outcome.problems():
         print(*formats.text_lines(problem, texts), sep="\n", file=sys.stderr)
     if args.output == "json":
@@ -39,19 +39,22 @@ def show(args: Namespace) -> int:
     return 0 if outcome.is_finished() else 2
 
 
-def _group(outcome: Outcome) -> dict[str, dict[int, Assignments]]:
-    """Where real runs reach an assignment, the check of its function alone adds nothing."""
+def _group(outcome: Outcome, for_any_caller: bool) -> dict[str, dict[int, Assignments]]:
+    """Where real runs reach an assignment, the check of its function alone is left out.
+
+    A package has callers that were not seen, so `for_any_caller` keeps it there.
+    """
     by_file: dict[str, dict[int, Assignments]] = {file: {} for file in outcome.checked_files()}
-    observations = (
-        each for result in outcome.results.values() for each in result.report.observations
-    )
-    for each in dict.fromkeys(observations):
-        if each.file in by_file:
-            ways = by_file[each.file].setdefault(each.line, {}).setdefault(each.name, [])
-            if ways and each.is_reached > ways[0].is_reached:
-                ways.clear()
-            if not ways or each.is_reached == ways[0].is_reached:
-                ways.append(each)
+    is_in_package = outcome.request.project.is_in_package
+    exported = set(filter(is_in_package, by_file)) if for_any_caller else set()
+    reports = (result.report for result in outcome.results.values())
+    observations = dict.fromkeys(each for report in reports for each in report.observations)
+    tensors = {each[:3] for each in observations if each.is_tensor}
+    reached = {each[:3] for each in observations if each.is_reached}
+    for each in observations:
+        is_shown = each.is_reached or each[:3] not in reached or each.file in exported
+        if is_shown and each.file in by_file and each[:3] in tensors:
+            by_file[each.file].setdefault(each.line, {}).setdefault(each.name, []).append(each)
     return by_file
 
 

@@ -124,6 +124,8 @@ class Slice:
     start: Value = UNKNOWN
     stop: Value = UNKNOWN
     step: Value = UNKNOWN
+    # How many entries it takes, if that is known from elsewhere.
+    length: Dim = None
 
 
 Value: TypeAlias = (

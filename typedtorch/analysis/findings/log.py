@@ -13,8 +13,6 @@ class Log:
         self.is_detailed = is_detailed
         self.findings: list[Finding] = []
         self.observations: dict[Observation, None] = {}
-        # The assignments that a real run reached with a value that may or may not be a tensor.
-        self.unknowns: dict[Observation, None] = {}
         # The types at each `reveal_type`, with whether a real run found them.
         self.reveals: dict[tuple[Place, bool, str], None] = {}
         # Whatever the watcher keeps. Like all else here, it is reused with the module.
@@ -31,7 +29,6 @@ class Log:
     def absorb(self, other: "Log") -> None:
         self.findings += other.findings
         self.observations |= other.observations
-        self.unknowns |= other.unknowns
         self.reveals |= other.reveals
         self.watched |= other.watched
         self.faults += other.faults

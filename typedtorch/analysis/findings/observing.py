@@ -19,10 +19,12 @@ def observe(frame: Frame, line: int, name: str, value: Value) -> None:
     elif type(value) is Union:
         for member in value.members:
             observe(frame, line, name, member)
-    elif type(value) is Unknown and frame.run.is_reached and frame.run.log.is_detailed:
-        loss = _loss(value.cause)
-        unknown = Observation(frame.code.file, line, name, None, None, None, True, loss)
-        frame.run.log.unknowns[unknown] = None
+    elif type(value) is Unknown and frame.run.log.is_detailed:
+        loss, run = _loss(value.cause), frame.run
+        unknown = Observation(
+            frame.code.file, line, name, None, None, None, run.is_reached, loss, False
+        )
+        run.log.observations[unknown] = None
 
 
 def observation_of(frame: Frame, line: int, name: str, tensor: Tensor) -> Observation:

@@ -41,6 +41,8 @@ class Observation(NamedTuple):
     is_reached: bool
     # Where an unknown dtype came in, with the annotation that would bring it back.
     loss: Note | None
+    # Otherwise the value is unknown, and counts only where another way shows a tensor.
+    is_tensor: bool = True
 
 
 class FileReport(NamedTuple):

@@ -5,9 +5,11 @@ from typing import Final
 
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.words import describe
-from typedtorch.analysis.interpreter import conditions, narrowing
+from typedtorch.analysis.interpreter import calls, conditions, narrowing
 from typedtorch.analysis.interpreter.frames import Frame, Raised
 from typedtorch.analysis.models.registry import library
+from typedtorch.analysis.values.atoms import UNKNOWN
+from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import Tensor
 
 _CODES: Final = {
@@ -19,12 +21,27 @@ _CODES: Final = {
 
 def execute_assertion(frame: Frame, node: ast.Assert) -> None:
     answer = conditions.decide(frame, node.test)
-    if answer is False:
+    if answer is False and not is_excused(frame, node.test):
         report_failed_check(frame, node.test)
         raise Raised(library("builtins.AssertionError"))
-    if answer is not True:
+    if not isinstance(answer, bool):
         frame.run.hazards += 1
         narrowing.narrow(frame, node.test, True)
+
+
+def is_excused(frame: Frame, test: ast.expr) -> bool:
+    """Whether a check fails for want of a command-line option. If so, the option is forgotten."""
+    options = [
+        (owner, node.attr)
+        for node in (ast.walk(test) if frame.run.assumptions else ())
+        if type(node) is ast.Attribute
+        and type(owner := narrowing.peek(frame, node.value)) is Instance
+        and owner.cls is library("argparse.Namespace")
+        and not owner.slots.get(node.attr)
+    ]
+    for cell in options:
+        frame.heap.write(*cell, UNKNOWN)
+    return bool(options)
 
 
 def report_failed_check(frame: Frame, test: ast.expr) -> None:
@@ -36,9 +53,29 @@ def report_failed_check(frame: Frame, test: ast.expr) -> None:
         if type(tensor := narrowing.peek(frame, node.value)) is Tensor:
             code = code or _CODES[node.attr]
             tensors[f"`{ast.unparse(node.value)}`"] = tensor
-    if tensors:
+    if not tensors:
+        _report_unequal_sizes(frame, test)
+    else:
         is_rank = code == "torch-size" and ast.unparse(test).startswith("len(")
         found = " and ".join(f"{name} is {describe(each.facts)}" for name, each in tensors.items())
         frame.node = test
         message = f"this check raises, since {found}"
         reporting.report(frame, "torch-rank" if is_rank else code, message, tensors.values())
+
+
+def _report_unequal_sizes(frame: Frame, test: ast.expr) -> None:
+    """A module's own check that two sizes agree, or that one divides the other."""
+    receiver = calls.receiver_of(frame)
+    is_in_module = type(receiver) is Instance and receiver.is_module and frame.run.is_reached
+    nodes = list(ast.walk(test))
+    operators = {type(op) for node in nodes if type(node) is ast.Compare for op in node.ops}
+    named = {
+        ast.unparse(node): narrowing.peek(frame, node)
+        for node in nodes
+        if isinstance(node, ast.Name | ast.Attribute)
+    }
+    sizes = {name: value for name, value in named.items() if type(value) is int and value > 0}
+    if is_in_module and len(sizes) > 1 and operators and operators <= {ast.Eq, ast.NotEq}:
+        found = " and ".join(f"`{name}` is {size}" for name, size in sizes.items())
+        frame.node = test
+        reporting.report(frame, "torch-size", f"this check raises, since {found}")

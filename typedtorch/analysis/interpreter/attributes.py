@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from typedtorch.analysis.interpreter import annotations, calls, classes, imports
+from typedtorch.analysis.interpreter import annotations, calls, classes, exceptions, imports
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import libraries, numpy_ops, torch_members, torch_modules
@@ -45,7 +45,7 @@ _BUILTIN_CONTAINERS: Final = ("builtins.dict.", "builtins.list.")
 
 def get_attribute(frame: Frame, owner: Value, name: str) -> Value:
     value = find_attribute(frame, owner, name)
-    return frame.unknown() if value is NOTHING else value
+    return exceptions.fail(frame, "AttributeError") if value is NOTHING else value
 
 
 def find_attribute(frame: Frame, owner: Value, name: str) -> Value:
@@ -194,6 +194,8 @@ def _of_class(frame: Frame, cls: Class, name: str) -> Value:
     found = look_up(cls.order, name)
     if found is not NOTHING:
         return _bind(frame, found, NOTHING, cls, name)
+    if name == "__mro__" and not cls.has_unknown_base:
+        return (*cls.order, library("builtins.object"))
     return cls.name if name == "__name__" else ANY_TEXT if name == "__module__" else UNKNOWN
 
 

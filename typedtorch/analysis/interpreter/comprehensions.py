@@ -112,7 +112,9 @@ def flat_map(
         each = items.element
         element = perhaps(frame, lambda: element_of(heap, apply(each)), Doubt.FREE)
         if is_one_each and element is not NOTHING:
-            return Repeated(element, items.is_filled, items.length)
+            mapped = Repeated(element, items.is_filled, items.length)
+            mapped.usual_length = items.usual_length
+            return mapped
         return _any_number(element)
     parts = list(map(apply, items))
     exact = [part for part in parts if isinstance(part, tuple)]

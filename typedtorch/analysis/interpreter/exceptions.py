@@ -21,6 +21,20 @@ def execute_raise(frame: Frame, node: ast.Raise) -> None:
     raise Raised(UNKNOWN if raised is None else expressions.evaluate(frame, raised))
 
 
+def fail(frame: Frame, name: str) -> Value:
+    """A step that seems sure to raise. That is trusted only if the program expects it."""
+    error = library(f"builtins.{name}")
+    if frame.run.is_reached and any(error in _named(each) for each in frame.run.expected):
+        raise Raised(error)
+    return frame.unknown()
+
+
+def _named(caught: Value) -> list[Value]:
+    return (
+        [inner for each in caught for inner in _named(each)] if type(caught) is tuple else [caught]
+    )
+
+
 def catches_op_errors(caught: Value) -> bool:
     errors = (library(f"builtins.{name}") for name in _OP_ERRORS)
     return any(classes.is_subclass(error, caught) is not False for error in errors)
@@ -54,11 +68,13 @@ def _try(frame: Frame, node: ast.Try) -> Flow | None:
         nonlocal flow, raised
         position = len(heap.trail)
         run.catchers += is_quiet
+        run.expected.append(tuple(caught for _, caught in handlers))
         try:
             flow = statements.execute_block(frame, node.body)
         except Raised as error:
             raised = error
         run.catchers -= is_quiet
+        run.expected.pop()
         if run.hazards > hazards:
             for cell, old in heap.trail[position:]:
                 midway[cell] = join_cell(heap, cell, midway.get(cell, read(cell)), old, False)

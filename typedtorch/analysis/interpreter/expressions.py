@@ -17,6 +17,7 @@ from typedtorch.analysis.interpreter import (
     operators,
     subscripts,
     targets,
+    windows,
 )
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import dicts, lists
@@ -57,7 +58,8 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
 
 def _slice(frame: Frame, node: ast.Slice) -> Value:
     bounds = node.lower, node.upper, node.step
-    return slice(*(None if bound is None else evaluate(frame, bound) for bound in bounds))
+    cut = slice(*(None if bound is None else evaluate(frame, bound) for bound in bounds))
+    return windows.with_symbols(frame, node, cut)
 
 
 def _binary(frame: Frame, node: ast.BinOp) -> Value:

@@ -89,6 +89,8 @@ class Run:
         self.guesses = 0
         # The blocks under way that expect an op to fail.
         self.catchers = 0
+        # What the `except` clauses around the current step catch.
+        self.expected: list[Value] = []
         # Counts of the ops that failed, and of the steps that may have raised.
         self.failures = 0
         self.hazards = 0

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from typedtorch.analysis.interpreter import (
     budgets,
@@ -32,11 +32,12 @@ from typedtorch.analysis.values.atoms import (
     Repeated,
     Value,
 )
-from typedtorch.analysis.values.containers import ANY_ENTRIES, CONTENT, Entries
-from typedtorch.analysis.values.heap import Cell, read
-from typedtorch.analysis.values.joins import is_same, join_all
+from typedtorch.analysis.values.containers import ANY_ENTRIES, CONTENT, Entries, List
+from typedtorch.analysis.values.heap import Cell, Writes, read
+from typedtorch.analysis.values.joins import count_of, element_of, is_same, join_all
 from typedtorch.analysis.values.objects import Scope
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS
+from typedtorch.rules.sizes import Dim, add, fresh_symbol, multiply, subtract
 
 Body: TypeAlias = Callable[[Value], Flow | None]
 
@@ -93,7 +94,9 @@ def for_items(frame: Frame, items: Items, body: Body) -> Flow | None:
         is_costly = run.steps - started > budgets.UNROLLED_STEPS and _is_counter(item)
         if (is_costly or run.steps > run.budget) and len(items) - at > 1:
             counted = (_as_counter(each) if is_costly else each for each in items[at:])
-            return _for_repeated(frame, Repeated(join_all(frame.heap, counted), True), body)
+            return _for_repeated(
+                frame, Repeated(join_all(frame.heap, counted), length=len(items) - at), body
+            )
         if flow := _round(frame, partial(body, item)):
             return flow
     return None
@@ -121,16 +124,52 @@ def _as_counter(item: Value) -> Value:
 
 
 def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
+    def any_round() -> Flow | None:
+        return body(iteration.drawn(frame, items.element))
+
     def rounds() -> Flow | None:
         first = items.element if items.first is NOTHING else items.first
         if flow := _round(frame, partial(body, iteration.drawn(frame, first))):
             return flow
-        _repeat(frame, lambda: body(iteration.drawn(frame, items.element)))
+        _repeat(frame, any_round)
         if items.last is not NOTHING:
             return _round(frame, partial(body, items.last))
         return None
 
-    return rounds() if items.is_filled else branch(frame, Doubt.FREE, rounds, lambda: None)
+    run, heap = frame.run, frame.heap
+    horizon, waiting, position = heap.horizon, len(run.exits), heap.fork()
+    flow = rounds() if items.is_filled else branch(frame, Doubt.FREE, rounds, lambda: None)
+    if flow is None and len(run.exits) == waiting:
+        if items.length is not None:
+            _count_growth(frame, position, items.length, partial(_round, frame, any_round))
+        heap.horizon = horizon
+    return flow
+
+
+def _count_growth(frame: Frame, position: int, rounds: Dim, any_round: Arm) -> None:
+    """A list that gains as many items in any round as in any other has a known length after all."""
+    run, heap = frame.run, frame.heap
+    before: dict[List, Dim] = {}
+    for (owner, key), old in heap.trail[position:]:
+        if type(owner) is List and key == CONTENT and owner.kind == "builtins.list":
+            before.setdefault(owner, count_of(cast(Items, old)))
+    grown = {owner: owner.items for owner in before if before[owner] is not None}
+    start, found = fresh_symbol(), len(run.log.findings)
+
+    def measure() -> Flow | None:
+        for owner, items in grown.items():
+            heap.write(owner, CONTENT, Repeated(element_of(heap, items), length=start))
+        return any_round()
+
+    writes = run_arm(frame, measure) if grown else None
+    del run.log.findings[found:]
+    for owner, items in grown.items() if isinstance(writes, dict) else ():
+        after = cast(Items, cast(Writes, writes)[owner, CONTENT])
+        if type(gain := subtract(count_of(after), start)) is int and isinstance(items, Repeated):
+            length = add(before[owner], multiply(gain, rounds))
+            heap.write(
+                owner, CONTENT, Repeated(items.element, items.is_filled, length, items.first)
+            )
 
 
 def _round(frame: Frame, body: Arm) -> Flow | None:

@@ -110,7 +110,7 @@ def _combine_containers(
     if isinstance(left, List):
         if left.kind != "builtins.list":
             frame.escape([left] * is_in_place)
-            return UNKNOWN
+            return lists.combine_sets(frame, name, left, right)
         if not is_in_place and name == "add" and not isinstance(right, List | Unknown):
             return UNKNOWN
         items = _combine_items(frame, name, left.items, right)

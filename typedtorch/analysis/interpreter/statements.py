@@ -53,11 +53,20 @@ def _if(frame: Frame, node: ast.If) -> Flow | None:
     if answer is False:
         return execute_block(frame, node.orelse)
     if answer is True:
+        if _stops(node.body[-1]) and assertions.is_excused(frame, node.test):
+            return execute_block(frame, node.orelse)
         if type(node.body[0]) is ast.Raise:
             assertions.report_failed_check(frame, node.test)
         return execute_block(frame, node.body)
     arms = partial(execute_block, frame, node.body), partial(execute_block, frame, node.orelse)
     return conditions.split_on(frame, answer, node.test, *arms)
+
+
+def _stops(node: ast.stmt) -> bool:
+    match node:
+        case ast.Expr(ast.Call(ast.Name("exit") | ast.Attribute(_, "exit" | "error"))):
+            return True
+    return type(node) is ast.Raise
 
 
 def _define_function(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:

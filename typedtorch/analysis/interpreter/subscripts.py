@@ -24,13 +24,15 @@ from typedtorch.analysis.values.atoms import (
     kinds_of,
     members_of,
     number_of,
+    window_length,
     without_none,
 )
 from typedtorch.analysis.values.containers import Dict, List
 from typedtorch.analysis.values.joins import element_of, shape_in
 from typedtorch.analysis.values.objects import Class, Instance
 from typedtorch.analysis.values.tensors import Array, Tensor, as_filled
-from typedtorch.rules.sizes import name_shape
+from typedtorch.dtypes import FLOATS
+from typedtorch.rules.sizes import Dim, name_shape
 
 
 def get_item(frame: Frame, owner: Value, index: Value) -> Value:
@@ -48,6 +50,7 @@ def get_item(frame: Frame, owner: Value, index: Value) -> Value:
         case OpenSize():
             return _from_open_size(owner, as_index(frame, index))
         case Array():
+            _check_array_index(frame, index)
             owner = as_filled(frame.heap, owner) if kinds_of(index) else owner
             return numpy_ops.call_method(frame, owner, "__getitem__", index)
         case Library() if libraries.is_type(owner):
@@ -68,6 +71,15 @@ def get_item(frame: Frame, owner: Value, index: Value) -> Value:
         case range():
             return get_item(frame, iteration.items_of(frame, owner), index)
     return ANY_TEXT if is_text(owner) else frame.unknown()
+
+
+def _check_array_index(frame: Frame, index: Value) -> None:
+    for entry in index if type(index) is tuple else (index,):
+        dtypes = entry.facts.dtypes if type(entry) is Array else None
+        is_float = kinds_of(entry) == ANY_FLOAT.kinds or (dtypes and dtypes <= FLOATS)
+        if is_float and frame.code.uses_torch:
+            message = "an array needs integer indices or a mask, but this index is a float"
+            reporting.report(frame, "torch-dtype", f"{message}; convert it to an integer")
 
 
 def as_index(frame: Frame, index: Value) -> Value:
@@ -123,7 +135,16 @@ def _cut(frame: Frame, items: Items, cut: slice) -> Items:
         return items[cut]
     if isinstance(items, Repeated) and cut.start is None and cut.stop is None:
         return Repeated(items.element, items.is_filled)
-    return Repeated(element_of(frame.heap, items)) if items else ()
+    if not items:
+        return ()
+    part = Repeated(element_of(frame.heap, items), length=_length_of_cut(items, cut))
+    part.usual_length = window_length(cut)
+    return part
+
+
+def _length_of_cut(items: Items, cut: slice) -> Dim:
+    length = items.length if isinstance(items, Repeated) else None
+    return len(range(length)[cut]) if type(length) is int and is_known_index(cut) else None
 
 
 def _from_open_size(size: OpenSize, index: Value) -> Value:

@@ -69,8 +69,10 @@ def _is_subclass(frame: Frame, cls: Value, wanted: Value, /) -> Value:
 
 @model("builtins", "type")
 def _type(frame: Frame, value: Value, /) -> Value:
-    """A tensor may be of a subclass, and so may an instance that was not seen to be built."""
-    is_unsure = type(value) is Tensor or (type(value) is Instance and OPEN in value.slots)
+    """An instance that was not seen to be built may be of a subclass."""
+    if type(value) is Tensor and not value.is_presumed:
+        return Union((classes.TENSOR, library("torch.nn.Parameter")))
+    is_unsure = type(value) is Instance and OPEN in value.slots
     return (None if is_unsure else classes.class_of(value)) or UNKNOWN
 
 
@@ -85,6 +87,22 @@ def _is_callable(frame: Frame, value: Value, /) -> Value:
         return is_known or type(getattr(value, "callee", None)) is Function or ANY_BOOL
     is_data = is_constant(value) or isinstance(value, tuple | Number | Container | Array)
     return False if is_data or (type(value) is Tensor and not value.is_presumed) else ANY_BOOL
+
+
+@model("inspect", "isfunction")
+def _is_function(frame: Frame, value: Value, /) -> Value:
+    is_other = classes.class_of(value) is not None and type(value) is not Function
+    return type(value) is Function or (False if is_other else ANY_BOOL)
+
+
+@model("inspect", "isclass")
+def _is_class(frame: Frame, value: Value, /) -> Value:
+    return _is_instance(frame, value, library("builtins.type"))
+
+
+@model("inspect", "getmro")
+def _resolution_order(frame: Frame, cls: Value, /) -> Value:
+    return attributes.get_attribute(frame, cls, "__mro__")
 
 
 @model("builtins", "super")

@@ -51,7 +51,8 @@ def _range(frame: Frame, first: Value, stop: Value = NOTHING, step: Value = 1, /
     start, stop, step = (subscripts.as_index(frame, each) for each in given)
     if type(start) is int and type(stop) is int and type(step) is int and step:
         return range(start, stop, step)
-    length = sizes.subtract(dim_of(stop), dim_of(start)) if step == 1 and start == 0 else None
+    span = sizes.subtract(dim_of(stop), dim_of(start))
+    length = span if step == 1 and sizes.is_at_most(0, span) else None
     # The counter really varies, but whether it reaches a given number depends on the bounds.
     return List(frame.heap, Repeated(FREE_INT, length=length, first=start), _RANGE)
 

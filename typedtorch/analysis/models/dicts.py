@@ -1,6 +1,13 @@
 """Dicts."""
 
-from typedtorch.analysis.interpreter import budgets, calls, conditions, imports, iteration
+from typedtorch.analysis.interpreter import (
+    budgets,
+    calls,
+    conditions,
+    exceptions,
+    imports,
+    iteration,
+)
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import Doubt
 from typedtorch.analysis.interpreter.frames import Frame
@@ -127,7 +134,7 @@ def get_item(frame: Frame, owner: Dict, key: Value, /) -> Value:
         return found
     if owner.factory is None:
         frame.run.hazards += 1
-        return UNKNOWN if found is NOTHING else found
+        return exceptions.fail(frame, "KeyError") if found is NOTHING else found
     return _set_default(frame, owner, key, calls.call_with(frame, owner.factory))
 
 

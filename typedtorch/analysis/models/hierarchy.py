@@ -76,10 +76,12 @@ _FAMILIES_OF_DISTRIBUTIONS: Final = ("TransformedDistribution", "ExponentialFami
 _UNTRANSFORMED: Final = (".Normal", ".Categorical", ".Independent", ".Bernoulli", ".Beta")
 _TENSOR_PROTOCOLS: Final = ("Iterable", "Sized", "Container", "Collection", "Reversible")
 _MODULE_ATTRIBUTES: Final = words(
-    """training forward dump_patches call_super_init T_destination compile share_memory
-    extra_repr to_empty xpu ipu mtia"""
+    """training forward dump_patches call_super_init T_destination compile share_memory extra_repr
+    to_empty xpu ipu mtia get_buffer get_extra_state get_parameter set_extra_state set_submodule
+    _apply _buffers _compiled_call_impl _named_members _non_persistent_buffers_set _parameters
+    _replicate_for_data_parallel _slow_forward _version _wrapped_call_impl _get_name"""
 )
-_MODULE_PREFIXES: Final = ("_", "register_", "get_", "set_", "named_")
+_MODULE_WORDS: Final = ("hook", "state_dict")
 
 
 @cache
@@ -151,7 +153,9 @@ def _follows_protocol(name: str, protocol: str) -> bool | None:
 def lacks(name: str, attribute: str) -> bool:
     """Whether instances surely lack an attribute that the model of their class does not give."""
     if name == MODULE or name == "torch.nn.Sequential":
-        return not (attribute in _MODULE_ATTRIBUTES or attribute.startswith(_MODULE_PREFIXES))
+        return not (
+            attribute in _MODULE_ATTRIBUTES or any(word in attribute for word in _MODULE_WORDS)
+        )
     if name in ("builtins.dict", "builtins.list"):
         return not hasattr(getattr(builtins, name.rpartition(".")[2]), attribute)
     return name in ("argparse.Namespace", "types.SimpleNamespace", "torch.utils.data.Dataset")

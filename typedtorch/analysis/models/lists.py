@@ -1,5 +1,7 @@
 """Lists, tuples, sets and deques."""
 
+from typing import cast
+
 from typedtorch.analysis.interpreter import budgets, comparisons, iteration, operators, subscripts
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.registry import model, returns
@@ -41,6 +43,16 @@ def _distinct(heap: Heap, items: Items) -> Items:
     if isinstance(items, tuple) and all(map(is_key, items)):
         return tuple(dict.fromkeys(items))
     return some_of(heap, items, is_sure=True)
+
+
+def combine_sets(frame: Frame, name: str, left: List, right: Value) -> Value:
+    sides = [each.items for each in (left, right) if isinstance(each, List)]
+    known = [set(each) for each in sides if isinstance(each, tuple) and all(map(is_key, each))]
+    if len(known) < 2 or name not in ("or", "and", "sub") or left.kind == _DEQUE:
+        return UNKNOWN
+    kept = getattr(known[0], f"__{name}__")(known[1])
+    both = concatenate(frame.heap, *sides)
+    return make_set(frame, tuple(item for item in cast(tuple[Value, ...], both) if item in kept))
 
 
 def extend(heap: Heap, owner: List, added: Items) -> None:

@@ -19,6 +19,7 @@ from typedtorch.analysis.values.atoms import (
     Value,
     kinds_of,
     number_of,
+    window_length,
     without_none,
 )
 from typedtorch.analysis.values.containers import ITERATOR, List
@@ -41,7 +42,7 @@ _TORCH_DTYPES: Final = {
 
 
 class Reading:
-    """How values are read. A list that may be empty is taken to hold items `if_filled`."""
+    """How values are read. `if_filled`, no list is empty and no sliding window is cut short."""
 
     __slots__ = ("for_numpy", "has_doubt", "if_filled", "sources")
 
@@ -82,7 +83,7 @@ class Reading:
             case List() if value.kind != ITERATOR:
                 return self._sequence(value.items, False, level + 1)
             case slice():
-                return ruled.Slice(*map(self.operand, (value.start, value.stop, value.step)))
+                return self._slice(value)
             case DType():
                 return ruled.DTypeValue(value.dtypes)
             case range():
@@ -97,6 +98,13 @@ class Reading:
                 return ruled.OBJECT
         return _SINGLETONS.get(id(value), ruled.UNKNOWN)
 
+    def _slice(self, cut: slice) -> ruled.Value:
+        """A window that slides is as long as its bounds say, except at the end of the data."""
+        start, stop, step = map(self.operand, (cut.start, cut.stop, cut.step))
+        length = window_length(cut)
+        self.has_doubt |= length is not None
+        return ruled.Slice(start, stop, step, length=length if self.if_filled else None)
+
     def _sequence(self, items: atoms.Items, is_tuple: bool, level: int) -> ruled.Value:
         if level > _MOST_LEVELS:
             return ruled.UNKNOWN
@@ -106,6 +114,9 @@ class Reading:
         if type(length) is int and length <= _MOST_ITEMS and not _has_symbols(element):
             return ruled.Items((element,) * length, is_tuple)
         self.has_doubt |= not items.is_filled
+        if items.usual_length is not None:
+            self.has_doubt = True
+            length = items.usual_length if self.if_filled else length
         return ruled.Many(element, is_tuple, length, items.is_filled or self.if_filled)
 
     def _named(self, name: str) -> ruled.Value:

@@ -339,6 +339,12 @@ def _children(frame: Frame, module: Instance) -> Value:
     return _Children(frame.heap, module)
 
 
+@model(MODULE, "_forward_pre_hooks", on=Instance, kind="property")
+def _pre_hooks(frame: Frame, module: Instance) -> Value:
+    """The hooks that torch itself adds only recompute weights, and so are left out."""
+    return UNKNOWN if _PRE_HOOKS in module.slots else Dict(frame.heap, Entries({}))
+
+
 for _name, _dtype in _CASTS.items():
     raw_model(MODULE, _name)(partial(_cast, _dtype))
 for _name, _lister in (

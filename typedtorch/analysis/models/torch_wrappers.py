@@ -47,6 +47,12 @@ def _hold_module(frame: Frame, arguments: Arguments) -> Value:
     return None
 
 
+@raw_model("torch.optim.swa_utils", "AveragedModel")
+def _average(frame: Frame, arguments: Arguments) -> Value:
+    copied = calls.call_with(frame, library("copy.deepcopy"), arguments.get(0, "model"))
+    return calls.call_with(frame, library("torch.nn.DistributedDataParallel"), copied)
+
+
 @raw_model(_PARALLEL, "forward")
 def _forward_in_parallel(frame: Frame, arguments: Arguments) -> Value:
     wrapper = arguments.get(0)
@@ -140,6 +146,7 @@ def _use_generator(frame: Frame, arguments: Arguments) -> Value:
     return calls.call_with(frame, library("torch.no_grad"))
 
 
+returns("torch.nn.DistributedDataParallel", "update_parameters", None)
 passes_on("torch.Generator", "manual_seed")
 passes_on("torch.nn.utils torch.nn.utils.parametrizations", "weight_norm spectral_norm", "module")
 passes_on("torch.nn.utils", "remove_weight_norm remove_spectral_norm", "module")

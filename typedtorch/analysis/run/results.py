@@ -34,7 +34,7 @@ def family_of(dtypes: tuple[str, ...] | None) -> str | None:
 
 def summarize(observations: Iterable[Observation]) -> tuple[Sites, ...]:
     by_file: dict[str, tuple[set[str], set[str]]] = {}
-    for observation in observations:
+    for observation in filter(lambda each: each.is_tensor, observations):
         known, seen = by_file.setdefault(observation.file, (set(), set()))
         seen.add(site := f"{observation.line}:{observation.name}")
         if site not in known and family_of(observation.dtypes):

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple, TypeAlias, TypeGuard
 
 from typedtorch.dtypes import DTypes
-from typedtorch.rules.sizes import Dim, Shape, Symbolic
+from typedtorch.rules.sizes import Dim, Shape, Symbolic, subtract
 from typedtorch.rules.values import ScalarKind
 
 Value: TypeAlias = object
@@ -146,7 +146,7 @@ class Repeated:
     `element` admits every item. `first` and `last`, where they are known, say more.
     """
 
-    __slots__ = ("element", "first", "is_filled", "last", "length")
+    __slots__ = ("element", "first", "is_filled", "last", "length", "usual_length")
 
     def __init__(
         self,
@@ -161,6 +161,8 @@ class Repeated:
         self.length = length
         self.first = first
         self.last = last
+        # The length of a sliding window that is not cut short.
+        self.usual_length: Dim = None
 
 
 Items: TypeAlias = tuple[Value, ...] | Repeated
@@ -238,3 +240,10 @@ def number_of(dim: Dim) -> Value:
     if isinstance(dim, int):
         return dim
     return ANY_INT if dim is None else Number(ANY_INT.kinds, dim, dim.depends_on_data)
+
+
+def window_length(cut: slice) -> Dim:
+    """The `k` of `x[i : i + k]`, where `i` is a symbol."""
+    start = dim_of(cut.start)
+    length = subtract(dim_of(cut.stop), start) if type(start) is Symbolic else None
+    return length if cut.step is None and type(length) is int and length > 0 else None

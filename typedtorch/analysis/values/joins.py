@@ -34,7 +34,7 @@ from typedtorch.analysis.values.heap import Heap
 from typedtorch.analysis.values.objects import UNSURE, BoundMethod, Function, Instance
 from typedtorch.analysis.values.tensors import Array, Tensor, join_dtypes, join_facts
 from typedtorch.rules.rule import join as join_rule_values
-from typedtorch.rules.sizes import Shape, join_shapes
+from typedtorch.rules.sizes import Dim, Shape, add, join_shapes
 from typedtorch.rules.values import ArrayValue, Call, TensorValue
 
 _MOST_MEMBERS: Final = 6
@@ -75,6 +75,10 @@ def element_of(heap: Heap, items: Items, level: int = 0) -> Value:
     return items.element if isinstance(items, Repeated) else join_all(heap, items, level)
 
 
+def count_of(items: Items) -> Dim:
+    return items.length if isinstance(items, Repeated) else len(items)
+
+
 def is_filled(items: Items) -> bool:
     return items.is_filled if isinstance(items, Repeated) else bool(items)
 
@@ -90,7 +94,8 @@ def concatenate(heap: Heap, first: Items, second: Items) -> Items:
     if isinstance(first, tuple) and isinstance(second, tuple):
         return (*first, *second)
     element = join(heap, element_of(heap, first), element_of(heap, second))
-    return Repeated(element, is_filled(first) or is_filled(second), first=_first_of(first))
+    length = add(count_of(first), count_of(second))
+    return Repeated(element, is_filled(first) or is_filled(second), length, _first_of(first))
 
 
 def _first_of(items: Items) -> Value:
@@ -106,7 +111,7 @@ def join_items(heap: Heap, first: Items, second: Items, level: int = 0) -> Items
         pairs = zip(first, second, strict=True)
         return tuple(join(heap, one, other, level) for one, other in pairs)
     element = join(heap, element_of(heap, first, level), element_of(heap, second, level), level)
-    lengths = {each.length if isinstance(each, Repeated) else len(each) for each in (first, second)}
+    lengths = {count_of(first), count_of(second)}
     length = lengths.pop() if len(lengths) == 1 else None
     return Repeated(element, is_filled(first) and is_filled(second), length)
 
@@ -172,6 +177,8 @@ def _join_tensors(heap: Heap, first: Tensor, second: Tensor) -> Tensor:
     joined.aliases = (first, second)
     joined.is_parameter = first.is_parameter or second.is_parameter
     joined.is_presumed = first.is_presumed and second.is_presumed
+    if first.if_filled or second.if_filled:
+        joined.if_filled = join_facts(*(each.if_filled or each.facts for each in (first, second)))
     return joined
 
 

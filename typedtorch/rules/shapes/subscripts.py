@@ -136,6 +136,10 @@ def _clipped(bound: Value, size: Dim, default: Dim) -> Dim:
 
 
 def slice_length(cut: Slice, size: Dim) -> Dim:
+    return _computed_length(cut, size) if cut.length is None else cut.length
+
+
+def _computed_length(cut: Slice, size: Dim) -> Dim:
     span = maximum(subtract(_clipped(cut.stop, size, size), _clipped(cut.start, size, 0)), 0)
     if cut.stop == NONE and _clipped(cut.start, size, 0) == 0:
         span = size

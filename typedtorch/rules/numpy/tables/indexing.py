@@ -46,6 +46,8 @@ def _as_advanced(entry: Value) -> _Advanced | None:
 
 
 def _sliced(size: Dim, entry: Slice) -> Dim:
+    if entry.length is not None:
+        return entry.length
     """Unlike torch, NumPy can step backwards."""
     parts = (entry.start, entry.stop, entry.step)
     bounds: list[Value] = [part if part == NONE else integer(size_of(part)) for part in parts]
