@@ -7,11 +7,12 @@ from collections import defaultdict
 from importlib import import_module
 from typing import Final
 
+from typedtorch.analysis import relevance
 from typedtorch.analysis.findings.log import Log
 from typedtorch.analysis.findings.report import FileReport, Note, Place
 from typedtorch.analysis.interpreter import budgets
 from typedtorch.analysis.interpreter.frames import Watcher
-from typedtorch.analysis.interpreter.imports import Importer
+from typedtorch.analysis.interpreter.imports import Importer, Module
 from typedtorch.analysis.passes import Passes
 from typedtorch.analysis.project.project import Project
 from typedtorch.analysis.project.sources import Unreadable
@@ -34,16 +35,21 @@ class Analyzer:
     def __init__(self, project: Project, observe: bool, watcher: Watcher | None = None) -> None:
         for name in _MODELS:
             import_module(f"typedtorch.analysis.models.{name}")
-        self._importer = Importer(project, observe, watcher)
+        # A program needs all that its imports build. A library's module needs their definitions.
+        self._for_programs = Importer(project, observe, watcher, follows_all=True)
+        self._for_libraries = Importer(project, observe, watcher, follows_all=False)
+        self._importers = self._for_programs, self._for_libraries
         self._uncollected = 0
 
     def move_to(self, project: Project) -> None:
         """Goes on in a later state of the project. Forget each file whose answers have changed."""
-        self._importer.project = project
+        for importer in self._importers:
+            importer.project = project
 
     def forget(self, path: str) -> None:
         """The file has changed, so it is read again when it is next needed."""
-        self._importer.forget(path)
+        for importer in self._importers:
+            importer.forget(path)
 
     def analyze(self, path: str, lines: range | None = None) -> FileReport:
         """With `lines`, only the functions that overlap them are checked after the top level.
@@ -56,7 +62,8 @@ class Analyzer:
         try:
             return self._analyze(path, lines)
         finally:
-            self._importer.release(path)
+            for importer in self._importers:
+                importer.release(path)
             if self._uncollected > _CHARACTERS_BETWEEN_COLLECTIONS:
                 gc.collect(1)
                 self._uncollected = 0
@@ -65,14 +72,18 @@ class Analyzer:
                 gc.enable()
 
     def _analyze(self, path: str, lines: range | None) -> FileReport:
-        importer = self._importer
+        is_in_package = self._for_programs.project.is_in_package(path)
+        importer = self._for_libraries if is_in_package else self._for_programs
         module = importer.load(path)
+        if is_in_package and isinstance(module, Module) and relevance.does_work(module.code):
+            importer = self._for_programs
+            module = importer.load(path, module.code)
         if isinstance(module, Unreadable):
             place = Place(path, module.line, 0, module.line, 0)
             return FileReport(unreadable=Note(place, module.reason), dependencies=(path,))
         self._uncollected += len(module.code.text)
         modules = [module]
-        if "__main__" in module.code.text:
+        if relevance.has_main_guard(module.code):
             modules.append(importer.run_as_script(module.code))
         log = Log(importer.is_detailed)
         for each in modules:

@@ -16,6 +16,7 @@ from typedtorch.analysis.interpreter import annotations, attributes, budgets, ca
 from typedtorch.analysis.interpreter.frames import Frame, Run
 from typedtorch.analysis.interpreter.imports import Importer, Module, adopt
 from typedtorch.analysis.interpreter.runs import perform
+from typedtorch.analysis.relevance import TensorWords, is_test_file
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     ANY_TEXT,
@@ -25,6 +26,7 @@ from typedtorch.analysis.values.atoms import (
     Deferred,
     Library,
     Site,
+    Subscripted,
     Value,
     is_constant,
 )
@@ -43,7 +45,9 @@ class Passes:
         self._importer = importer
         self._module = module
         self._log = log
-        self._steps_left = budgets.FILE_STEPS
+        self._steps_left = budgets.FILE_STEPS if importer.follows_all else budgets.LIBRARY_STEPS
+        held = (name for name, value in module.slots.items() if _may_give_tensors(value))
+        self._words = TensorWords(module.code, held)
         self._instances: dict[Class, Instance] = {}
         self._doubtful: dict[tuple[Scope, bool], list[str]] = {}
 
@@ -60,6 +64,8 @@ class Passes:
 
     def _check(self, function: Function) -> list[Value]:
         """Gives the functions that it defines."""
+        if not self._importer.follows_all and not self._words.occur_in(function):
+            return []
         receiver = NOTHING
         if function.is_method and function.owner is not None:
             receiver = self._receiver(function, function.owner)
@@ -169,7 +175,7 @@ class Passes:
         if not isinstance(forward, Function) or constructor.owner is not cls:
             return
         defaults = constructor.defaults
-        if not defaults:
+        if not any(map(_is_size, defaults.values())):
             return
         named = [f"`{name}={value!r}`" for name, value in defaults.items() if _is_size(value)]
         listed = f", such as {', '.join(named[::-1][:_MOST_DEFAULTS_NAMED])}" if named else ""
@@ -184,12 +190,13 @@ class Passes:
         run = self._start_seeded(assumption)
         instance = self._build(run, cls, constructor, use_defaults)
         self._steps_left -= run.steps
-        run = self._start_seeded(assumption)
-        self._call(run, forward, instance)
-        self._steps_left -= run.steps
+        if not run.is_exhausted:
+            run = self._start_seeded(assumption)
+            self._call(run, forward, instance)
+            self._steps_left -= run.steps
 
     def _start_seeded(self, assumption: Note) -> Run:
-        run = self._start(budgets.SEEDED_STEPS, follows_all=True)
+        run = self._start(min(budgets.SEEDED_STEPS, self._steps_left), follows_all=True)
         run.assumptions.append(assumption)
         return run
 
@@ -207,8 +214,16 @@ def _is_entry_point(function: Function) -> bool:
     """A function that needs no arguments, such as `main`, or a test."""
     signature = function.node.args
     takes_any = annotations.parameters_of(function) or signature.vararg or signature.kwarg
-    is_test = function.name.startswith("test")
+    is_test = function.name.startswith("test") and is_test_file(function.code.file)
     return function.scope.parent is None and (is_test or not takes_any)
+
+
+def _may_give_tensors(value: Value) -> bool:
+    return (
+        isinstance(value, Tensor | Subscripted)
+        or _is_module(value)
+        or (type(value) is Class and value.is_module)
+    )
 
 
 def _constructor(cls: Class) -> Function | None:

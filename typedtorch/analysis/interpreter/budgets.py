@@ -7,7 +7,7 @@ from typing import Final
 
 # Steps for a script, for the import of a module in a package, and for a function that takes no
 # arguments, such as `main` or a test. After that, calls are not followed.
-SCRIPT_STEPS: Final = 150_000
+SCRIPT_STEPS: Final = 100_000
 IMPORT_STEPS: Final = 10_000
 ENTRY_FUNCTION_STEPS: Final = 30_000
 # Steps for a function on its own, and for a module that is built with its defaults.
@@ -19,6 +19,8 @@ STEPS_PER_LINE: Final = 5
 OVERRUN: Final = 3
 # Steps that the functions of one file share, beyond STEPS_PER_LINE, to follow all their calls.
 FILE_STEPS: Final = 100_000
+# The same for a module of a package that only defines things.
+LIBRARY_STEPS: Final = 300
 
 CALL_DEPTH: Final = 40
 # How often a function may be on the stack, if all tests on the way were decided and if not.
@@ -29,6 +31,8 @@ GUESSED_RECURSION: Final = 2
 # steps. Its other rounds are summarised.
 UNROLLED_ROUNDS: Final = 64
 UNROLLED_STEPS: Final = 6_000
+# A round of more steps is not run again just to count what it appends to lists.
+COUNTED_ROUND_STEPS: Final = 200
 # Where not every call is followed, numbers matter less.
 CONTEXT_FREE_ROUNDS: Final = 6
 # A cell that still changes after this many rounds of a summarised loop becomes unknown.

@@ -173,6 +173,8 @@ def has_room(frame: Frame, function: Function) -> bool:
 def _is_worth_following(frame: Frame, function: Function, arguments: Arguments) -> bool:
     if frame.run.follows_all or function.scope.parent is not None:
         return True
+    if frame.function is None and frame.depth == 0:
+        return any(map(_has_facts, arguments))
     node = function.node
     if function.name == "__init__":
         return arguments.get(0) is receiver_of(frame)

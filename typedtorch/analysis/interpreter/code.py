@@ -49,6 +49,14 @@ class Code:
         first, last = getattr(node, "lineno", 1), getattr(node, "end_lineno", None)
         return "\n".join(self.lines[first - 1 : last])
 
+    def text_of_code(self, function: FunctionNode) -> str:
+        """The function's lines without its docstring."""
+        first = function if isinstance(function, ast.Lambda) else function.body[0]
+        if type(first) is not ast.Expr or type(first.value) is not ast.Constant:
+            return self.text_of(function)
+        signature = self.lines[function.lineno - 1 : first.lineno]
+        return "\n".join(signature + self.lines[(first.end_lineno or 1) - 1 : function.end_lineno])
+
     @cached_property
     def _yield_lines(self) -> list[int]:
         if "yield" not in self.text:

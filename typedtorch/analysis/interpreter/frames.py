@@ -94,6 +94,8 @@ class Run:
         # Counts of the ops that failed, and of the steps that may have raised.
         self.failures = 0
         self.hazards = 0
+        # How many backward passes and passes over a data loader there have been.
+        self.training_steps = 0
         self.stack: list[ast.AST] = []
         # What every finding of the run assumes, such as default arguments.
         self.assumptions: list[Note] = []

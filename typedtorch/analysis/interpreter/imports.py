@@ -88,7 +88,10 @@ class ImportedName(Deferred):
 class Importer:
     """Holds the modules that have run."""
 
-    def __init__(self, project: Project, is_detailed: bool, watcher: Watcher | None) -> None:
+    def __init__(
+        self, project: Project, is_detailed: bool, watcher: Watcher | None, follows_all: bool
+    ) -> None:
+        self.follows_all = follows_all
         self.project = project
         self.watcher = watcher
         self.is_detailed = is_detailed
@@ -99,10 +102,12 @@ class Importer:
         self._modules: dict[str, Module | Unreadable] = {}
         self._loading: list[Module] = []
 
-    def load(self, file: str, is_installed: bool = False) -> Module | Unreadable:
+    def load(
+        self, file: str, code: Code | None = None, is_installed: bool = False
+    ) -> Module | Unreadable:
         if file not in self._modules:
             try:
-                code = Code(read_source(file), is_installed)
+                code = code or Code(read_source(file), is_installed)
             except Unreadable as unreadable:
                 self._modules[file] = unreadable
             else:
@@ -116,10 +121,13 @@ class Importer:
         is_script = not is_kept or not self.project.is_in_package(code.file)
         budget = budgets.SCRIPT_STEPS if is_script else budgets.IMPORT_STEPS
         ambience = self.project.ambience_around(code.file)
-        run = Run(self, Log(self.is_detailed), budget, True, ambience)
+        run = Run(self, Log(self.is_detailed), budget, self.follows_all, ambience)
         run.autocast = self.project.settings.autocast
         run.default_dtypes = frozenset(ambience.imported_default_dtypes)
-        run.is_reached, run.imports_eagerly = True, is_script and not code.is_installed
+        run.is_reached, run.imports_eagerly = (
+            True,
+            is_script and not code.is_installed and self.follows_all,
+        )
         run.log.dependencies.add(code.file)
         module = Module(run, code, name)
         if is_kept:
@@ -148,7 +156,7 @@ class Importer:
         module = self._modules.get(location.file)
         if module is None:
             changed = run.heap.give_back()
-            module = self.load(location.file, location.is_installed)
+            module = self.load(location.file, None, location.is_installed)
             for cell, value in changed.items():
                 put(cell, value)
         if isinstance(module, Unreadable):

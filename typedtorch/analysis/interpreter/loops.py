@@ -27,13 +27,14 @@ from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     FREE_INT,
     NOTHING,
+    NUMBER_TYPES,
     UNKNOWN,
     Items,
     Repeated,
     Value,
 )
 from typedtorch.analysis.values.containers import ANY_ENTRIES, CONTENT, Entries, List
-from typedtorch.analysis.values.heap import Cell, Writes, read
+from typedtorch.analysis.values.heap import Cell, Heap, Writes, read
 from typedtorch.analysis.values.joins import count_of, element_of, is_same, join_all
 from typedtorch.analysis.values.objects import Scope
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS
@@ -66,11 +67,12 @@ def execute_while(frame: Frame, node: ast.While) -> Flow | None:
 
     def loop() -> Flow | None:
         run = frame.run
-        waiting, started = len(run.exits), run.steps
+        waiting, started, trained = len(run.exits), run.steps, run.training_steps
         for _ in range(most_rounds(frame)):
             if flow := _round(frame, body):
                 return flow
-            if len(run.exits) > waiting or run.steps - started > budgets.UNROLLED_STEPS:
+            is_long = run.steps - started > budgets.UNROLLED_STEPS or run.training_steps > trained
+            if len(run.exits) > waiting or is_long:
                 break
         _repeat(frame, body)
         return Flow.LEFT
@@ -89,9 +91,11 @@ def for_items(frame: Frame, items: Items, body: Body) -> Flow | None:
     if isinstance(items, Repeated):
         return _for_repeated(frame, items, body)
     run = frame.run
-    started = run.steps
+    started, trained = run.steps, run.training_steps
     for at, item in enumerate(items):
-        is_costly = run.steps - started > budgets.UNROLLED_STEPS and _is_counter(item)
+        # One round of training is much like the next.
+        is_long = run.steps - started > budgets.UNROLLED_STEPS or run.training_steps > trained
+        is_costly = is_long and _is_counter(item)
         if (is_costly or run.steps > run.budget) and len(items) - at > 1:
             counted = (_as_counter(each) if is_costly else each for each in items[at:])
             return _for_repeated(
@@ -128,22 +132,37 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
         return body(iteration.drawn(frame, items.element))
 
     def rounds() -> Flow | None:
+        nonlocal cost
         first = items.element if items.first is NOTHING else items.first
+        start, cost = len(heap.trail), run.steps
         if flow := _round(frame, partial(body, iteration.drawn(frame, first))):
             return flow
+        cost = run.steps - cost
+        if len(run.exits) == waiting:
+            _widen_counters(heap, start)
         _repeat(frame, any_round)
         if items.last is not NOTHING:
             return _round(frame, partial(body, items.last))
         return None
 
-    run, heap = frame.run, frame.heap
+    run, heap, cost = frame.run, frame.heap, 0
     horizon, waiting, position = heap.horizon, len(run.exits), heap.fork()
     flow = rounds() if items.is_filled else branch(frame, Doubt.FREE, rounds, lambda: None)
     if flow is None and len(run.exits) == waiting:
-        if items.length is not None:
+        if items.length is not None and cost <= budgets.COUNTED_ROUND_STEPS:
             _count_growth(frame, position, items.length, partial(_round, frame, any_round))
         heap.horizon = horizon
     return flow
+
+
+def _widen_counters(heap: Heap, position: int) -> None:
+    """What counted or grew in the first round is summarised at once, which saves a round."""
+    for cell, old in dict(reversed(heap.trail[position:])).items():
+        new = read(cell)
+        if type(old) in NUMBER_TYPES and type(new) is type(old) and new != old:
+            heap.write(*cell, join_cell(heap, cell, old, new, is_free=True))
+        elif cell[1] == CONTENT and type(old) is type(new) is tuple and len(new) > len(old):
+            heap.write(*cell, Repeated(element_of(heap, new), True))
 
 
 def _count_growth(frame: Frame, position: int, rounds: Dim, any_round: Arm) -> None:

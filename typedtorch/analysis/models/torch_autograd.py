@@ -46,6 +46,7 @@ def _save(frame: Frame, context: Instance, *tensors: Value) -> None:
 def _backward(frame: Frame, arguments: Arguments) -> Value:
     """The `backward` of each function that has run is taken to be on the way."""
     torch_ops.call_op(frame, "Tensor.backward", arguments)
+    frame.run.training_steps += 1
     state = frame.run.importer.state
     for cell in [cell for cell in state.slots if cell.startswith(_AWAITING)]:
         contexts = members_of(state.slots[cell])

@@ -144,6 +144,7 @@ def _count_batches(frame: Frame, loader: Instance) -> Value:
 @model(_LOADER, "__iter__", on=Instance)
 def _batches(frame: Frame, loader: Instance) -> Value:
     """The last batch may be short, so the size of a batch in general is a symbol."""
+    frame.run.training_steps += 1
     options = loader.slots
     size, is_sampled = options.get("batch_size"), options.get("batch_sampler") is not None
     # A sampler of the program's own may give anything as an index.

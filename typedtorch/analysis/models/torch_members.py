@@ -1,5 +1,6 @@
 """The attributes and methods of tensors and dtypes, and of unknown values that must be tensors."""
 
+from functools import partial
 from typing import Final
 
 from typedtorch import rules
@@ -10,11 +11,13 @@ from typedtorch.analysis.models import torch_ops
 from typedtorch.analysis.models.registry import MODELS, library, model, raw_model, returns, words
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
+    ANY_FLOAT,
     ANY_INT,
     DEVICE,
     FREE_BOOL,
     UNKNOWN,
     DType,
+    Number,
     OpenSize,
     Size,
     Union,
@@ -22,10 +25,11 @@ from typedtorch.analysis.values.atoms import (
     Value,
     kinds_of,
 )
-from typedtorch.analysis.values.objects import BoundMethod
+from typedtorch.analysis.values.objects import OPEN, BoundMethod, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
 from typedtorch.dtypes import COMPLEX, FLOATS, DTypes
 from typedtorch.rules.sizes import ANY_SHAPE
+from typedtorch.rules.values import TensorValue
 
 _RULED_ATTRIBUTES: Final = frozenset({"T", "mT", "H", "mH", "data", "real", "imag", "ndim"})
 _PLAIN_ATTRIBUTES: Final[dict[str, Value]] = {
@@ -140,6 +144,24 @@ def _is_complex(frame: Frame, input: Value) -> Value:
     return _is_among(input.facts.dtypes, COMPLEX) if type(input) is Tensor else ANY_BOOL
 
 
+@model("torch", "promote_types")
+def _promote_types(frame: Frame, type1: Value, type2: Value) -> Value:
+    tensors = (
+        Tensor(frame.heap, TensorValue(getattr(each, "dtypes", None), (1,)))
+        for each in (type1, type2)
+    )
+    product = torch_ops.call_op(frame, "torch.cat", Arguments((tuple(tensors),)))
+    return DType(product.facts.dtypes if type(product) is Tensor else None)
+
+
+def _limits(op: str, number: Number, frame: Frame, arguments: Arguments) -> Value:
+    torch_ops.call_op(frame, op, arguments)
+    limits = Instance(frame.heap, library("types.SimpleNamespace"), frame.site)
+    limits.slots.update(dict.fromkeys(("min", "max", "eps", "tiny", "smallest_normal"), number))
+    limits.slots[OPEN] = True
+    return limits
+
+
 @model("torch", "is_tensor")
 def _is_tensor(frame: Frame, obj: Value) -> Value:
     return calls.call_with(frame, library("builtins.isinstance"), obj, library("torch.Tensor"))
@@ -174,3 +196,5 @@ def _expect(frame: Frame, value: Value, hint: Value, /) -> Value:
 returns("torch.Tensor", "element_size get_device data_ptr", ANY_INT)
 returns("torch.Tensor", "is_contiguous", ANY_BOOL)
 returns("torch", "has_dtype", ANY_BOOL)
+raw_model("torch", "finfo")(partial(_limits, "torch.finfo", ANY_FLOAT))
+raw_model("torch", "iinfo")(partial(_limits, "torch.iinfo", ANY_INT))

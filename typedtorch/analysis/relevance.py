@@ -1,0 +1,70 @@
+"""Which files are run as programs, and which functions may have anything to do with tensors."""
+
+import ast
+import os
+import re
+from collections.abc import Iterable
+from typing import Final
+
+from typedtorch.analysis.interpreter.code import Code
+from typedtorch.analysis.values.objects import Function
+
+_MAIN_GUARD: Final = re.compile(r"^if .*__main__", re.MULTILINE)
+_TEST_FILE: Final = re.compile(r"test_.*|.*_tests?\.py|tests?\.py")
+# Without one of these, a function on its own has no source of tensors but the functions it calls.
+_FIXED_WORDS: Final = re.compile(
+    r"torch\.|Tensor|reveal_type|self\.\w+[(\[]|in self\."
+    r"|\.(?:float|long|int|half|double|bool|byte|to|type|view|permute|unsqueeze)\("
+)
+_WORD: Final = re.compile(r"\w+")
+_TORCH_IMPORT: Final = re.compile(
+    r"^[ \t]*(?:from (?:typed)?torch\S* import (\([^)]*|.*)|import (?:typed)?torch\S* as (\w+))",
+    re.MULTILINE,
+)
+
+
+def is_test_file(file: str) -> bool:
+    return _TEST_FILE.fullmatch(os.path.basename(file)) is not None
+
+
+def has_main_guard(code: Code) -> bool:
+    return "__main__" in code.text and _MAIN_GUARD.search(code.text) is not None
+
+
+def does_work(code: Code) -> bool:
+    """Whether a module of a package does more than define things."""
+    if has_main_guard(code) or is_test_file(code.file) or code.file.endswith("__main__.py"):
+        return True
+    own: set[str] = set()
+    made: set[str] = set()
+    for node in code.tree.body:
+        match node:
+            case ast.FunctionDef(name):
+                own.add(name)
+            case ast.Expr(ast.Call(ast.Name(name))) if name in own:
+                return True
+            case ast.For() | ast.While() | ast.With() if code.uses_torch:
+                return True
+        if isinstance(node, ast.Assign | ast.Expr) and isinstance(node.value, ast.Call):
+            called = (each for each in (node.value, *node.value.args) if type(each) is ast.Call)
+            if any(getattr(call.func, "id", None) in made for call in called):
+                return True
+            made.update(getattr(target, "id", "") for target in getattr(node, "targets", ()))
+    return False
+
+
+class TensorWords:
+    """Finds the words by which a file's functions may come by tensors."""
+
+    def __init__(self, code: Code, variables: Iterable[str]) -> None:
+        """`variables` are those of the module that hold tensors, modules or annotations."""
+        imported = " ".join(map(" ".join, _TORCH_IMPORT.findall(code.text)))
+        self._has_star = "*" in imported
+        self._names = frozenset((*_WORD.findall(imported), *variables))
+        self._code = code
+
+    def occur_in(self, function: Function) -> bool:
+        text = self._code.text_of_code(function.node)
+        if self._has_star or _FIXED_WORDS.search(text) or (function.is_method and "self(" in text):
+            return True
+        return not self._names.isdisjoint(_WORD.findall(text))
