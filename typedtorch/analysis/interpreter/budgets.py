@@ -11,10 +11,10 @@ SCRIPT_STEPS: Final = 100_000
 IMPORT_STEPS: Final = 10_000
 ENTRY_FUNCTION_STEPS: Final = 30_000
 # Steps for a function on its own, and for a module that is built with its defaults.
-CONTEXT_FREE_STEPS: Final = 600
+CONTEXT_FREE_STEPS: Final = 150
 SEEDED_STEPS: Final = 1_500
 # Each run also has this many steps for every line of the code that it starts in.
-STEPS_PER_LINE: Final = 5
+STEPS_PER_LINE: Final = 3
 # A run that takes this many times its budget, as deeply nested loops may, is given up.
 OVERRUN: Final = 3
 # Steps that the functions of one file share, beyond STEPS_PER_LINE, to follow all their calls.
@@ -35,6 +35,7 @@ UNROLLED_STEPS: Final = 6_000
 COUNTED_ROUND_STEPS: Final = 200
 # Where not every call is followed, numbers matter less.
 CONTEXT_FREE_ROUNDS: Final = 6
+CONTEXT_FREE_LOOP_STEPS: Final = 30
 # A cell that still changes after this many rounds of a summarised loop becomes unknown.
 WIDENING_ROUNDS: Final = 4
 

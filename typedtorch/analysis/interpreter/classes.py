@@ -155,6 +155,8 @@ def class_of(value: Value) -> Class | Library | None:
             return library("torch.dtype")
         case Class():
             return library("builtins.type")
+        case Library() if hierarchy.is_known_class(value.name):
+            return library("builtins.type")
         case Function() | BoundMethod():
             return library("builtins.function")
     if is_constant(value) or isinstance(value, range | slice):
@@ -175,8 +177,6 @@ def is_instance(value: Value, wanted: Value) -> bool | None:
             if legacy and dtypes and legacy not in dtypes:
                 return False
             return (value.is_parameter and wanted.name.endswith(".Parameter")) or None
-    if type(value) is Library and hierarchy.is_known_class(value.name):
-        return is_subclass(library("builtins.type"), wanted)
     cls = class_of(value)
     if cls is None:
         return False if wanted is TENSOR and (value is DEVICE or type(value) is Array) else None

@@ -28,7 +28,9 @@ from typedtorch.analysis.values.objects import Scope
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
-    value = _EXPRESSIONS[type(node)](frame, node)
+    value = frame.scope.slots.get(node.id, NOTHING) if type(node) is ast.Name else NOTHING
+    if value is NOTHING or isinstance(value, Deferred):
+        value = node.value if type(node) is ast.Constant else _EXPRESSIONS[type(node)](frame, node)
     if frame.run.watcher is not None:
         frame.run.watcher(frame, node, value)
     return value
@@ -139,7 +141,6 @@ class _Expressions(dict[type, Callable[[Frame, Any], Value]]):
     def __missing__(self, kind: type) -> Callable[[Frame, Any], Value]:
         self.update(
             {
-                ast.Constant: lambda frame, node: node.value,
                 ast.Name: _name,
                 ast.Attribute: _attribute,
                 ast.Subscript: _subscript,

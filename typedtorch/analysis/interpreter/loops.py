@@ -22,7 +22,7 @@ from typedtorch.analysis.interpreter.branches import (
     join_cell,
     run_arm,
 )
-from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised
+from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised, Run
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     FREE_INT,
@@ -71,7 +71,7 @@ def execute_while(frame: Frame, node: ast.While) -> Flow | None:
         for _ in range(most_rounds(frame)):
             if flow := _round(frame, body):
                 return flow
-            is_long = run.steps - started > budgets.UNROLLED_STEPS or run.training_steps > trained
+            is_long = run.steps - started > _most_steps(run) or run.training_steps > trained
             if len(run.exits) > waiting or is_long:
                 break
         _repeat(frame, body)
@@ -87,6 +87,10 @@ def most_rounds(frame: Frame) -> int:
     return budgets.UNROLLED_ROUNDS if run.is_reached else budgets.CONTEXT_FREE_ROUNDS
 
 
+def _most_steps(run: Run) -> int:
+    return budgets.UNROLLED_STEPS if run.follows_all else budgets.CONTEXT_FREE_LOOP_STEPS
+
+
 def for_items(frame: Frame, items: Items, body: Body) -> Flow | None:
     if isinstance(items, Repeated):
         return _for_repeated(frame, items, body)
@@ -94,8 +98,8 @@ def for_items(frame: Frame, items: Items, body: Body) -> Flow | None:
     started, trained = run.steps, run.training_steps
     for at, item in enumerate(items):
         # One round of training is much like the next.
-        is_long = run.steps - started > budgets.UNROLLED_STEPS or run.training_steps > trained
-        is_costly = is_long and _is_counter(item)
+        is_long = run.steps - started > _most_steps(run) or run.training_steps > trained
+        is_costly = is_long and (_is_counter(item) or not run.is_reached)
         if (is_costly or run.steps > run.budget) and len(items) - at > 1:
             counted = (_as_counter(each) if is_costly else each for each in items[at:])
             return _for_repeated(
@@ -128,6 +132,8 @@ def _as_counter(item: Value) -> Value:
 
 
 def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
+    cost = 0
+
     def any_round() -> Flow | None:
         return body(iteration.drawn(frame, items.element))
 
@@ -138,26 +144,42 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
         if flow := _round(frame, partial(body, iteration.drawn(frame, first))):
             return flow
         cost = run.steps - cost
-        if len(run.exits) == waiting:
-            _widen_counters(heap, start)
-        _repeat(frame, any_round)
+        changed = _changes(heap, start) if len(run.exits) == waiting else None
+        if changed:
+            _widen_counters(heap, changed)
+        if changed != {} or items.first is not NOTHING:
+            _repeat(frame, any_round)
         if items.last is not NOTHING:
             return _round(frame, partial(body, items.last))
         return None
 
-    run, heap, cost = frame.run, frame.heap, 0
+    run, heap = frame.run, frame.heap
     horizon, waiting, position = heap.horizon, len(run.exits), heap.fork()
     flow = rounds() if items.is_filled else branch(frame, Doubt.FREE, rounds, lambda: None)
     if flow is None and len(run.exits) == waiting:
-        if items.length is not None and cost <= budgets.COUNTED_ROUND_STEPS:
+        if items.length is not None and cost <= budgets.COUNTED_ROUND_STEPS and run.is_reached:
             _count_growth(frame, position, items.length, partial(_round, frame, any_round))
         heap.horizon = horizon
     return flow
 
 
-def _widen_counters(heap: Heap, position: int) -> None:
+def _changes(heap: Heap, position: int) -> Writes:
+    """The old values of the cells that would make the next round differ from the last."""
+    return {
+        cell: old
+        for cell, old in dict(reversed(heap.trail[position:])).items()
+        if not (_is_harmless(cell, old) or is_same(old, read(cell)))
+    }
+
+
+def _is_harmless(cell: Cell, old: Value) -> bool:
+    """Reading a variable that was not yet bound gave an unknown value, which admits any other."""
+    return old is NOTHING and isinstance(cell[0], Scope)
+
+
+def _widen_counters(heap: Heap, changed: Writes) -> None:
     """What counted or grew in the first round is summarised at once, which saves a round."""
-    for cell, old in dict(reversed(heap.trail[position:])).items():
+    for cell, old in changed.items():
         new = read(cell)
         if type(old) in NUMBER_TYPES and type(new) is type(old) and new != old:
             heap.write(*cell, join_cell(heap, cell, old, new, is_free=True))
@@ -239,8 +261,7 @@ def _repeat(frame: Frame, body: Arm) -> None:
             if not is_same(old, joined):
                 is_widened = rounds >= budgets.WIDENING_ROUNDS and old is not NOTHING
                 heap.write(*cell, _widest(cell, joined) if is_widened else joined)
-                # Reading a variable that was not yet bound gave an unknown value.
-                is_stable &= old is NOTHING and isinstance(cell[0], Scope)
+                is_stable &= _is_harmless(cell, old)
         if is_stable:
             return
         del run.log.findings[found:]

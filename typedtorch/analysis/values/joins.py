@@ -51,6 +51,9 @@ def join(heap: Heap, first: Value, second: Value, level: int = 0) -> Value:
         return UNKNOWN
     if isinstance(first, Deferred) or isinstance(second, Deferred):
         return EitherDeferred(first, second)
+    if type(first) is not Union and type(second) is not Union:
+        joined = _join_alike(heap, first, second, level + 1)
+        return Union((first, second)) if joined is NOTHING else joined
     members = list(members_of(first))
     for added in members_of(second):
         for at, member in enumerate(members):
