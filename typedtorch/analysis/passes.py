@@ -198,6 +198,7 @@ class Passes:
     def _start_seeded(self, assumption: Note) -> Run:
         run = self._start(min(budgets.SEEDED_STEPS, self._steps_left), follows_all=True)
         run.assumptions.append(assumption)
+        run.limit = 0 if self._importer.follows_all else budgets.LIBRARY_SEEDED_STEPS
         return run
 
     def _check_result_by_dtype(self, function: Function, receiver: Value) -> None:

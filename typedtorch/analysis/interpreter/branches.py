@@ -59,13 +59,18 @@ def branch(frame: Frame, doubt: Doubt, *arms: Arm) -> Flow | None:
 
 def run_arm(frame: Frame, arm: Arm) -> Writes | Raised | None:
     """Runs the arm and undoes it. Gives its writes, or what it raised, or None if it left."""
-    position = frame.heap.fork()
+    heap, waiting = frame.heap, len(frame.run.exits)
+    position = heap.fork()
+    born = heap.clock
     try:
         flow = arm()
     except Raised as raised:
         frame.run.hazards += 1
         _undo(frame, position)
         return raised
+    if heap.clock > born and len(frame.run.exits) == waiting:
+        # No other arm can reach what this one made.
+        heap.release(position, born)
     writes = _undo(frame, position)
     if flow is not None and flow is not Flow.LEFT:
         frame.run.exits.append(Exit(frame, flow, position, writes))

@@ -106,7 +106,7 @@ def flat_map(
     if run.steps > run.budget:
         items = summarise(heap, items)
     run.steps += len(items) if isinstance(items, tuple) else 1
-    if run.steps > run.budget * budgets.OVERRUN:
+    if run.steps > run.limit:
         raise OutOfSteps
     if isinstance(items, Repeated):
         each = items.element

@@ -72,6 +72,8 @@ class Run:
         self.watcher = importer.watcher
         self.heap = Heap()
         self.budget = budget
+        # The steps after which it is given up, by default a multiple of its budget.
+        self.limit = 0
         self.follows_all = follows_all
         # Whether this is a real run of the program, rather than of a function on its own.
         self.is_reached = False

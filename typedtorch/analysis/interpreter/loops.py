@@ -88,7 +88,7 @@ def most_rounds(frame: Frame) -> int:
 
 
 def _most_steps(run: Run) -> int:
-    return budgets.UNROLLED_STEPS if run.follows_all else budgets.CONTEXT_FREE_LOOP_STEPS
+    return budgets.UNROLLED_STEPS if run.is_reached else budgets.CONTEXT_FREE_LOOP_STEPS
 
 
 def for_items(frame: Frame, items: Items, body: Body) -> Flow | None:
@@ -140,11 +140,12 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
     def rounds() -> Flow | None:
         nonlocal cost
         first = items.element if items.first is NOTHING else items.first
-        start, cost = len(heap.trail), run.steps
+        start, cost = heap.fork(), run.steps
+        born = heap.clock
         if flow := _round(frame, partial(body, iteration.drawn(frame, first))):
             return flow
         cost = run.steps - cost
-        changed = _changes(heap, start) if len(run.exits) == waiting else None
+        changed = _changes(heap, start, born) if len(run.exits) == waiting else None
         if changed:
             _widen_counters(heap, changed)
         if changed != {} or items.first is not NOTHING:
@@ -163,12 +164,13 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
     return flow
 
 
-def _changes(heap: Heap, position: int) -> Writes:
+def _changes(heap: Heap, position: int, born: int) -> Writes:
     """The old values of the cells that would make the next round differ from the last."""
     return {
         cell: old
         for cell, old in dict(reversed(heap.trail[position:])).items()
-        if not (_is_harmless(cell, old) or is_same(old, read(cell)))
+        if (cell[0].born < born or cell[0].heap is not heap)
+        and not (_is_harmless(cell, old) or is_same(old, read(cell)))
     }
 
 
@@ -248,7 +250,7 @@ def _repeat(frame: Frame, body: Arm) -> None:
     run, heap = frame.run, frame.heap
     horizon, waiting = heap.horizon, len(run.exits)
     for rounds in count(1):
-        found = len(run.log.findings)
+        found, clock = len(run.log.findings), heap.clock
         writes = run_arm(frame, partial(_round, frame, body))
         if len(run.exits) == waiting:
             heap.horizon = horizon
@@ -256,6 +258,9 @@ def _repeat(frame: Frame, body: Arm) -> None:
             return
         is_stable = True
         for cell, value in writes.items():
+            if cell[0].born > clock and cell[0].heap is heap:
+                heap.write(*cell, value)
+                continue
             old = read(cell)
             joined = join_cell(heap, cell, old, value, is_free=True)
             if not is_same(old, joined):

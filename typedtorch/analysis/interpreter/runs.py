@@ -17,13 +17,15 @@ def perform(frame: Frame, work: Callable[[], object]) -> Writes:
     node = start.node
     lines = getattr(node, "end_lineno", None) or frame.code.text.count("\n")
     run.budget += budgets.STEPS_PER_LINE * (lines - getattr(node, "lineno", 0))
+    is_optional = run.limit > 0
+    run.limit = run.limit or run.budget * budgets.OVERRUN
     is_cut_short = False
     try:
         work()
     except Raised:
         pass
     except (OutOfSteps, RecursionError):
-        is_cut_short = True
+        is_cut_short, run.is_exhausted = not is_optional, True
     except Exception as error:
         last = traceback.extract_tb(error.__traceback__)[-1]
         fault = f"{type(error).__name__}: {error} (at {Path(last.filename).name}:{last.lineno})"

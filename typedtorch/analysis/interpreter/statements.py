@@ -8,7 +8,6 @@ from typing import Any, Final
 from typedtorch.analysis.interpreter import (
     annotations,
     assertions,
-    budgets,
     calls,
     classes,
     conditions,
@@ -27,7 +26,7 @@ from typedtorch.analysis.values.objects import Scope
 def execute_block(frame: Frame, block: list[ast.stmt]) -> Flow | None:
     run = frame.run
     run.steps += len(block)
-    if run.steps > run.budget * budgets.OVERRUN:
+    if run.steps > run.limit:
         raise OutOfSteps
     for node in block:
         if flow := _STATEMENTS[type(node)](frame, node):

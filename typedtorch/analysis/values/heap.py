@@ -55,6 +55,14 @@ class Heap:
         self.horizon = self.clock
         return len(self.trail)
 
+    def release(self, position: int, born: int) -> None:
+        """Keeps for good what has been written since `position` to owners of `born` or later."""
+        self.trail[position:] = [
+            entry
+            for entry in self.trail[position:]
+            if entry[0][0].born < born or entry[0][0].heap is not self
+        ]
+
     def writes_since(self, position: int) -> Writes:
         return {cell: read(cell) for cell, _ in self.trail[position:]}
 
