@@ -65,7 +65,7 @@ class Analyzer:
             for importer in self._importers:
                 importer.release(path)
             if self._uncollected > _CHARACTERS_BETWEEN_COLLECTIONS:
-                gc.collect(1)
+                gc.collect(0)
                 self._uncollected = 0
             sys.setrecursionlimit(limit)
             if was_collecting:
