@@ -20,7 +20,11 @@ CAPABILITIES = {
 
 def position_in(text, code):
     """Where `code` first is, in UTF-16. A `|` in it marks a position other than its start."""
-    before = text[: text.index(code.replace("|", "")) + max(0, code.find("|"))]
+    return position_at(text, text.index(code.replace("|", "")) + max(0, code.find("|")))
+
+
+def position_at(text, offset):
+    before = text[:offset]
     column = len(before.rpartition("\n")[2].encode("utf-16-le")) // 2
     return {"line": before.count("\n"), "character": column}
 
@@ -112,7 +116,8 @@ class Editor:
     def change(self, name, old, new):
         """Replaces the first `old` in the buffer, and gives what tells the server of it."""
         text = self.text(name)
-        span = {"start": position_in(text, old), "end": position_in(text, f"{old}|")}
+        start = text.index(old)
+        span = {"start": position_at(text, start), "end": position_at(text, start + len(old))}
         self.texts[self.uri(name)] = text.replace(old, new, 1)
         document = {"uri": self.uri(name), "version": next(self._numbers)}
         return document, [{"range": span, "text": new}]
@@ -183,8 +188,8 @@ class Editor:
         assert "error" not in message, message["error"]
         return message["result"]
 
-    def receive(self):
-        message = self._inbox.get(timeout=PATIENCE)
+    def receive(self, patience=PATIENCE):
+        message = self._inbox.get(timeout=patience)
         assert message is not None, "the server has stopped"
         if "method" in message:
             self.received.append(message)

@@ -5,6 +5,7 @@ def test_each_kind_of_assignment_has_a_hint_at_the_end_of_its_line(editor):
     expected = {
         "x = torch.zeros(2, 6)  # é😀": "float32 (2, 6)",
         "a, b = x.long().split([2, 4], dim=1)": "a: int64 (2, 2); b: int64 (2, 4)",
+        "c, d = x.chunk(2)": "c, d: float32 (1, 6)",
         "best, _ = x.max(dim=0)": "float32 (6)",
         "rows = torch.stack([row > 0 for row in x])": "bool (2, 6)",
         "torch.nn.Identity().scale = x.sum()": "float32 ()",
@@ -27,8 +28,19 @@ def test_the_hints_of_a_model_come_from_all_its_callers(editor):
     editor.write("train.py", TRAIN)
     editor.write("test_net.py", TRAIN.replace("4, 8", "1, 8"))
     editor.open("model.py")
-    (label,) = editor.hints("model.py").values()
-    assert set(label.removeprefix("float32 ").split(" or ")) == {"(4, 16)", "(1, 16)"}
+    assert list(editor.hints("model.py").values()) == ["float32 (1|4, 16)"]
+    editor.write("predict.py", TRAIN.replace("4, 8", "2, 8") + "net(torch.rand(8))\n")
+    assert list(editor.hints("model.py").values()) == ["float32 (?, 16) or (16)"]
+
+
+def test_the_rounds_of_a_loader_share_one_shape(editor):
+    source = (
+        "import torch\nfrom torch.utils.data import DataLoader, TensorDataset\n"
+        "data = TensorDataset(torch.rand(10, 3), torch.arange(10))\n"
+        "for x, y in DataLoader(data, batch_size=4):\n    pass\n"
+    )
+    editor.open("main.py", source)
+    assert list(editor.hints("main.py").values()) == ["x: float32 (batch, 3); y: int64 (batch)"]
 
 
 def test_the_top_level_of_an_imported_module_has_hints_when_it_is_opened(editor):

@@ -107,12 +107,12 @@ def _listing(file: str, by_line: dict[int, Assignments], texts: Texts) -> Iterat
             first_line = number
             yield f"cell {cell_starts[number]}"
         if number in by_line:
-            facts = formats.colored(f"# {describe_line(by_line[number])}", "note", use_color)
+            facts = formats.colored(f"# {_describe_line(by_line[number])}", "note", use_color)
             line = f"{line:{width}}  {facts}"
         yield f"{number - first_line + 1:5}  {line}".rstrip()
 
 
-def describe_line(assignments: Assignments) -> str:
+def _describe_line(assignments: Assignments) -> str:
     if len(assignments) == 1:
         return describe_ways(*assignments.values())
     return "; ".join(f"{name}: {describe_ways(ways)}" for name, ways in assignments.items())
