@@ -1,6 +1,7 @@
 """The `typedtorch` command. Each subcommand imports what it needs, so that all start quickly."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -39,6 +40,8 @@ def _run(words: list[str]) -> int:
         from typedtorch.server.protocol import serve
 
         return serve()
+    # The analyzer collects between files, where that is cheap.
+    gc.disable()
     if args.command == "show":
         from typedtorch.commands.show import show
 

@@ -139,7 +139,7 @@ def test_autocast_in_a_file_that_is_not_checked(write, text, expected):
 def test_default_dtypes(write, call, expected):
     write({"a.py": "", "other.py": call})
     beside = project_of("a.py")
-    assert tuple(map(set, beside.ambience[1:])) == (expected, {"float32"})
+    assert tuple(map(set, beside.ambience[1:3])) == (expected, {"float32"})
     assert beside.ambience_around(beside.files[0]).default_dtypes == ("float32",)
     write({"a.py": "from lib.core import x", "other.py": "", "lib/core.py": "from . import setup"})
     write({"lib/setup.py": call})

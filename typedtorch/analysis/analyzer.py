@@ -62,8 +62,10 @@ class Analyzer:
         try:
             return self._analyze(path, lines)
         finally:
-            for importer in self._importers:
-                importer.release(path)
+            dropped = {code for importer in self._importers for code in importer.release(path)}
+            for code in dropped:
+                if not any(importer.holds(code) for importer in self._importers):
+                    code.discard()
             if self._uncollected > _CHARACTERS_BETWEEN_COLLECTIONS:
                 gc.collect(0)
                 self._uncollected = 0

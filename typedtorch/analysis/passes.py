@@ -13,6 +13,7 @@ from typing import Final
 from typedtorch.analysis.findings.log import Log, place_of
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import annotations, attributes, budgets, calls, classes, hints
+from typedtorch.analysis.interpreter.code import Code
 from typedtorch.analysis.interpreter.frames import Frame, Run
 from typedtorch.analysis.interpreter.imports import Importer, Module, adopt
 from typedtorch.analysis.interpreter.runs import perform
@@ -127,11 +128,10 @@ class Passes:
         scope: Scope | None = start
         while scope is not None:
             if (scope, is_reached) not in self._doubtful:
-                changing = scope.rebound | frame.code.changing_globals
                 self._doubtful[scope, is_reached] = [
                     name
                     for name, value in scope.slots.items()
-                    if _is_doubtful(value, name in changing, is_reached)
+                    if _is_doubtful(frame.code, scope, name, value, is_reached)
                 ]
             for name in self._doubtful[scope, is_reached]:
                 frame.heap.write(scope, name, UNKNOWN)
@@ -173,6 +173,9 @@ class Passes:
         if constructor is None or constructor.node in self._log.reached or self._steps_left <= 0:
             return
         if not isinstance(forward, Function) or constructor.owner is not cls:
+            return
+        lines = cls.code.text_of_code(constructor.node).count("\n")
+        if lines > budgets.LIBRARY_SEEDED_LINES and not self._importer.follows_all:
             return
         defaults = constructor.defaults
         if not any(map(_is_size, defaults.values())):
@@ -236,12 +239,14 @@ def _is_size(value: Value) -> bool:
     return type(value) is int or (type(value) is tuple and all(map(is_constant, value)))
 
 
-def _is_doubtful(value: Value, is_changing: bool, is_reached: bool) -> bool:
+def _is_doubtful(code: Code, scope: Scope, name: str, value: Value, is_reached: bool) -> bool:
     """A function that a script calls may see its objects in any of the states that they had."""
     if isinstance(value, Library | Deferred):
         return False
+    if value is None or name in scope.rebound or name in code.rebound_globals:
+        return True
     is_object = isinstance(value, Container | Instance | Tensor)
-    return is_changing or value is None or (is_reached and is_object)
+    return is_object and (is_reached or name in code.changing_globals)
 
 
 def _bind_unknown(frame: Frame, function: Function, receiver: Value) -> None:

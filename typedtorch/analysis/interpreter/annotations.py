@@ -6,7 +6,7 @@ from typing import Final
 
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.words import describe
-from typedtorch.analysis.interpreter import classes, expressions, hints
+from typedtorch.analysis.interpreter import classes, expressions, hints, narrowing
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.interpreter.hints import Promise
 from typedtorch.analysis.models import numpy_ops
@@ -18,6 +18,7 @@ from typedtorch.analysis.values.atoms import (
     ANY_TEXT,
     DEVICE,
     UNKNOWN,
+    Deferred,
     DType,
     Library,
     Number,
@@ -74,6 +75,10 @@ def _evaluate(frame: Frame, node: ast.expr) -> Value:
         case ast.BinOp(left, ast.BitOr(), right):
             members = _evaluate(frame, left), _evaluate(frame, right)
             return Subscripted(library("typing.Union"), members)
+        case ast.Name() if isinstance(narrowing.peek(frame, node), Deferred):
+            # A class of another module says too little to be worth reading that module.
+            is_worth = frame.run.ambience.may_promise or frame.run.importer.follows_all
+            return expressions.evaluate(frame, node) if is_worth else UNKNOWN
         case ast.Name() | ast.Attribute() | ast.Subscript() | ast.Constant():
             return expressions.evaluate(frame, node)
     return UNKNOWN

@@ -21,7 +21,9 @@ OVERRUN: Final = 3
 FILE_STEPS: Final = 100_000
 # The same for a module of a package that only defines things.
 LIBRARY_STEPS: Final = 300
+# There, a module is built with its defaults only if its constructor is short and quick.
 LIBRARY_SEEDED_STEPS: Final = 120
+LIBRARY_SEEDED_LINES: Final = 30
 
 CALL_DEPTH: Final = 40
 # How often a function may be on the stack, if all tests on the way were decided and if not.

@@ -4,7 +4,7 @@ import ast
 import re
 from bisect import bisect_left
 from functools import cached_property
-from typing import Final
+from typing import Final, cast
 
 from typedtorch.analysis.project.sources import Source
 from typedtorch.analysis.values.objects import FunctionNode
@@ -14,7 +14,7 @@ _CHANGING_METHODS: Final = (
     r"|(?:un)?squeeze_|resize_|t_|transpose_|set_"
 )
 _CHANGING_CALL: Final = re.compile(rf"\.(?:{_CHANGING_METHODS})\(")
-_TARGETS: Final = re.compile(r"^[ \t]+([\w(\[*][^=#\n]*)(?<![<>!])=(?!=)", re.MULTILINE)
+_TARGETS: Final = re.compile(r"\n[ \t]+([\w(*][^=#\n.\[]*[.\[][^=#\n]*)(?<![<>!])=(?!=)")
 _LAST_NAME: Final = re.compile(r"(\.?)(\w+)(?:\[.*\])?$")
 _INDEX_OR_CALL: Final = re.compile(r"\[[^\[\]]*\]|\w\(.*")
 _TARGET_ATTRIBUTE: Final = re.compile(r"\.(\w+)")
@@ -35,6 +35,14 @@ class Code:
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    def discard(self) -> None:
+        """Frees the syntax tree at once, though cycles among its values still refer to it."""
+        for node in self.tree.body:
+            for each in node.body if isinstance(node, ast.ClassDef) else (node,):
+                if isinstance(each, ast.FunctionDef):
+                    each.body = []
+        self.tree.body = []
 
     @cached_property
     def uses_torch(self) -> bool:
@@ -75,7 +83,7 @@ class Code:
     def changes_in(self, function: FunctionNode) -> tuple[frozenset[str], frozenset[str]]:
         """The outer variables that the function may rebind, and those that it may change."""
         if function not in self._changed:
-            text = self.text_of(function)
+            text = self.text_of_code(function)
             changed: set[str] = set()
             _find_changes(text, set(), changed)
             signature = function.args
@@ -87,6 +95,10 @@ class Code:
     def changing_attributes(self) -> frozenset[str]:
         """The attributes that some function other than a constructor may set or change."""
         return self._changes[0]
+
+    @cached_property
+    def rebound_globals(self) -> frozenset[str]:
+        return frozenset(_outer_names(self.text))
 
     @property
     def changing_globals(self) -> frozenset[str]:
@@ -102,24 +114,31 @@ class Code:
             for function in node.body if isinstance(node, ast.ClassDef) else (node,):
                 if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef | ast.If):
                     is_constructor = getattr(function, "name", "") == "__init__"
-                    text = self.text_of(function)
+                    is_if = isinstance(function, ast.If)
+                    text = (
+                        self.text_of(function)
+                        if is_if
+                        else self.text_of_code(cast(FunctionNode, function))
+                    )
                     _find_changes(text, set() if is_constructor else attributes, variables)
         return frozenset(attributes), frozenset(variables)
 
 
 def _find_changes(text: str, attributes: set[str], variables: set[str]) -> None:
     for targets in _TARGETS.findall(text):
-        if "." in targets or "[" in targets:
-            variables.update(_TARGET_OWNER.findall(targets))
-            attributes.update(_TARGET_ATTRIBUTE.findall(_INDEX_OR_CALL.sub("", targets)))
+        variables.update(_TARGET_OWNER.findall(targets))
+        attributes.update(_TARGET_ATTRIBUTE.findall(_INDEX_OR_CALL.sub("", targets)))
     for call in _CHANGING_CALL.finditer(text):
         if receiver := _LAST_NAME.search(text, text.rfind(" ", 0, call.start()), call.start()):
             (attributes if receiver[1] else variables).add(receiver[2])
-    attributes.update(_NAMED_BY_TEXT.findall(text))
+    if "register_" in text or "setattr" in text:
+        attributes.update(_NAMED_BY_TEXT.findall(text))
     variables.update(_outer_names(text))
 
 
 def _outer_names(text: str) -> list[str]:
+    if "global " not in text and "nonlocal " not in text:
+        return []
     return " ".join(_GLOBAL.findall(text)).replace(",", " ").split()
 
 

@@ -170,14 +170,20 @@ class Importer:
             adopt(run, module)
         return module
 
-    def release(self, file: str) -> None:
+    def release(self, file: str) -> list[Code]:
         """Drops the module unless others import it, and those that cannot be reused."""
-        self._modules = {
-            path: module
+        dropped = [
+            module.code
             for path, module in self._modules.items()
-            if isinstance(module, Unreadable)
-            or not (module.is_tainted or (path == file and not module.is_shared))
-        }
+            if isinstance(module, Module)
+            and (module.is_tainted or (path == file and not module.is_shared))
+        ]
+        for code in dropped:
+            del self._modules[code.file]
+        return dropped
+
+    def holds(self, code: Code) -> bool:
+        return isinstance(module := self._modules.get(code.file), Module) and module.code is code
 
     def forget(self, file: str) -> None:
         """Drops the module and all that were made from it."""

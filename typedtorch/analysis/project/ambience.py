@@ -13,6 +13,7 @@ class Ambience(NamedTuple):
     # The dtypes that may be the default when a function is called, and when a script starts.
     default_dtypes: tuple[str, ...]
     imported_default_dtypes: tuple[str, ...]
+    may_promise: bool
 
 
 class Ambiences:
@@ -47,12 +48,13 @@ class Ambiences:
 
     def _combine(self, files: Iterable[str]) -> Ambience:
         settings = self._settings
-        may_autocast = settings.autocast
+        may_autocast, may_promise = settings.autocast, False
         called, imported = {settings.default_dtype}, {settings.default_dtype}
         for file in files:
             scan = self._scans[file]
             may_autocast |= scan.may_autocast
+            may_promise |= scan.may_promise
             called |= scan.default_dtypes
             if file in self._imported or file.endswith(("__init__.py", "conftest.py")):
                 imported |= scan.default_dtypes
-        return Ambience(may_autocast, tuple(sorted(called)), tuple(sorted(imported)))
+        return Ambience(may_autocast, tuple(sorted(called)), tuple(sorted(imported)), may_promise)

@@ -37,6 +37,8 @@ class Scan(NamedTuple):
     may_autocast: bool = False
     default_dtypes: frozenset[str] = frozenset()
     added_folders: tuple[str, ...] = ()
+    # Whether it may define an alias of an annotation that is a promise.
+    may_promise: bool = False
 
 
 def scan_file(file: str) -> Scan:
@@ -50,6 +52,7 @@ def scan_file(file: str) -> Scan:
         _enters_autocast(text) or _imports_trainer(text, imports),
         _default_dtypes(text) if "set_default_" in text else frozenset(),
         tuple(added_folders(file, text)) if "sys.path" in text else (),
+        "Tensor[" in text or "jaxtyping" in text,
     )
 
 
