@@ -12,6 +12,9 @@ from typedtorch.config_files import SettingsError
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if argv is None and words[:1] in (["check"], ["show"]) and "--all" not in words:
+        # The analyzer collects between files, where that is cheap.
+        gc.disable()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -40,8 +43,6 @@ def _run(words: list[str]) -> int:
         from typedtorch.server.protocol import serve
 
         return serve()
-    # The analyzer collects between files, where that is cheap.
-    gc.disable()
     if args.command == "show":
         from typedtorch.commands.show import show
 
