@@ -182,7 +182,7 @@ def _write_stubs(folder: str) -> int:
     from typedtorch.stub_generator.install import StubsError, write_user_stubs
 
     try:
-        print(f"Wrote {write_user_stubs(Path(folder))}")
+        print("Wrote", " and ".join(map(str, write_user_stubs(Path(folder)))))
     except StubsError as error:
         print(f"typedtorch stubs: error: {error}", file=sys.stderr)
         return 2

@@ -17,13 +17,13 @@ from torch.autograd.graph import Node
 from torch.return_types import aminmax as _aminmax, cummax as _cummax, cummin as _cummin, frexp as _frexp, geqrf as _geqrf, histogram as _histogram, kthvalue as _kthvalue, max as _max, median as _median, min as _min, mode as _mode, nanmedian as _nanmedian, qr as _qr, slogdet as _slogdet, sort as _sort, svd as _svd, topk as _topk, triangular_solve as _triangular_solve
 from torch.storage import TypedStorage, UntypedStorage
 from torch.types import IntLikeType, Number as _Number, Storage, _size, _symsize
+from torch.utils.hooks import RemovableHandle
 from typing import Any as Any, Concatenate as Concatenate, Generic, Literal, TypeVar as TypeVar, Union as Union, cast as cast, overload
 from typing_extensions import ParamSpec as ParamSpec, Self
 from torch._typedtorch import TYPEDTORCH_PLUGIN
 from torch._typedtorch import MYPY, TensorOf
 if not TYPEDTORCH_PLUGIN:
-    from numpy.typing import NDArray
-    from torch._typedtorch import AbsGives, AddBFloat16Gives, AddComplex64Gives, AddComplexGives, AddFloat16Gives, AddFloat32Gives, AddFloat64Gives, AddFloatGives, AddInt32Gives, AddInt64Gives, AddIntGives, AddPyComplexGives, AddPyIntGives, AddUInt8Gives, AllGives, AngleGives, BFloat16, Bool, Complex, Complex128, Complex32, Complex64, D, DType, DistBFloat16Gives, DistComplex64Gives, DistComplexGives, DistFloat16Gives, DistFloat32Gives, DistFloat64Gives, DistFloatGives, DistIntGives, Float, Float16, Float32, Float64, Int, Int16, Int32, Int64, Int8, IntReprGives, Item, ItemGives, Just, KronBFloat16Gives, KronComplex64Gives, KronComplexGives, KronFloat16Gives, KronFloat32Gives, KronFloat64Gives, KronFloatGives, KronInt32Gives, KronIntGives, KronUInt8Gives, MaxGives, MeanGives, NoDType, NumpyGives, NumpyItem, R, Shape, SinGives, Slack, SomeComplex, SomeFloat, SomeInt, SomeNumber, SquareGives, StdGives, SumGives, SumToSizeGives, UInt64, UInt8
+    from torch._typedtorch import AddBFloat16Gives, AddComplex64Gives, AddComplexGives, AddFloat16Gives, AddFloat32Gives, AddFloat64Gives, AddFloatGives, AddInt32Gives, AddInt64Gives, AddIntGives, AddPyComplexGives, AddPyFloatGives, AddPyIntGives, AddUInt8Gives, BFloat16, Bool, BoolT, Complex, Complex128, Complex32, Complex64, DTypeT, Float, Float16, Float32, Float64, FloatOrComplexT, FloatT, Int, Int16, Int32, Int64, Int8, NoDType, RealT, ShapeT, SomeComplex, SomeFloat, SomeInt, SomeNumber, UInt64, UInt8, UnknownTensor
 if not TYPEDTORCH_PLUGIN:
     from numpy import ndarray
 elif False:
@@ -47,6 +47,8 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     device: _device
     grad_dtype: _dtype | None
     layout: _layout
+    real: Tensor
+    imag: Tensor
     ndim: builtins.int
     output_nr: builtins.int
     _version: builtins.int
@@ -62,21 +64,13 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     _has_symbolic_sizes_strides: builtins.bool
 
     def _view_func_unsafe(self, new_base: Tensor, symint_visitor_fn: Callable[[builtins.int], builtins.int] | None=None, tensor_visitor_fn: Callable[[Tensor], Tensor] | None=None): ...
-    def __bool__(self) -> builtins.bool:
-        """See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-    def __complex__(self) -> complex:
-        """See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+    def __bool__(self) -> builtins.bool: ...
+    def __complex__(self) -> complex: ...
     def __contains__(self, item: Any, /) -> builtins.bool: ...
     def __div__(self, other: Tensor | _Number | complex | NumPyScalar) -> Tensor: ...
-    def __float__(self) -> builtins.float:
-        """See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+    def __float__(self) -> builtins.float: ...
     def __idiv__(self, other: Tensor | _Number | complex | NumPyScalar) -> Tensor: ...
-    def __index__(self) -> builtins.int:
-        """See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+    def __index__(self) -> builtins.int: ...
     @overload
     def __init__(self, *args: Any, device: DeviceLikeType | None=None) -> None: ...
     @overload
@@ -85,14 +79,10 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     def __init__(self, other: Tensor) -> None: ...
     @overload
     def __init__(self, size: _size, *, device: DeviceLikeType | None=None) -> None: ...
-    def __int__(self) -> builtins.int:
-        """See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+    def __int__(self) -> builtins.int: ...
     def __long__(self) -> builtins.int: ...
     def __nonzero__(self) -> builtins.bool: ...
-    def __setitem__(self, indices: tuple[slice | builtins.int | None | Tensor | EllipsisType, ...] | slice | builtins.int | None | Tensor | EllipsisType | _Index | tuple[_Index, ...] | NumPyValue | tuple[_Index | NumPyValue, ...], value: Tensor | _Number | NumPyScalar | complex, /) -> None:
-        """See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+    def __setitem__(self, indices: tuple[slice | builtins.int | None | Tensor | EllipsisType, ...] | slice | builtins.int | None | Tensor | EllipsisType | _Index | tuple[_Index, ...] | NumPyValue | tuple[_Index | NumPyValue, ...], value: Tensor | _Number | NumPyScalar | complex, /) -> None: ...
     def _addmm_activation(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, use_gelu: builtins.bool=False) -> Tensor: ...
     def _autocast_to_full_precision(self, cuda_enabled: builtins.bool, cpu_enabled: builtins.bool) -> Tensor: ...
     def _autocast_to_reduced_precision(self, cuda_enabled: builtins.bool, cpu_enabled: builtins.bool, cuda_dtype: _dtype, cpu_dtype: _dtype) -> Tensor: ...
@@ -131,29 +121,11 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     def _to_sparse_csc(self, dense_dim: builtins.int | None=None) -> Tensor: ...
     def _to_sparse_csr(self, dense_dim: builtins.int | None=None) -> Tensor: ...
     def _values(self) -> Tensor: ...
-    def addcdiv(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcdiv.html"""
-
-    def addcmul(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcmul.html"""
-
-    def addr(self, vec1: Tensor, vec2: Tensor, *, beta: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addr.html"""
-
     def allclose(self, other: Tensor, rtol: builtins.float=1e-05, atol: builtins.float=1e-08, equal_nan: builtins.bool=False) -> builtins.bool:
         """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.allclose.html"""
 
     def as_subclass(self, cls: builtins.type[S]) -> S:
         """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.as_subclass.html"""
-
-    def ccol_indices(self) -> Tensor:
-        """See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-    def col_indices(self) -> Tensor:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.col_indices.html"""
-
-    def crow_indices(self) -> Tensor:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.crow_indices.html"""
 
     def data_ptr(self) -> builtins.int: ...
     def dense_dim(self) -> builtins.int: ...
@@ -205,21 +177,15 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     def numel(self) -> builtins.int:
         """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.numel.html"""
 
+    def numpy(self, *, force: builtins.bool=False) -> ndarray:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.numpy.html"""
+
     def q_per_channel_axis(self) -> builtins.int: ...
-    def q_per_channel_scales(self) -> Tensor:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_scales.html"""
-
-    def q_per_channel_zero_points(self) -> Tensor:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_zero_points.html"""
-
     def q_scale(self) -> builtins.float: ...
     def q_zero_point(self) -> builtins.int: ...
     def qscheme(self) -> _qscheme: ...
     def record_stream(self, s: Stream) -> None: ...
     def retain_grad(self) -> None: ...
-    def row_indices(self) -> Tensor:
-        """See https://docs.pytorch.org/docs/stable/tensors.html"""
-
     @overload
     def size(self, dim: None=None) -> Size:
         """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.size.html"""
@@ -249,33 +215,23 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     def _reduce_ex_internal(self, proto): ...
     def __setstate__(self, state): ...
     def __repr__(self, *, tensor_contents=None): ...
-    def backward(self, gradient=None, retain_graph=None, create_graph=False, inputs=None):
-        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.backward.html"""
-
+    def backward(self, gradient=None, retain_graph=None, create_graph=False, inputs=None) -> None: ...
     def index(self, positions, dims): ...
-    def register_hook(self, hook): ...
-    def register_post_accumulate_grad_hook(self, hook): ...
+    def register_hook(self, hook) -> RemovableHandle: ...
+    def register_post_accumulate_grad_hook(self, hook) -> RemovableHandle: ...
     def reinforce(self, reward): ...
-    def is_shared(self): ...
-    def share_memory_(self) -> Self:
-        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.share_memory_.html"""
-
+    def is_shared(self) -> builtins.bool: ...
+    def share_memory_(self) -> Self: ...
     def module_load(self, other, assign=False) -> Tensor: ...
-    def __reversed__(self):
-        """See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+    def __reversed__(self): ...
     def solve(self, other): ...
     def lstsq(self, other): ...
     def eig(self, eigenvectors=False): ...
     def symeig(self, eigenvectors=False): ...
-    def lu(self, pivot=True, get_infos=False):
-        """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lu.html"""
-
+    def lu(self, pivot=True, get_infos=False): ...
     def __rdiv__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor: ...
     def __format__(self, format_spec): ...
-    def __len__(self) -> builtins.int:
-        """See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+    def __len__(self) -> builtins.int: ...
     def __hash__(self) -> builtins.int: ...
     def __dir__(self): ...
     __array_priority__: builtins.int
@@ -298,4303 +254,3356 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
     mtia: Any
     name: Any
     volatile: Any
-    if not TYPEDTORCH_PLUGIN:
+    if not MYPY:
 
-        def __abs__(self: TensorOf[AbsGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __add__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __abs__(self) -> Tensor: ...
         @overload
-        def __add__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __add__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __add__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __add__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __add__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __add__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __add__(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __add__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __add__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddPyComplexGives[DTypeT], ShapeT], other: complex) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __add__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[SomeComplex]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __add__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
+        def __add__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __add__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddComplex64Gives[DTypeT]], other: Tensor[Complex64]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
+        def __add__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __add__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __and__(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __add__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[Complex]) -> Tensor[DTypeT]: ...
         @overload
-        def __and__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __add__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __and__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __and__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __and__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __and__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __and__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __and__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __and__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __and__(self, other: builtins.float) -> Tensor[Any, Shape_co]: ...
         @overload
-        def __and__(self, other: Tensor[Float]) -> Tensor | Slack: ...
+        def __and__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __and__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __and__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __and__(self, other: Tensor) -> Tensor | Slack: ...
+        def __and__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __and__(self, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __and__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __and__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __and__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __and__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __and__(self, other: Tensor[Float]) -> Tensor: ...
         @overload
-        def __and__(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
+        def __and__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __and__(self, other: _Number | complex) -> Tensor | Slack: ...
+        def __and__(self, other: Tensor | _Number | complex | builtins.int) -> Tensor: ...
         @overload
-        def __and__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __eq__(self, other: Tensor | _Number | complex | NumPyValue) -> Tensor[Bool]: ...
         @overload
-        def __and__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __eq__(self, other: object | NumPyValue) -> builtins.bool: ...
         @overload
-        def __eq__(self, other: Tensor | _Number | complex | NumPyValue) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __floordiv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __eq__(self, other: object | NumPyValue) -> builtins.bool:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __floordiv__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __floordiv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __floordiv__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __floordiv__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __floordiv__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
+        def __floordiv__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __floordiv__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
+        def __floordiv__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __floordiv__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __floordiv__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
+        def __floordiv__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
+        def __floordiv__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
+        def __floordiv__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __floordiv__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __floordiv__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
+        def __floordiv__(self, other: Tensor | _Number | complex) -> Tensor: ...
+        def __ge__(self, other: Tensor | _Number | complex) -> Tensor[Bool]: ...
+        def __getitem__(self, indices: _Index | tuple[_Index, ...], /) -> Tensor[DType_co]: ...
+        def __gt__(self, other: Tensor | _Number | complex) -> Tensor[Bool]: ...
+        def __iadd__(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]: ...
+        def __iand__(self, other: Tensor | _Number | complex | builtins.int) -> Tensor[DType_co, Shape_co]: ...
+        def __ifloordiv__(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]: ...
+        def __ilshift__(self, other: Tensor | _Number | complex | builtins.int) -> Tensor[DType_co, Shape_co]: ...
+        def __imod__(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]: ...
+        def __imul__(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]: ...
+        def __invert__(self) -> Tensor[DType_co, Shape_co]: ...
+        def __ior__(self, other: Tensor | _Number | complex | builtins.int) -> Tensor[DType_co, Shape_co]: ...
+        def __irshift__(self, other: Tensor | _Number | complex | builtins.int) -> Tensor[DType_co, Shape_co]: ...
+        def __isub__(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]: ...
+        def __ixor__(self, other: Tensor | _Number | complex | builtins.int) -> Tensor[DType_co, Shape_co]: ...
+        def __le__(self, other: Tensor | _Number | complex) -> Tensor[Bool]: ...
         @overload
-        def __floordiv__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __lshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __floordiv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def __ge__(self, other: Tensor | _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def __getitem__(self, indices: _Index | tuple[_Index, ...], /) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def __gt__(self, other: Tensor | _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __lshift__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __iadd__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __lshift__(self, other: builtins.float) -> Tensor[Any, Shape_co]: ...
         @overload
-        def __iadd__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __lshift__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __iadd__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __lshift__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __iadd__(self, other: builtins.float) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __lshift__(self: TensorOf[AddPyIntGives[DTypeT]], other: Tensor[Bool]) -> Tensor[DTypeT]: ...
         @overload
-        def __iadd__(self, other: complex) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __lshift__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __iadd__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __lshift__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __iadd__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __lshift__(self, other: Tensor[Float]) -> Tensor: ...
         @overload
-        def __iadd__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __lshift__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __iadd__(self, other: Tensor[Complex]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __lshift__(self, other: Tensor | _Number | complex | builtins.int) -> Tensor: ...
+        def __lt__(self, other: Tensor | _Number | complex) -> Tensor[Bool]: ...
+        def __matmul__(self, other: Tensor | _Number | complex) -> Tensor[DType_co]: ...
         @overload
-        def __iadd__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mod__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __iand__(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mod__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __iand__(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mod__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __iand__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mod__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __iand__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mod__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __iand__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mod__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __iand__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mod__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __iand__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mod__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __iand__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mod__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __iand__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mod__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __ifloordiv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mod__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __ifloordiv__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mod__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __ifloordiv__(self, other: builtins.float) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mod__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __ifloordiv__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mod__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __ifloordiv__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mod__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __ifloordiv__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mod__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __ifloordiv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mul__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __ilshift__(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mul__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __ilshift__(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Float, Complex -> error; Int -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mul__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __ilshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mul__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __ilshift__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddPyComplexGives[DTypeT], ShapeT], other: complex) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __ilshift__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __ilshift__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __ilshift__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[SomeComplex]) -> Tensor[DTypeT]: ...
         @overload
-        def __ilshift__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mul__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __imod__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mul__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __imod__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __imod__(self, other: builtins.float) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __imod__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __imod__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __imod__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __imod__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mul__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __imul__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __mul__(self: TensorOf[AddComplex64Gives[DTypeT]], other: Tensor[Complex64]) -> Tensor[DTypeT]: ...
         @overload
-        def __imul__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __imul__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __imul__(self, other: builtins.float) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[Complex]) -> Tensor[DTypeT]: ...
         @overload
-        def __imul__(self, other: complex) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __mul__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __imul__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __ne__(self, other: Tensor | _Number | complex | NumPyValue) -> Tensor[Bool]: ...
         @overload
-        def __imul__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __ne__(self, other: object | NumPyValue) -> builtins.bool: ...
+        def __neg__(self) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __imul__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __or__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __imul__(self, other: Tensor[Complex]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __or__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __imul__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def __invert__(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __or__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __ior__(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __or__(self, other: builtins.float) -> Tensor[Any, Shape_co]: ...
         @overload
-        def __ior__(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __or__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __ior__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __or__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __ior__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __or__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __ior__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __or__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __ior__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __or__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __ior__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __or__(self, other: Tensor[Float]) -> Tensor: ...
         @overload
-        def __ior__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __or__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __ior__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __or__(self, other: Tensor | _Number | complex | builtins.int) -> Tensor: ...
         @overload
-        def __irshift__(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __pow__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __irshift__(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Float, Complex -> error; Int -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __pow__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __irshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __pow__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __irshift__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __irshift__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self: TensorOf[AddPyComplexGives[DTypeT], ShapeT], other: complex) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __irshift__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __irshift__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __irshift__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __pow__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[SomeComplex]) -> Tensor[DTypeT]: ...
         @overload
-        def __isub__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __pow__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __isub__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __isub__(self, other: builtins.float) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __isub__(self, other: complex) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __isub__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __isub__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __isub__(self, other: Tensor[Complex]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __isub__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __pow__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __ixor__(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __pow__(self: TensorOf[AddComplex64Gives[DTypeT]], other: Tensor[Complex64]) -> Tensor[DTypeT]: ...
         @overload
-        def __ixor__(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __pow__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __ixor__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __pow__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __ixor__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[Complex]) -> Tensor[DTypeT]: ...
         @overload
-        def __ixor__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __pow__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __ixor__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __radd__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __ixor__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __radd__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __ixor__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __radd__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __ixor__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def __le__(self, other: Tensor | _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __radd__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __lshift__(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __radd__(self: TensorOf[AddPyComplexGives[DTypeT], ShapeT], other: complex) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __lshift__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __radd__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __lshift__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __radd__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __lshift__(self: TensorOf[AddPyIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
+        def __radd__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[SomeComplex]) -> Tensor[DTypeT]: ...
         @overload
-        def __lshift__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __radd__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __lshift__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __radd__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __lshift__(self, other: Tensor[Float]) -> Tensor | Slack: ...
+        def __radd__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __lshift__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __radd__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __lshift__(self, other: Tensor) -> Tensor | Slack: ...
+        def __radd__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __lshift__(self: TensorOf[AddPyIntGives[R], Shape], other: _Number | complex) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> Int64; Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __radd__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __lshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __radd__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __lshift__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __radd__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __lshift__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def __lt__(self, other: Tensor | _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __radd__(self: TensorOf[AddComplex64Gives[DTypeT]], other: Tensor[Complex64]) -> Tensor[DTypeT]: ...
         @overload
-        def __matmul__(self, other: Tensor[D]) -> Tensor[D] | Slack:
-            """The result's dtype, by `other`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __radd__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __matmul__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype, by `other`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __radd__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __mod__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __radd__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[Complex]) -> Tensor[DTypeT]: ...
         @overload
-        def __mod__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __radd__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __mod__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rand__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __mod__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
+        def __rand__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __mod__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __rand__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __mod__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
+        def __rand__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __mod__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __rand__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __mod__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __rand__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __mod__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
+        def __rand__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __mod__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
+        def __rand__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __mod__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
+        def __rand__(self, other: Tensor[Float]) -> Tensor: ...
         @overload
-        def __mod__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __rand__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __mod__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __rand__(self, other: Tensor | builtins.int) -> Tensor: ...
         @overload
-        def __mod__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
+        def __rfloordiv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __mod__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __mod__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rfloordiv__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __mul__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rfloordiv__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rfloordiv__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __mul__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
+        def __rfloordiv__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
+        def __rfloordiv__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __mul__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
+        def __rmul__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __mul__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __rmul__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __mul__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __rmul__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
+        def __rmul__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
+        def __rmul__(self: TensorOf[AddPyComplexGives[DTypeT], ShapeT], other: complex) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __rmul__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
+        def __rmul__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __mul__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rmul__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[SomeComplex]) -> Tensor[DTypeT]: ...
         @overload
-        def __ne__(self, other: Tensor | _Number | complex | NumPyValue) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rmul__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __ne__(self, other: object | NumPyValue) -> builtins.bool:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def __neg__(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rmul__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rmul__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __or__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __rmul__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __rmul__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __rmul__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __rmul__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __rmul__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self, other: Tensor[Float]) -> Tensor | Slack: ...
+        def __rmul__(self: TensorOf[AddComplex64Gives[DTypeT]], other: Tensor[Complex64]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __rmul__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self, other: Tensor) -> Tensor | Slack: ...
+        def __rmul__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rmul__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[Complex]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __rmul__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __or__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __ror__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __or__(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
+        def __ror__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __or__(self, other: _Number | complex) -> Tensor | Slack: ...
+        def __ror__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __or__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __ror__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __or__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __ror__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __ror__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __pow__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __ror__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __ror__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __ror__(self, other: Tensor[Float]) -> Tensor: ...
         @overload
-        def __pow__(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __ror__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
+        def __ror__(self, other: Tensor | builtins.int) -> Tensor: ...
         @overload
-        def __pow__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __rpow__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __pow__(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
+        def __rpow__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __pow__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
+        def __rpow__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __rpow__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __pow__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __rpow__(self: TensorOf[AddPyComplexGives[DTypeT], ShapeT], other: complex) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
+        def __rpow__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
+        def __rpow__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
+        def __rpow__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[SomeComplex]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __rpow__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __rpow__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
+        def __rpow__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __pow__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
+        def __rpow__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __rpow__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
+        def __rpow__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __pow__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rpow__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rpow__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __rpow__(self: TensorOf[AddComplex64Gives[DTypeT]], other: Tensor[Complex64]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rpow__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rpow__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rpow__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[Complex]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
+        def __rpow__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __radd__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __rshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __radd__(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
+        def __rshift__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __radd__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
+        def __rshift__(self, other: builtins.float) -> Tensor[Any, Shape_co]: ...
         @overload
-        def __radd__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __rshift__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __rshift__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
+        def __rshift__(self: TensorOf[AddPyIntGives[DTypeT]], other: Tensor[Bool]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
+        def __rshift__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
+        def __rshift__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __rshift__(self, other: Tensor[Float]) -> Tensor: ...
         @overload
-        def __radd__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __rshift__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __radd__(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
+        def __rshift__(self, other: Tensor | _Number | complex | builtins.int) -> Tensor: ...
         @overload
-        def __radd__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
+        def __rsub__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __radd__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __rsub__(self, other: builtins.int) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __radd__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
+        def __rsub__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __radd__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rsub__(self: TensorOf[AddPyComplexGives[DTypeT], ShapeT], other: complex) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rand__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rsub__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __rand__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __rsub__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __rand__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rsub__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[SomeComplex]) -> Tensor[DTypeT]: ...
         @overload
-        def __rand__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __rsub__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __rand__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __rsub__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __rand__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __rsub__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __rand__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __rsub__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __rand__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __rsub__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __rand__(self, other: Tensor[Float]) -> Tensor | Slack: ...
+        def __rsub__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __rand__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __rsub__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __rand__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rsub__(self: TensorOf[AddComplex64Gives[DTypeT]], other: Tensor[Complex64]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rsub__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rsub__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rsub__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[Complex]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
+        def __rsub__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __rtruediv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rfloordiv__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddPyComplexGives[DTypeT], ShapeT], other: complex) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[SomeComplex]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddPyFloatGives[DTypeT]], other: Tensor[Bool]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __rfloordiv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rtruediv__(self: TensorOf[AddComplex64Gives[DTypeT]], other: Tensor[Complex64]) -> Tensor[DTypeT]: ...
         @overload
-        def __rmul__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __rtruediv__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __rmul__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddPyFloatGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __rmul__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rtruediv__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[Complex]) -> Tensor[DTypeT]: ...
         @overload
-        def __rmul__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rtruediv__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __rmul__(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __rxor__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __rmul__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
+        def __rxor__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __rmul__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __rxor__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rmul__(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
+        def __rxor__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __rmul__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
+        def __rxor__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __rmul__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __rxor__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __rmul__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __rxor__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __rmul__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
+        def __rxor__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __rmul__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
+        def __rxor__(self, other: Tensor[Float]) -> Tensor: ...
         @overload
-        def __rmul__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
+        def __rxor__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __rmul__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __rxor__(self, other: Tensor | builtins.int) -> Tensor: ...
         @overload
-        def __rmul__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __sub__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __rmul__(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
+        def __sub__(self, other: builtins.int) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __rmul__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
+        def __sub__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rmul__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __sub__(self: TensorOf[AddPyComplexGives[DTypeT], ShapeT], other: complex) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rmul__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
+        def __sub__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __rmul__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __sub__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __sub__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[SomeComplex]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __sub__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __sub__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __sub__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __sub__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __sub__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __sub__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __sub__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self, other: Tensor[Float]) -> Tensor | Slack: ...
+        def __sub__(self: TensorOf[AddComplex64Gives[DTypeT]], other: Tensor[Complex64]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __sub__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __ror__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __sub__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __sub__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[Complex]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def __sub__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __rpow__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __truediv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __rpow__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __truediv__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
+        def __truediv__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddPyComplexGives[DTypeT], ShapeT], other: complex) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[SomeComplex]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddPyFloatGives[DTypeT]], other: Tensor[Bool]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
+        def __truediv__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddComplex64Gives[DTypeT]], other: Tensor[Complex64]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddPyFloatGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
+        def __truediv__(self: TensorOf[AddComplexGives[DTypeT]], other: Tensor[Complex]) -> Tensor[DTypeT]: ...
         @overload
-        def __rpow__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
+        def __truediv__(self, other: Tensor | _Number | complex) -> Tensor: ...
         @overload
-        def __rpow__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __xor__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
         @overload
-        def __rpow__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
+        def __xor__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def __rpow__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __xor__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
         @overload
-        def __rshift__(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def __xor__(self, other: builtins.float) -> Tensor[Any, Shape_co]: ...
         @overload
-        def __rshift__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
+        def __xor__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
         @overload
-        def __rshift__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
+        def __xor__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
         @overload
-        def __rshift__(self: TensorOf[AddPyIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
+        def __xor__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
         @overload
-        def __rshift__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
+        def __xor__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
         @overload
-        def __rshift__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
+        def __xor__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
         @overload
-        def __rshift__(self, other: Tensor[Float]) -> Tensor | Slack: ...
+        def __xor__(self, other: Tensor[Float]) -> Tensor: ...
         @overload
-        def __rshift__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
+        def __xor__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
         @overload
-        def __rshift__(self, other: Tensor) -> Tensor | Slack: ...
+        def __xor__(self, other: Tensor | _Number | complex | builtins.int) -> Tensor: ...
         @overload
-        def __rshift__(self: TensorOf[AddPyIntGives[R], Shape], other: _Number | complex) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> Int64; Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def abs(self: Tensor[RealT, ShapeT]) -> Tensor[RealT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.abs.html"""
 
         @overload
-        def __rshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def abs(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.abs.html"""
 
-        @overload
-        def __rshift__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rshift__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def abs_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.abs_.html"""
 
         @overload
-        def __rsub__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def absolute(self: Tensor[RealT, ShapeT]) -> Tensor[RealT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.absolute.html"""
 
-        @overload
-        def __rsub__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
         @overload
-        def __rsub__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rsub__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def absolute(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.absolute.html"""
 
-        @overload
-        def __rtruediv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def absolute_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.absolute_.html"""
 
         @overload
-        def __rtruediv__(self: TensorOf[SinGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rtruediv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def acos(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acos.html"""
 
         @overload
-        def __rxor__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def acos(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acos.html"""
 
-        @overload
-        def __rxor__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __rxor__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rxor__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rxor__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rxor__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def __rxor__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rxor__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rxor__(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def __rxor__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rxor__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def acos(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acos.html"""
 
-        @overload
-        def __sub__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def acos_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acos_.html"""
 
-        @overload
-        def __sub__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
         @overload
-        def __sub__(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def __sub__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def acosh(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acosh.html"""
 
         @overload
-        def __truediv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def acosh(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acosh.html"""
 
-        @overload
-        def __truediv__(self: TensorOf[SinGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def __truediv__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def __truediv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def acosh(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acosh.html"""
 
-        @overload
-        def __xor__(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def acosh_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acosh_.html"""
 
-        @overload
-        def __xor__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def __xor__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
         @overload
-        def __xor__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def __xor__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __xor__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def __xor__(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def __xor__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def __xor__(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def __xor__(self, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def add(self, other: Tensor, *, alpha: _Number | complex | None=1) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add.html"""
 
-        @overload
-        def __xor__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def __xor__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __xor__(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
-        @overload
-        def __xor__(self, other: _Number | complex) -> Tensor | Slack: ...
-        @overload
-        def __xor__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def add(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float, *, alpha: _Number | complex | None=1) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add.html"""
 
         @overload
-        def __xor__(self, other: Tensor | builtins.int) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def add(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add.html"""
+
+        def add_(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add_.html"""
 
-        def abs(self: TensorOf[AbsGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.abs.html"""
+        def addbmm(self, batch1: Tensor, batch2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addbmm.html"""
 
-        def abs_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.abs_.html"""
+        def addbmm_(self, batch1: Tensor, batch2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addbmm_.html"""
 
-        def absolute(self: TensorOf[AbsGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.absolute.html"""
+        def addcdiv(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex=1) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcdiv.html"""
 
-        def absolute_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.absolute_.html"""
+        def addcdiv_(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcdiv_.html"""
 
-        def acos(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acos.html"""
+        def addcmul(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex=1) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcmul.html"""
 
-        def acos_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acos_.html"""
+        def addcmul_(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcmul_.html"""
 
-        def acosh(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acosh.html"""
+        def addmm(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmm.html"""
 
-        def acosh_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.acosh_.html"""
+        def addmm_(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmm_.html"""
 
-        def add_(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add_.html"""
+        def addmv(self, mat: Tensor, vec: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmv.html"""
 
-        def addbmm(self, batch1: Tensor, batch2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addbmm.html"""
+        def addmv_(self, mat: Tensor, vec: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmv_.html"""
 
-        def addbmm_(self, batch1: Tensor, batch2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addbmm_.html"""
+        def addr(self, vec1: Tensor, vec2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addr.html"""
 
-        def addcdiv_(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcdiv_.html"""
+        def addr_(self, vec1: Tensor, vec2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addr_.html"""
 
-        def addcmul_(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addcmul_.html"""
+        def adjoint(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.adjoint.html"""
 
-        def addmm(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmm.html"""
+        @overload
+        def all(self: Tensor[BoolT], dim: _size | builtins.int | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: _size | builtins.int | None=...) -> Tensor[BoolT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.all.html"""
 
-        def addmm_(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmm_.html"""
+        @overload
+        def all(self: Tensor[Float], dim: _size | builtins.int | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: _size | builtins.int | None=...) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.all.html"""
 
-        def addmv(self, mat: Tensor, vec: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmv.html"""
+        @overload
+        def all(self, dim: _size | builtins.int | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: _size | builtins.int | None=...) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.all.html"""
 
-        def addmv_(self, mat: Tensor, vec: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addmv_.html"""
+        def amax(self, dim: builtins.int | _size=(), keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | _size=...) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.amax.html"""
 
-        def addr_(self, vec1: Tensor, vec2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.addr_.html"""
+        def amin(self, dim: builtins.int | _size=(), keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | _size=...) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.amin.html"""
 
-        def adjoint(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.adjoint.html"""
+        def aminmax(self, *, dim: builtins.int | None=None, keepdim: builtins.bool=False) -> _aminmax[DType_co, DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.aminmax.html"""
 
         @overload
-        def all(self: TensorOf[AllGives[R]]) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.all.html"""
+        def angle(self: Tensor[FloatT, ShapeT]) -> Tensor[FloatT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.angle.html"""
 
         @overload
-        def all(self: TensorOf[AllGives[R]], dim: _size | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: _size | None=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.all.html"""
+        def angle(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.angle.html"""
 
         @overload
-        def all(self: TensorOf[AllGives[R]], dim: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.all.html"""
+        def angle(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.angle.html"""
 
         @overload
-        def all(self: TensorOf[AllGives[R]], axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.all.html"""
+        def any(self: Tensor[BoolT], dim: _size | builtins.int | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: _size | builtins.int | None=...) -> Tensor[BoolT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.any.html"""
 
-        def amax(self: TensorOf[MaxGives[R]], dim: builtins.int | _size=(), keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | _size=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.amax.html"""
+        @overload
+        def any(self: Tensor[Float], dim: _size | builtins.int | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: _size | builtins.int | None=...) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.any.html"""
 
-        def amin(self: TensorOf[MaxGives[R]], dim: builtins.int | _size=(), keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | _size=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> varies. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.amin.html"""
+        @overload
+        def any(self, dim: _size | builtins.int | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: _size | builtins.int | None=...) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.any.html"""
 
-        def aminmax(self, *, dim: builtins.int | None=None, keepdim: builtins.bool=False) -> _aminmax[DType_co, DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> (same, same); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.aminmax.html"""
+        def apply_(self, callable: Callable) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.apply_.html"""
 
-        def angle(self: TensorOf[AngleGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.angle.html"""
+        @overload
+        def arccos(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccos.html"""
 
         @overload
-        def any(self: TensorOf[AllGives[R]]) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.any.html"""
+        def arccos(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccos.html"""
 
         @overload
-        def any(self: TensorOf[AllGives[R]], dim: _size | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: _size | None=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.any.html"""
+        def arccos(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccos.html"""
+
+        def arccos_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccos_.html"""
 
         @overload
-        def any(self: TensorOf[AllGives[R]], dim: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.any.html"""
+        def arccosh(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccosh.html"""
 
         @overload
-        def any(self: TensorOf[AllGives[R]], axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> same; Int -> varies; Float, Complex -> Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.any.html"""
+        def arccosh(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccosh.html"""
 
-        def apply_(self, callable: Callable) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.apply_.html"""
+        @overload
+        def arccosh(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccosh.html"""
 
-        def arccos(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccos.html"""
+        def arccosh_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccosh_.html"""
 
-        def arccos_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccos_.html"""
+        @overload
+        def arcsin(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsin.html"""
 
-        def arccosh(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccosh.html"""
+        @overload
+        def arcsin(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsin.html"""
 
-        def arccosh_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arccosh_.html"""
+        @overload
+        def arcsin(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsin.html"""
 
-        def arcsin(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsin.html"""
+        def arcsin_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsin_.html"""
 
-        def arcsin_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsin_.html"""
+        @overload
+        def arcsinh(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsinh.html"""
 
-        def arcsinh(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsinh.html"""
+        @overload
+        def arcsinh(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsinh.html"""
 
-        def arcsinh_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsinh_.html"""
+        @overload
+        def arcsinh(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsinh.html"""
 
-        def arctan(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan.html"""
+        def arcsinh_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arcsinh_.html"""
 
-        def arctan2_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan2_.html"""
+        @overload
+        def arctan(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan.html"""
 
-        def arctan_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan_.html"""
+        @overload
+        def arctan(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan.html"""
 
-        def arctanh(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctanh.html"""
+        @overload
+        def arctan(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan.html"""
 
-        def arctanh_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctanh_.html"""
+        def arctan2(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan2.html"""
 
-        def argmax(self, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | None=...) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.argmax.html"""
+        def arctan2_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan2_.html"""
 
-        def argmin(self, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | None=...) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.argmin.html"""
+        def arctan_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan_.html"""
 
         @overload
-        def argsort(self, *, stable: builtins.bool, dim: builtins.int=-1, descending: builtins.bool=False) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.argsort.html"""
+        def arctanh(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctanh.html"""
 
         @overload
-        def argsort(self, dim: builtins.int=-1, descending: builtins.bool=False) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.argsort.html"""
-
-        def argwhere(self) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.argwhere.html"""
+        def arctanh(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctanh.html"""
 
-        def as_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], storage_offset: builtins.int | SymInt | None=None) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.as_strided.html"""
-
-        def as_strided_(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], storage_offset: builtins.int | SymInt | None=None) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.as_strided_.html"""
-
-        def as_strided_scatter(self, src: Tensor, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], storage_offset: builtins.int | SymInt | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.as_strided_scatter.html"""
-
-        def asin(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asin.html"""
+        @overload
+        def arctanh(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctanh.html"""
 
-        def asin_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asin_.html"""
+        def arctanh_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctanh_.html"""
 
-        def asinh(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asinh.html"""
+        def argmax(self, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | None=...) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.argmax.html"""
 
-        def asinh_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asinh_.html"""
+        def argmin(self, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | None=...) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.argmin.html"""
 
-        def atan(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan.html"""
+        def argsort(self, dim: builtins.int=-1, descending: builtins.bool=False, *, stable: builtins.bool=...) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.argsort.html"""
 
-        def atan2_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan2_.html"""
+        def argwhere(self) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.argwhere.html"""
 
-        def atan_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan_.html"""
+        def as_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], storage_offset: builtins.int | SymInt | None=None) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.as_strided.html"""
 
-        def atanh(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atanh.html"""
+        def as_strided_(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], storage_offset: builtins.int | SymInt | None=None) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.as_strided_.html"""
 
-        def atanh_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atanh_.html"""
+        def as_strided_scatter(self, src: Tensor, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], storage_offset: builtins.int | SymInt | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.as_strided_scatter.html"""
 
-        def baddbmm(self, batch1: Tensor, batch2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.baddbmm.html"""
+        @overload
+        def asin(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asin.html"""
 
-        def baddbmm_(self, batch1: Tensor, batch2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.baddbmm_.html"""
+        @overload
+        def asin(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asin.html"""
 
         @overload
-        def bernoulli(self, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli.html"""
+        def asin(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asin.html"""
+
+        def asin_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asin_.html"""
 
         @overload
-        def bernoulli(self, p: builtins.float, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli.html"""
+        def asinh(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asinh.html"""
 
         @overload
-        def bernoulli_(self, p: Tensor, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli_.html"""
+        def asinh(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asinh.html"""
 
         @overload
-        def bernoulli_(self, p: builtins.float=0.5, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli_.html"""
+        def asinh(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asinh.html"""
 
-        def bfloat16(self) -> Tensor[BFloat16] | Slack:
-            """The result is BFloat16. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bfloat16.html"""
+        def asinh_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.asinh_.html"""
 
         @overload
-        def bincount(self, weights: Tensor | None, minlength: builtins.int | SymInt=0) -> Tensor | Slack:
-            """The result is Int64, unless `weights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bincount.html"""
+        def atan(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan.html"""
 
         @overload
-        def bincount(self, *, minlength: builtins.int | SymInt=0) -> Tensor[Int64] | Slack:
-            """The result is Int64, unless `weights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bincount.html"""
+        def atan(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan.html"""
 
         @overload
-        def bitwise_and(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and.html"""
+        def atan(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan.html"""
 
-        @overload
-        def bitwise_and(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_and(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_and(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def bitwise_and(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_and(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_and(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def bitwise_and(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_and(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def bitwise_and(self, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and.html"""
+        def atan2(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan2.html"""
 
-        @overload
-        def bitwise_and(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def bitwise_and(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def bitwise_and(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
-        @overload
-        def bitwise_and(self, other: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and.html"""
+        def atan2_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan2_.html"""
 
-        @overload
-        def bitwise_and_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and_.html"""
+        def atan_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan_.html"""
 
         @overload
-        def bitwise_and_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and_.html"""
+        def atanh(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atanh.html"""
 
         @overload
-        def bitwise_left_shift(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift.html"""
+        def atanh(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atanh.html"""
 
-        @overload
-        def bitwise_left_shift(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
         @overload
-        def bitwise_left_shift(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_left_shift(self: TensorOf[AddPyIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_left_shift(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_left_shift(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_left_shift(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def bitwise_left_shift(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_left_shift(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def bitwise_left_shift(self: TensorOf[AddPyIntGives[R], Shape], other: _Number | complex) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift.html"""
+        def atanh(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atanh.html"""
 
-        @overload
-        def bitwise_left_shift_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift_.html"""
+        def atanh_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atanh_.html"""
 
-        @overload
-        def bitwise_left_shift_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift_.html"""
+        def baddbmm(self, batch1: Tensor, batch2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.baddbmm.html"""
 
-        def bitwise_not(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_not.html"""
+        def baddbmm_(self, batch1: Tensor, batch2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.baddbmm_.html"""
 
-        def bitwise_not_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> same; Float, Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_not_.html"""
+        def bernoulli(self, p: builtins.float=..., *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli.html"""
 
-        @overload
-        def bitwise_or(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or.html"""
+        def bernoulli_(self, p: Tensor | builtins.float=0.5, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bernoulli_.html"""
 
-        @overload
-        def bitwise_or(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_or(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_or(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def bitwise_or(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_or(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_or(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def bitwise_or(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_or(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def bitwise_or(self, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or.html"""
+        def bfloat16(self) -> Tensor[BFloat16]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bfloat16.html"""
 
         @overload
-        def bitwise_or(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def bitwise_or(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def bitwise_or(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
-        @overload
-        def bitwise_or(self, other: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or.html"""
+        def bincount(self, weights: Tensor | None, minlength: builtins.int | SymInt=0) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bincount.html"""
 
         @overload
-        def bitwise_or_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or_.html"""
+        def bincount(self, weights: None=None, minlength: builtins.int | SymInt=0) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bincount.html"""
 
         @overload
-        def bitwise_or_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or_.html"""
+        def bincount(self, weights: Tensor | None=None, minlength: builtins.int | SymInt=0) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bincount.html"""
 
-        @overload
-        def bitwise_right_shift(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift.html"""
+        def bitwise_and(self, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and.html"""
 
-        @overload
-        def bitwise_right_shift(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_right_shift(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_right_shift(self: TensorOf[AddPyIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_right_shift(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_right_shift(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_right_shift(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def bitwise_right_shift(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_right_shift(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def bitwise_right_shift(self: TensorOf[AddPyIntGives[R], Shape], other: _Number | complex) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift.html"""
+        def bitwise_and_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_and_.html"""
 
-        @overload
-        def bitwise_right_shift_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift_.html"""
+        def bitwise_left_shift(self, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift.html"""
 
-        @overload
-        def bitwise_right_shift_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift_.html"""
+        def bitwise_left_shift_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_left_shift_.html"""
 
-        @overload
-        def bitwise_xor(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor.html"""
+        def bitwise_not(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_not.html"""
 
-        @overload
-        def bitwise_xor(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_xor(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_xor(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def bitwise_xor(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_xor(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_xor(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def bitwise_xor(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def bitwise_xor(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def bitwise_xor(self, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor.html"""
+        def bitwise_not_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_not_.html"""
 
-        @overload
-        def bitwise_xor(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def bitwise_xor(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def bitwise_xor(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
-        @overload
-        def bitwise_xor(self, other: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor.html"""
+        def bitwise_or(self, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or.html"""
 
-        @overload
-        def bitwise_xor_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor_.html"""
+        def bitwise_or_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_or_.html"""
 
-        @overload
-        def bitwise_xor_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor_.html"""
+        def bitwise_right_shift(self, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift.html"""
+
+        def bitwise_right_shift_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_right_shift_.html"""
+
+        def bitwise_xor(self, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor.html"""
 
-        def bmm(self, mat2: Tensor) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bmm.html"""
+        def bitwise_xor_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bitwise_xor_.html"""
 
-        def bool(self) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bool.html"""
+        def bmm(self, mat2: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bmm.html"""
 
+        def bool(self) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.bool.html"""
+
         @overload
-        def broadcast_to(self, size: Sequence[builtins.int | SymInt]) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.broadcast_to.html"""
+        def broadcast_to(self, size: Sequence[builtins.int | SymInt]) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.broadcast_to.html"""
 
         @overload
-        def broadcast_to(self, *size: builtins.int | SymInt) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.broadcast_to.html"""
+        def broadcast_to(self, *size: builtins.int | SymInt) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.broadcast_to.html"""
 
-        def byte(self) -> Tensor[UInt8] | Slack:
-            """The result is UInt8. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.byte.html"""
+        def byte(self) -> Tensor[UInt8]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.byte.html"""
 
-        def cauchy_(self, median: builtins.float=0, sigma: builtins.float=1, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cauchy_.html"""
+        def cauchy_(self, median: builtins.float=0, sigma: builtins.float=1, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cauchy_.html"""
 
-        def ceil(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ceil.html"""
+        def ccol_indices(self) -> Tensor: ...
+        def ceil(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ceil.html"""
 
-        def ceil_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ceil_.html"""
+        def ceil_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ceil_.html"""
 
-        def chalf(self, *, memory_format: memory_format | None=None) -> Tensor[Complex32] | Slack:
-            """The result is Complex32. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.chalf.html"""
+        def chalf(self, *, memory_format: memory_format | None=None) -> Tensor[Complex32]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.chalf.html"""
 
-        def char(self) -> Tensor[Int8] | Slack:
-            """The result is Int8. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.char.html"""
+        def char(self) -> Tensor[Int8]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.char.html"""
 
-        def cholesky(self, upper: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cholesky.html"""
+        def cholesky(self, upper: builtins.bool=False) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cholesky.html"""
 
-        def cholesky_inverse(self, upper: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cholesky_inverse.html"""
+        def cholesky_inverse(self, upper: builtins.bool=False) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cholesky_inverse.html"""
 
-        def cholesky_solve(self, input2: Tensor, upper: builtins.bool=False) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cholesky_solve.html"""
+        def cholesky_solve(self, input2: Tensor, upper: builtins.bool=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cholesky_solve.html"""
 
-        def chunk(self, chunks: builtins.int, dim: builtins.int=0) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.chunk.html"""
+        def chunk(self, chunks: builtins.int, dim: builtins.int=0) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.chunk.html"""
 
         @overload
-        def clamp(self, min: Tensor | None, max: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp.html"""
+        def clamp(self, min: Tensor | None, max: Tensor | _Number | complex | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp.html"""
 
         @overload
-        def clamp(self, min: Tensor | None, max: Tensor | None) -> Tensor | Slack: ...
+        def clamp(self, min: Tensor | _Number | complex | None, max: Tensor | None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp.html"""
+
         @overload
-        def clamp(self, min: Tensor | None=None, *, max: Tensor | None) -> Tensor | Slack: ...
+        def clamp(self, min: Tensor | _Number | complex | None=None, *, max: Tensor | None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp.html"""
+
         @overload
-        def clamp(self) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def clamp(self: Tensor[FloatOrComplexT, ShapeT], min: builtins.float | None=None, max: builtins.float | None=None) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp.html"""
+
         @overload
-        def clamp(self, min: SomeNumber, max: _Number | complex | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `min` and `max`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp.html"""
+        def clamp(self, min: Tensor | _Number | complex | None=None, max: Tensor | _Number | complex | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp.html"""
+
+        def clamp_(self, min: Tensor | _Number | complex | None=None, max: Tensor | _Number | complex | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp_.html"""
 
         @overload
-        def clamp(self, min: _Number | complex | None, max: SomeNumber) -> Tensor | Slack: ...
+        def clamp_max(self, max: Tensor) -> Tensor: ...
         @overload
-        def clamp(self, min: _Number | complex | None=None, *, max: SomeNumber) -> Tensor | Slack: ...
+        def clamp_max(self: Tensor[FloatOrComplexT, ShapeT], max: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]: ...
         @overload
-        def clamp(self, min: builtins.bool | None=None, max: builtins.bool | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
+        def clamp_max(self, max: Tensor | _Number | complex) -> Tensor: ...
+        def clamp_max_(self, max: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def clamp(self: TensorOf[AddPyIntGives[R], Shape], min: builtins.int | None=None, max: builtins.int | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
+        def clamp_min(self, min: Tensor) -> Tensor: ...
         @overload
-        def clamp(self: TensorOf[SinGives[R], Shape], min: builtins.float | None=None, max: builtins.float | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
+        def clamp_min(self: Tensor[FloatOrComplexT, ShapeT], min: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]: ...
         @overload
-        def clamp(self, min: _Number | complex | None=None, max: _Number | complex | None=None) -> Tensor | Slack: ...
+        def clamp_min(self, min: Tensor | _Number | complex) -> Tensor: ...
+        def clamp_min_(self, min: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def clamp(self, min: _Number | complex | None | Tensor, max: _Number | complex | None | Tensor=None) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp.html"""
+        def clip(self, min: Tensor | None, max: Tensor | _Number | complex | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip.html"""
 
         @overload
-        def clamp(self, min: _Number | complex | None | Tensor, max: _Number | complex | None | Tensor) -> Tensor | Slack: ...
-        @overload
-        def clamp(self, min: _Number | complex | None | Tensor=None, *, max: _Number | complex | None | Tensor) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp.html"""
+        def clip(self, min: Tensor | _Number | complex | None, max: Tensor | None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip.html"""
 
         @overload
-        def clamp_(self, min: Tensor | None=None, max: Tensor | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp_.html"""
+        def clip(self, min: Tensor | _Number | complex | None=None, *, max: Tensor | None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip.html"""
 
         @overload
-        def clamp_(self, min: _Number | complex | None=None, max: _Number | complex | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp_.html"""
+        def clip(self: Tensor[FloatOrComplexT, ShapeT], min: builtins.float | None=None, max: builtins.float | None=None) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip.html"""
 
         @overload
-        def clamp_(self, min: _Number | complex | None | Tensor=None, max: _Number | complex | None | Tensor=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clamp_.html"""
+        def clip(self, min: Tensor | _Number | complex | None=None, max: Tensor | _Number | complex | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip.html"""
 
-        @overload
-        def clamp_max(self, max: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `max`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def clip_(self, min: Tensor | _Number | complex | None=None, max: Tensor | _Number | complex | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip_.html"""
 
-        @overload
-        def clamp_max(self: TensorOf[AddFloatGives[R]], max: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddIntGives[R]], max: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddFloat32Gives[R]], max: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddInt64Gives[R]], max: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self, max: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddFloat64Gives[R]], max: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddFloat16Gives[R]], max: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddBFloat16Gives[R]], max: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddInt32Gives[R]], max: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddUInt8Gives[R]], max: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddFloatGives[R]], max: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddIntGives[R]], max: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_max(self, max: Tensor) -> Tensor | Slack: ...
-        @overload
-        def clamp_max(self, max: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `max`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def clone(self, *, memory_format: memory_format | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clone.html"""
 
-        @overload
-        def clamp_max(self, max: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[AddPyIntGives[R], Shape], max: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def clamp_max(self: TensorOf[SinGives[R], Shape], max: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def clamp_max(self, max: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `max`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def coalesce(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.coalesce.html"""
 
-        @overload
-        def clamp_max_(self, max: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def col_indices(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.col_indices.html"""
 
-        @overload
-        def clamp_max_(self, max: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def conj(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.conj.html"""
 
-        @overload
-        def clamp_min(self, min: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `min`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def conj_physical(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.conj_physical.html"""
 
-        @overload
-        def clamp_min(self: TensorOf[AddFloatGives[R]], min: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddIntGives[R]], min: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddFloat32Gives[R]], min: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddInt64Gives[R]], min: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self, min: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddFloat64Gives[R]], min: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddFloat16Gives[R]], min: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddBFloat16Gives[R]], min: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddInt32Gives[R]], min: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddUInt8Gives[R]], min: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddFloatGives[R]], min: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddIntGives[R]], min: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def clamp_min(self, min: Tensor) -> Tensor | Slack: ...
-        @overload
-        def clamp_min(self, min: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `min`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def conj_physical_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.conj_physical_.html"""
 
-        @overload
-        def clamp_min(self, min: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[AddPyIntGives[R], Shape], min: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def clamp_min(self: TensorOf[SinGives[R], Shape], min: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def clamp_min(self, min: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `min`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def contiguous(self, memory_format: memory_format=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.contiguous.html"""
 
-        @overload
-        def clamp_min_(self, min: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def copy_(self, other: Tensor, non_blocking: builtins.bool=False) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copy_.html"""
 
         @overload
-        def clamp_min_(self, min: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def copysign(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign.html"""
 
         @overload
-        def clip(self, min: Tensor | None, max: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip.html"""
+        def copysign(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign.html"""
 
-        @overload
-        def clip(self, min: Tensor | None, max: Tensor | None) -> Tensor | Slack: ...
-        @overload
-        def clip(self, min: Tensor | None=None, *, max: Tensor | None) -> Tensor | Slack: ...
-        @overload
-        def clip(self) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
         @overload
-        def clip(self, min: SomeNumber, max: _Number | complex | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `min` and `max`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip.html"""
+        def copysign(self: Tensor[Int | Bool, ShapeT], other: builtins.float) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign.html"""
 
         @overload
-        def clip(self, min: _Number | complex | None, max: SomeNumber) -> Tensor | Slack: ...
-        @overload
-        def clip(self, min: _Number | complex | None=None, *, max: SomeNumber) -> Tensor | Slack: ...
-        @overload
-        def clip(self, min: builtins.bool | None=None, max: builtins.bool | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def clip(self: TensorOf[AddPyIntGives[R], Shape], min: builtins.int | None=None, max: builtins.int | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def clip(self: TensorOf[SinGives[R], Shape], min: builtins.float | None=None, max: builtins.float | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def clip(self, min: _Number | complex | None=None, max: _Number | complex | None=None) -> Tensor | Slack: ...
-        @overload
-        def clip(self, min: _Number | complex | None | Tensor, max: _Number | complex | None | Tensor=None) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip.html"""
+        def copysign(self, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign.html"""
 
-        @overload
-        def clip(self, min: _Number | complex | None | Tensor, max: _Number | complex | None | Tensor) -> Tensor | Slack: ...
+        def copysign_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign_.html"""
+
         @overload
-        def clip(self, min: _Number | complex | None | Tensor=None, *, max: _Number | complex | None | Tensor) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `min` or `max` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip.html"""
+        def corrcoef(self: Tensor[FloatOrComplexT]) -> Tensor[FloatOrComplexT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.corrcoef.html"""
 
         @overload
-        def clip_(self, min: Tensor | None=None, max: Tensor | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip_.html"""
+        def corrcoef(self: Tensor[Int | Bool]) -> Tensor[Float32]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.corrcoef.html"""
 
         @overload
-        def clip_(self, min: _Number | complex | None=None, max: _Number | complex | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip_.html"""
+        def corrcoef(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.corrcoef.html"""
 
         @overload
-        def clip_(self, min: _Number | complex | None | Tensor=None, max: _Number | complex | None | Tensor=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clip_.html"""
+        def cos(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cos.html"""
 
-        def clone(self, *, memory_format: memory_format | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.clone.html"""
+        @overload
+        def cos(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cos.html"""
 
-        def coalesce(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.coalesce.html"""
+        @overload
+        def cos(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cos.html"""
 
-        def conj(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.conj.html"""
+        def cos_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cos_.html"""
 
-        def conj_physical(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.conj_physical.html"""
+        @overload
+        def cosh(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cosh.html"""
 
-        def conj_physical_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.conj_physical_.html"""
+        @overload
+        def cosh(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cosh.html"""
 
-        def contiguous(self, memory_format: memory_format=...) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.contiguous.html"""
+        @overload
+        def cosh(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cosh.html"""
 
-        def copy_(self, other: Tensor, non_blocking: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copy_.html"""
+        def cosh_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cosh_.html"""
 
         @overload
-        def copysign(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign.html"""
+        def count_nonzero(self, dim: builtins.int | _size | None=None) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.count_nonzero.html"""
 
-        @overload
-        def copysign(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def copysign(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
         @overload
-        def copysign(self: TensorOf[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def copysign(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def copysign(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def copysign(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def copysign(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def copysign(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def copysign(self, other: Tensor) -> Tensor | Slack: ...
+        def count_nonzero(self, *dim: builtins.int) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.count_nonzero.html"""
+
         @overload
-        def copysign(self: TensorOf[SinGives[R], Shape], other: _Number | complex) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign.html"""
+        def cov(self, *, correction: builtins.int=1, fweights: Tensor | None=None, aweights: Tensor | None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cov.html"""
 
         @overload
-        def copysign_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign_.html"""
+        def cov(self: Tensor[FloatOrComplexT], *, correction: builtins.int=1, fweights: Tensor | None=None, aweights: None=None) -> Tensor[FloatOrComplexT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cov.html"""
 
         @overload
-        def copysign_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.copysign_.html"""
+        def cov(self, *, correction: builtins.int=1, fweights: Tensor | None=None, aweights: Tensor | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cov.html"""
 
-        def corrcoef(self: TensorOf[SinGives[R]]) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.corrcoef.html"""
+        def cpu(self, memory_format: memory_format=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cpu.html"""
 
-        def cos(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cos.html"""
+        def cross(self, other: Tensor, dim: builtins.int | None=None) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cross.html"""
 
-        def cos_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cos_.html"""
+        def crow_indices(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.crow_indices.html"""
 
-        def cosh(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cosh.html"""
+        def cuda(self, device: _device | builtins.int | str | None=None, non_blocking: builtins.bool=False, memory_format: memory_format=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cuda.html"""
 
-        def cosh_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cosh_.html"""
+        def cummax(self, dim: builtins.int) -> _cummax[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cummax.html"""
 
-        @overload
-        def count_nonzero(self, dim: builtins.int | None=None) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.count_nonzero.html"""
+        def cummin(self, dim: builtins.int) -> _cummin[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cummin.html"""
 
         @overload
-        def count_nonzero(self, dim: _size) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.count_nonzero.html"""
+        def cumprod(self, dim: builtins.int, *, dtype: _dtype[DTypeT]) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod.html"""
 
         @overload
-        def count_nonzero(self, *dim: builtins.int) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.count_nonzero.html"""
+        def cumprod(self: Tensor[FloatOrComplexT, ShapeT], dim: builtins.int) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod.html"""
 
         @overload
-        def cov(self, *, correction: builtins.int=1, fweights: Tensor | None=None, aweights: Tensor | None) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int -> Float32; Float, Complex -> same, unless `aweights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cov.html"""
+        def cumprod(self, dim: builtins.int, *, dtype: _dtype | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod.html"""
 
         @overload
-        def cov(self: TensorOf[SinGives[R]], *, correction: builtins.int=1, fweights: Tensor | None=None) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int -> Float32; Float, Complex -> same, unless `aweights` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cov.html"""
-
-        def cpu(self, memory_format: memory_format=...) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cpu.html"""
-
-        def cross(self, other: Tensor, dim: builtins.int | None=None) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cross.html"""
+        def cumprod_(self, dim: builtins.int, *, dtype: _dtype[DTypeT]) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod_.html"""
 
-        def cuda(self, device: _device | builtins.int | str | None=None, non_blocking: builtins.bool=False, memory_format: memory_format=...) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cuda.html"""
-
-        def cummax(self, dim: builtins.int) -> _cummax[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cummax.html"""
-
-        def cummin(self, dim: builtins.int) -> _cummin[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cummin.html"""
-
         @overload
-        def cumprod(self, dim: builtins.int, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod.html"""
+        def cumprod_(self, dim: builtins.int) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod_.html"""
 
-        @overload
-        def cumprod(self, dim: builtins.int, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def cumprod(self: TensorOf[SumGives[R], Shape], dim: builtins.int) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod.html"""
+        def cumprod_(self, dim: builtins.int, *, dtype: _dtype | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod_.html"""
 
         @overload
-        def cumprod_(self, dim: builtins.int, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod_.html"""
+        def cumsum(self, dim: builtins.int, *, dtype: _dtype[DTypeT]) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum.html"""
 
         @overload
-        def cumprod_(self, dim: builtins.int, *, dtype: _dtype | None) -> Tensor | Slack: ...
+        def cumsum(self: Tensor[FloatOrComplexT, ShapeT], dim: builtins.int) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum.html"""
+
         @overload
-        def cumprod_(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumprod_.html"""
+        def cumsum(self, dim: builtins.int, *, dtype: _dtype | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum.html"""
 
         @overload
-        def cumsum(self, dim: builtins.int, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum.html"""
+        def cumsum_(self, dim: builtins.int, *, dtype: _dtype[DTypeT]) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum_.html"""
 
         @overload
-        def cumsum(self, dim: builtins.int, *, dtype: _dtype | None) -> Tensor | Slack: ...
+        def cumsum_(self, dim: builtins.int) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum_.html"""
+
         @overload
-        def cumsum(self: TensorOf[SumGives[R], Shape], dim: builtins.int) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum.html"""
+        def cumsum_(self, dim: builtins.int, *, dtype: _dtype | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum_.html"""
 
         @overload
-        def cumsum_(self, dim: builtins.int, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum_.html"""
+        def deg2rad(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.deg2rad.html"""
 
         @overload
-        def cumsum_(self, dim: builtins.int, *, dtype: _dtype | None) -> Tensor | Slack: ...
+        def deg2rad(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.deg2rad.html"""
+
         @overload
-        def cumsum_(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cumsum_.html"""
+        def deg2rad(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.deg2rad.html"""
 
-        def deg2rad(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.deg2rad.html"""
+        def deg2rad_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.deg2rad_.html"""
 
-        def deg2rad_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.deg2rad_.html"""
+        def dequantize(self) -> Tensor[Float32]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dequantize.html"""
 
-        def dequantize(self) -> Tensor[Float32] | Slack:
-            """The result is Float32. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dequantize.html"""
+        def det(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.det.html"""
 
-        def det(self) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.det.html"""
+        def detach(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.detach.html"""
 
-        def detach(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.detach.html"""
+        def detach_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.detach_.html"""
 
-        def detach_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.detach_.html"""
+        def diag(self, diagonal: builtins.int=0) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diag.html"""
 
-        def diag(self, diagonal: builtins.int=0) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diag.html"""
+        def diag_embed(self, offset: builtins.int=0, dim1: builtins.int=-2, dim2: builtins.int=-1) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diag_embed.html"""
 
-        def diag_embed(self, offset: builtins.int=0, dim1: builtins.int=-2, dim2: builtins.int=-1) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diag_embed.html"""
+        def diagflat(self, offset: builtins.int=0) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diagflat.html"""
 
-        def diagflat(self, offset: builtins.int=0) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diagflat.html"""
+        def diagonal(self, offset: builtins.int=0, dim1: builtins.int=0, dim2: builtins.int=1) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diagonal.html"""
 
-        def diagonal(self, offset: builtins.int=0, dim1: builtins.int=0, dim2: builtins.int=1) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diagonal.html"""
+        def diagonal_scatter(self, src: Tensor, offset: builtins.int=0, dim1: builtins.int=0, dim2: builtins.int=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diagonal_scatter.html"""
 
-        def diagonal_scatter(self, src: Tensor, offset: builtins.int=0, dim1: builtins.int=0, dim2: builtins.int=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diagonal_scatter.html"""
+        def diff(self, n: builtins.int=1, dim: builtins.int=-1, prepend: Tensor | None=None, append: Tensor | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diff.html"""
 
         @overload
-        def diff(self, n: builtins.int, dim: builtins.int, prepend: Tensor | None, append: Tensor | None=None) -> Tensor | Slack:
-            """The result has the dtype of `self`, unless `prepend` or `append` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diff.html"""
+        def digamma(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.digamma.html"""
 
-        @overload
-        def diff(self, n: builtins.int=1, dim: builtins.int=-1, *, prepend: Tensor | None, append: Tensor | None=None) -> Tensor | Slack: ...
         @overload
-        def diff(self, n: builtins.int, dim: builtins.int, prepend: Tensor | None, append: Tensor | None) -> Tensor | Slack: ...
-        @overload
-        def diff(self, n: builtins.int=1, dim: builtins.int=-1, prepend: Tensor | None=None, *, append: Tensor | None) -> Tensor | Slack: ...
-        @overload
-        def diff(self, n: builtins.int=1, dim: builtins.int=-1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`, unless `prepend` or `append` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.diff.html"""
+        def digamma(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.digamma.html"""
 
-        def digamma(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.digamma.html"""
+        @overload
+        def digamma(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.digamma.html"""
 
-        def digamma_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.digamma_.html"""
+        def digamma_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.digamma_.html"""
 
-        def div_(self, other: Tensor | _Number, *, rounding_mode: str | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html"""
+        def dist(self, other: Tensor, p: _Number | complex=2) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dist.html"""
 
         @overload
-        def divide(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide.html"""
+        def div(self, other: Tensor, *, rounding_mode: str | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div.html"""
 
-        @overload
-        def divide(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
         @overload
-        def divide(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def divide(self, other: Tensor[NoDType], *, rounding_mode: str | None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide.html"""
+        def div(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float, *, rounding_mode: str | None=None) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div.html"""
 
-        @overload
-        def divide(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
         @overload
-        def divide(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self, other: Tensor[Bool], *, rounding_mode: str | None) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddFloatGives[R]], other: Tensor[Float], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddIntGives[R]], other: Tensor[Int], *, rounding_mode: str | None) -> Tensor[R] | Slack: ...
-        @overload
-        def divide(self, other: Tensor, *, rounding_mode: str | None) -> Tensor | Slack: ...
-        @overload
-        def divide(self, other: SomeNumber, *, rounding_mode: str | None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide.html"""
+        def div(self, other: Tensor | _Number, *, rounding_mode: str | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div.html"""
 
-        @overload
-        def divide(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int, *, rounding_mode: str | None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def divide(self: TensorOf[SinGives[R], Shape], other: builtins.float, *, rounding_mode: str | None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def divide(self, other: _Number | complex, *, rounding_mode: str | None) -> Tensor | Slack: ...
-        @overload
-        def divide(self, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide.html"""
+        def div_(self, other: Tensor | _Number, *, rounding_mode: str | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div_.html"""
 
-        @overload
-        def divide(self: TensorOf[SinGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def divide(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def divide(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
+        def divide(self, other: Tensor, *, rounding_mode: str | None=...) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide.html"""
+
         @overload
-        def divide(self, other: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide.html"""
+        def divide(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float, *, rounding_mode: str | None=...) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide.html"""
 
         @overload
-        def divide_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html"""
+        def divide(self, other: Tensor | _Number | complex, *, rounding_mode: str | None=...) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide.html"""
+
+        def divide_(self, other: Tensor | _Number | complex, *, rounding_mode: str | None=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html"""
 
+        def dot(self, tensor: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dot.html"""
+
+        def double(self) -> Tensor[Float64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.double.html"""
+
         @overload
-        def divide_(self, other: Tensor, *, rounding_mode: str | None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html"""
+        def dsplit(self, sections: builtins.int) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dsplit.html"""
 
         @overload
-        def divide_(self, other: _Number | complex, *, rounding_mode: str | None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html"""
+        def dsplit(self, indices: _size) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dsplit.html"""
 
         @overload
-        def divide_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.divide_.html"""
+        def dsplit(self, *indices: builtins.int) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dsplit.html"""
 
-        def dot(self, tensor: Tensor) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dot.html"""
+        def eq(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.eq.html"""
 
-        def double(self) -> Tensor[Float64] | Slack:
-            """The result is Float64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.double.html"""
+        def eq_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.eq_.html"""
 
         @overload
-        def dsplit(self, sections: builtins.int) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dsplit.html"""
+        def erf(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erf.html"""
 
         @overload
-        def dsplit(self, indices: _size) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dsplit.html"""
+        def erf(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erf.html"""
 
         @overload
-        def dsplit(self, *indices: builtins.int) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dsplit.html"""
+        def erf(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erf.html"""
 
-        @overload
-        def eq(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.eq.html"""
+        def erf_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erf_.html"""
 
         @overload
-        def eq(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.eq.html"""
+        def erfc(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfc.html"""
 
         @overload
-        def eq_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.eq_.html"""
+        def erfc(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfc.html"""
 
         @overload
-        def eq_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.eq_.html"""
-
-        def erf(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erf.html"""
+        def erfc(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfc.html"""
 
-        def erf_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erf_.html"""
+        def erfc_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfc_.html"""
 
-        def erfc(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfc.html"""
-
-        def erfc_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfc_.html"""
-
-        def erfinv(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfinv.html"""
+        @overload
+        def erfinv(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfinv.html"""
 
-        def erfinv_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfinv_.html"""
+        @overload
+        def erfinv(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfinv.html"""
 
-        def exp(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp.html"""
+        @overload
+        def erfinv(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfinv.html"""
 
-        def exp2(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp2.html"""
+        def erfinv_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.erfinv_.html"""
 
-        def exp2_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp2_.html"""
+        @overload
+        def exp(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp.html"""
 
-        def exp_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp_.html"""
+        @overload
+        def exp(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp.html"""
 
         @overload
-        def expand(self, size: Sequence[builtins.int | SymInt], *, implicit: builtins.bool=False) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expand.html"""
+        def exp(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp.html"""
 
         @overload
-        def expand(self, *size: builtins.int | SymInt, implicit: builtins.bool=False) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expand.html"""
+        def exp2(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp2.html"""
 
-        def expand_as(self, other: Tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expand_as.html"""
+        @overload
+        def exp2(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp2.html"""
 
-        def expm1(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expm1.html"""
+        @overload
+        def exp2(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp2.html"""
 
-        def expm1_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expm1_.html"""
+        def exp2_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp2_.html"""
 
-        def exponential_(self, lambd: builtins.float=1, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exponential_.html"""
+        def exp_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exp_.html"""
 
         @overload
-        def fill_(self, value: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_.html"""
+        def expand(self, size: Sequence[builtins.int | SymInt], *, implicit: builtins.bool=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expand.html"""
 
         @overload
-        def fill_(self, value: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_.html"""
-
-        def fill_diagonal_(self, fill_value: _Number | complex, wrap: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_diagonal_.html"""
+        def expand(self, *size: builtins.int | SymInt, implicit: builtins.bool=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expand.html"""
 
-        def fix(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fix.html"""
+        def expand_as(self, other: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expand_as.html"""
 
-        def fix_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fix_.html"""
-
-        def flatten(self, start_dim: builtins.int=0, end_dim: builtins.int=-1) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.flatten.html"""
+        @overload
+        def expm1(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expm1.html"""
 
         @overload
-        def flip(self, dims: _size) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.flip.html"""
+        def expm1(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expm1.html"""
 
         @overload
-        def flip(self, *dims: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.flip.html"""
+        def expm1(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expm1.html"""
 
-        def fliplr(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fliplr.html"""
+        def expm1_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.expm1_.html"""
 
-        def flipud(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.flipud.html"""
+        def exponential_(self, lambd: builtins.float=1, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.exponential_.html"""
 
-        def float(self) -> Tensor[Float32] | Slack:
-            """The result is Float32. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float.html"""
+        def fill_(self, value: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_.html"""
 
-        @overload
-        def float_power(self, exponent: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power.html"""
+        def fill_diagonal_(self, fill_value: _Number | complex, wrap: builtins.bool=False) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fill_diagonal_.html"""
 
-        @overload
-        def float_power(self: TensorOf[KronFloat64Gives[R]], exponent: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def float_power(self: TensorOf[KronFloat64Gives[R]], exponent: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def float_power(self: TensorOf[KronFloat64Gives[R]], exponent: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def float_power(self, exponent: Tensor[Complex]) -> Tensor[Complex128] | Slack: ...
-        @overload
-        def float_power(self, exponent: Tensor) -> Tensor | Slack: ...
-        @overload
-        def float_power(self, exponent: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power.html"""
+        def fix(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fix.html"""
 
-        @overload
-        def float_power(self: TensorOf[KronFloat64Gives[R], Shape], exponent: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def float_power(self: TensorOf[KronFloat64Gives[R], Shape], exponent: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def float_power(self, exponent: complex) -> Tensor[Complex128, Shape_co | Slack] | Slack: ...
-        @overload
-        def float_power(self, exponent: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power.html"""
+        def fix_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fix_.html"""
 
+        def flatten(self, start_dim: builtins.int=0, end_dim: builtins.int=-1) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.flatten.html"""
+
         @overload
-        def float_power_(self, exponent: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power_.html"""
+        def flip(self, dims: _size) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.flip.html"""
 
         @overload
-        def float_power_(self, exponent: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power_.html"""
+        def flip(self, *dims: builtins.int) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.flip.html"""
 
-        def floor(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor.html"""
+        def fliplr(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fliplr.html"""
 
-        def floor_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_.html"""
+        def flipud(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.flipud.html"""
 
-        def floor_divide_(self, other: Tensor | _Number | SymInt | SymFloat) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide_.html"""
+        def float(self) -> Tensor[Float32]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float.html"""
 
-        @overload
-        def fmod(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod.html"""
+        def float_power(self, exponent: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power.html"""
 
-        @overload
-        def fmod(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmod(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def fmod(self, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod.html"""
+        def float_power_(self, exponent: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.float_power_.html"""
 
-        @overload
-        def fmod(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def fmod(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def fmod(self, other: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod.html"""
+        def floor(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor.html"""
 
-        @overload
-        def fmod_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod_.html"""
+        def floor_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_.html"""
 
         @overload
-        def fmod_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod_.html"""
+        def floor_divide(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide.html"""
 
-        def frac(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.frac.html"""
+        @overload
+        def floor_divide(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide.html"""
 
-        def frac_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.frac_.html"""
+        @overload
+        def floor_divide(self, other: Tensor | _Number | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide.html"""
 
-        def frexp(self) -> _frexp[DType_co, Int32] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.frexp.html"""
+        def floor_divide_(self, other: Tensor | _Number | SymInt | SymFloat) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide_.html"""
 
-        def gather(self, dim: builtins.int, index: Tensor, *, sparse_grad: builtins.bool=False) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gather.html"""
+        def fmax(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmax.html"""
 
-        def gcd_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gcd_.html"""
+        def fmin(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmin.html"""
 
         @overload
-        def ge(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ge.html"""
+        def fmod(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod.html"""
 
         @overload
-        def ge(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ge.html"""
+        def fmod(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod.html"""
 
         @overload
-        def ge_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ge_.html"""
+        def fmod(self, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod.html"""
 
-        @overload
-        def ge_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ge_.html"""
+        def fmod_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmod_.html"""
 
-        def geometric_(self, p: builtins.float, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.geometric_.html"""
+        def frac(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.frac.html"""
 
-        def geqrf(self) -> _geqrf[DType_co, DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.geqrf.html"""
+        def frac_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.frac_.html"""
 
-        @overload
-        def greater(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater.html"""
+        def frexp(self) -> _frexp[DType_co, Int32]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.frexp.html"""
 
-        @overload
-        def greater(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater.html"""
+        def gather(self, dim: builtins.int, index: Tensor, *, sparse_grad: builtins.bool=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gather.html"""
 
-        @overload
-        def greater_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_.html"""
+        def gcd(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gcd.html"""
 
-        @overload
-        def greater_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_.html"""
+        def gcd_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gcd_.html"""
 
-        @overload
-        def greater_equal(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_equal.html"""
+        def ge(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ge.html"""
 
-        @overload
-        def greater_equal(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_equal.html"""
+        def ge_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ge_.html"""
 
-        @overload
-        def greater_equal_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_equal_.html"""
+        def geometric_(self, p: builtins.float, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.geometric_.html"""
 
-        @overload
-        def greater_equal_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_equal_.html"""
+        def geqrf(self) -> _geqrf[DType_co, DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.geqrf.html"""
 
-        @overload
-        def gt(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gt.html"""
+        def ger(self, vec2: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ger.html"""
 
-        @overload
-        def gt(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gt.html"""
+        def greater(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater.html"""
 
-        @overload
-        def gt_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gt_.html"""
+        def greater_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_.html"""
 
-        @overload
-        def gt_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gt_.html"""
+        def greater_equal(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_equal.html"""
 
-        def half(self) -> Tensor[Float16] | Slack:
-            """The result is Float16. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.half.html"""
+        def greater_equal_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.greater_equal_.html"""
 
-        def hardshrink(self, lambd: _Number | complex=0.5) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hardshrink.html"""
+        def gt(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gt.html"""
 
-        @overload
-        def hash_tensor(self, dim: builtins.int | _size=(), *, keepdim: builtins.bool=False, mode: builtins.int=0) -> Tensor[UInt64] | Slack:
-            """The result is UInt64. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def gt_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gt_.html"""
 
-        @overload
-        def hash_tensor(self, *dim: builtins.int, keepdim: builtins.bool=False, mode: builtins.int=0) -> Tensor[UInt64] | Slack:
-            """The result is UInt64. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def half(self) -> Tensor[Float16]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.half.html"""
 
-        def heaviside(self, values: Tensor) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.heaviside.html"""
+        def hardshrink(self, lambd: _Number | complex=0.5) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hardshrink.html"""
+
+        @overload
+        def hash_tensor(self, dim: builtins.int | _size=(), *, keepdim: builtins.bool=False, mode: builtins.int=0) -> Tensor[UInt64]: ...
+        @overload
+        def hash_tensor(self, *dim: builtins.int, keepdim: builtins.bool=False, mode: builtins.int=0) -> Tensor[UInt64]: ...
+        def heaviside(self, values: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.heaviside.html"""
 
-        def heaviside_(self, values: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.heaviside_.html"""
+        def heaviside_(self, values: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.heaviside_.html"""
 
-        def histc(self, bins: builtins.int=100, min: _Number | complex=0, max: _Number | complex=0) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.histc.html"""
+        def histc(self, bins: builtins.int=100, min: _Number | complex=0, max: _Number | complex=0) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.histc.html"""
 
         @overload
-        def histogram(self: TensorOf[DistIntGives[R]], bins: Tensor, *, weight: Tensor | None=None, density: builtins.bool=False) -> _histogram[R, R] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.histogram.html"""
+        def histogram(self: Tensor[RealT], bins: Tensor | builtins.int=100, *, weight: Tensor | None=None, density: builtins.bool=False, range: Sequence[builtins.float] | None=None) -> _histogram[RealT, RealT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.histogram.html"""
 
         @overload
-        def histogram(self: TensorOf[DistIntGives[R]], bins: builtins.int=100, *, range: Sequence[builtins.float] | None=None, weight: Tensor | None=None, density: builtins.bool=False) -> _histogram[R, R] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.histogram.html"""
+        def histogram(self, bins: Tensor | builtins.int=100, *, weight: Tensor | None=None, density: builtins.bool=False, range: Sequence[builtins.float] | None=None) -> _histogram:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.histogram.html"""
 
         @overload
-        def hsplit(self, sections: builtins.int) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hsplit.html"""
+        def hsplit(self, sections: builtins.int) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hsplit.html"""
 
         @overload
-        def hsplit(self, indices: _size) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hsplit.html"""
+        def hsplit(self, indices: _size) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hsplit.html"""
 
         @overload
-        def hsplit(self, *indices: builtins.int) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hsplit.html"""
+        def hsplit(self, *indices: builtins.int) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hsplit.html"""
+
+        def hypot(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hypot.html"""
 
-        def hypot_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hypot_.html"""
+        def hypot_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hypot_.html"""
+
+        @overload
+        def i0(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.i0.html"""
 
-        def i0(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.i0.html"""
+        @overload
+        def i0(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.i0.html"""
 
-        def i0_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.i0_.html"""
+        @overload
+        def i0(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.i0.html"""
 
-        def igamma_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igamma_.html"""
+        def i0_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.i0_.html"""
 
-        def igammac_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igammac_.html"""
+        def igamma(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igamma.html"""
 
-        def index_add(self, dim: builtins.int, index: Tensor, source: Tensor, *, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_add.html"""
+        def igamma_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igamma_.html"""
 
-        def index_add_(self, dim: builtins.int, index: Tensor, source: Tensor, *, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_add_.html"""
+        def igammac(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igammac.html"""
 
-        def index_copy(self, dim: builtins.int, index: Tensor, source: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_copy.html"""
+        def igammac_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igammac_.html"""
 
-        def index_copy_(self, dim: builtins.int, index: Tensor, source: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_copy_.html"""
+        def index_add(self, dim: builtins.int, index: Tensor, source: Tensor, *, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_add.html"""
 
-        @overload
-        def index_fill(self, dim: builtins.int, index: Tensor, value: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill.html"""
+        def index_add_(self, dim: builtins.int, index: Tensor, source: Tensor, *, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_add_.html"""
 
-        @overload
-        def index_fill(self, dim: builtins.int, index: Tensor, value: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill.html"""
+        def index_copy(self, dim: builtins.int, index: Tensor, source: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_copy.html"""
 
-        @overload
-        def index_fill_(self, dim: builtins.int, index: Tensor, value: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill_.html"""
+        def index_copy_(self, dim: builtins.int, index: Tensor, source: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_copy_.html"""
 
-        @overload
-        def index_fill_(self, dim: builtins.int, index: Tensor, value: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill_.html"""
+        def index_fill(self, dim: builtins.int, index: Tensor, value: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill.html"""
 
-        def index_put(self, indices: tuple[Tensor | None, ...] | list[Tensor | None] | None, values: Tensor, accumulate: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_put.html"""
+        def index_fill_(self, dim: builtins.int, index: Tensor, value: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_fill_.html"""
 
-        def index_put_(self, indices: tuple[Tensor | None, ...] | list[Tensor | None] | None, values: Tensor, accumulate: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_put_.html"""
+        def index_put(self, indices: tuple[Tensor | None, ...] | list[Tensor | None] | None, values: Tensor, accumulate: builtins.bool=False) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_put.html"""
 
-        def index_reduce(self, dim: builtins.int, index: Tensor, source: Tensor, reduce: str, *, include_self: builtins.bool=True) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def index_put_(self, indices: tuple[Tensor | None, ...] | list[Tensor | None] | None, values: Tensor, accumulate: builtins.bool=False) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_put_.html"""
 
-        def index_reduce_(self, dim: builtins.int, index: Tensor, source: Tensor, reduce: str, *, include_self: builtins.bool=True) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_reduce_.html"""
+        def index_reduce(self, dim: builtins.int, index: Tensor, source: Tensor, reduce: str, *, include_self: builtins.bool=True) -> Tensor[DType_co, Shape_co]: ...
+        def index_reduce_(self, dim: builtins.int, index: Tensor, source: Tensor, reduce: str, *, include_self: builtins.bool=True) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_reduce_.html"""
 
-        def index_select(self, dim: builtins.int, index: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_select.html"""
+        def index_select(self, dim: builtins.int, index: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.index_select.html"""
 
-        def indices(self) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.indices.html"""
+        def indices(self) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.indices.html"""
 
-        def int(self) -> Tensor[Int32] | Slack:
-            """The result is Int32. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.int.html"""
+        def inner(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.inner.html"""
 
-        def int_repr(self: TensorOf[IntReprGives[R]]) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float, Complex -> UInt8. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.int_repr.html"""
+        def int(self) -> Tensor[Int32]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.int.html"""
 
-        def inverse(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.inverse.html"""
+        def int_repr(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.int_repr.html"""
 
-        def isclose(self, other: Tensor, rtol: builtins.float=1e-05, atol: builtins.float=1e-08, equal_nan: builtins.bool=False) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isclose.html"""
+        def inverse(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.inverse.html"""
 
-        def isfinite(self) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isfinite.html"""
+        def isclose(self, other: Tensor, rtol: builtins.float=1e-05, atol: builtins.float=1e-08, equal_nan: builtins.bool=False) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isclose.html"""
 
-        def isinf(self) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isinf.html"""
+        def isfinite(self) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isfinite.html"""
 
-        def isnan(self) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isnan.html"""
+        def isinf(self) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isinf.html"""
 
-        def isneginf(self) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isneginf.html"""
+        def isnan(self) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isnan.html"""
 
-        def isposinf(self) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isposinf.html"""
+        def isneginf(self) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isneginf.html"""
 
-        def isreal(self) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isreal.html"""
+        def isposinf(self) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isposinf.html"""
 
-        @overload
-        def istft(self, n_fft: builtins.int, hop_length: builtins.int | None, win_length: builtins.int | None, window: Tensor | None, center: builtins.bool=True, normalized: builtins.bool=False, onesided: builtins.bool | None=None, length: builtins.int | None=None, return_complex: builtins.bool=False) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> error; Complex -> Float, unless `window` or `return_complex` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.istft.html"""
+        def isreal(self) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.isreal.html"""
 
-        @overload
-        def istft(self, n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, *, window: Tensor | None, center: builtins.bool=True, normalized: builtins.bool=False, onesided: builtins.bool | None=None, length: builtins.int | None=None, return_complex: builtins.bool=False) -> Tensor | Slack: ...
-        @overload
-        def istft(self, n_fft: builtins.int, hop_length: builtins.int | None, win_length: builtins.int | None, window: Tensor | None, center: builtins.bool, normalized: builtins.bool, onesided: builtins.bool | None, length: builtins.int | None, return_complex: builtins.bool) -> Tensor | Slack: ...
-        @overload
-        def istft(self, n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, window: Tensor | None=None, center: builtins.bool=True, normalized: builtins.bool=False, onesided: builtins.bool | None=None, length: builtins.int | None=None, *, return_complex: builtins.bool) -> Tensor | Slack: ...
-        @overload
-        def istft(self: TensorOf[AbsGives[R]], n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, *, center: builtins.bool=True, normalized: builtins.bool=False, onesided: builtins.bool | None=None, length: builtins.int | None=None) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> error; Complex -> Float, unless `window` or `return_complex` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.istft.html"""
+        def istft(self, n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, window: Tensor | None=None, center: builtins.bool=True, normalized: builtins.bool=False, onesided: builtins.bool | None=None, length: builtins.int | None=None, return_complex: builtins.bool=False) -> Tensor: ...
+        def kron(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.kron.html"""
 
-        def kthvalue(self, k: builtins.int | SymInt, dim: builtins.int=-1, keepdim: builtins.bool=False) -> _kthvalue[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.kthvalue.html"""
+        def kthvalue(self, k: builtins.int | SymInt, dim: builtins.int=-1, keepdim: builtins.bool=False) -> _kthvalue[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.kthvalue.html"""
 
-        def lcm_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lcm_.html"""
+        def lcm(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lcm.html"""
 
-        def ldexp_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ldexp_.html"""
+        def lcm_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lcm_.html"""
 
-        @overload
-        def le(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.le.html"""
+        def ldexp(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ldexp.html"""
 
-        @overload
-        def le(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.le.html"""
+        def ldexp_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ldexp_.html"""
 
-        @overload
-        def le_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.le_.html"""
+        def le(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.le.html"""
 
-        @overload
-        def le_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.le_.html"""
+        def le_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.le_.html"""
 
         @overload
-        def lerp(self, end: Tensor, weight: Tensor) -> Tensor | Slack:
+        def lerp(self, end: Tensor, weight: Tensor) -> Tensor:
             """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp.html"""
 
         @overload
-        def lerp(self, end: Tensor, weight: _Number | complex) -> Tensor[DType_co] | Slack:
+        def lerp(self, end: Tensor, weight: builtins.float) -> Tensor[DType_co]:
             """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp.html"""
 
         @overload
-        def lerp_(self, end: Tensor, weight: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html"""
+        def lerp(self, end: Tensor, weight: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp.html"""
 
+        def lerp_(self, end: Tensor, weight: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html"""
+
+        def less(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less.html"""
+
+        def less_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_.html"""
+
+        def less_equal(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_equal.html"""
+
+        def less_equal_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_equal_.html"""
+
         @overload
-        def lerp_(self, end: Tensor, weight: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lerp_.html"""
+        def lgamma(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lgamma.html"""
 
         @overload
-        def less(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less.html"""
+        def lgamma(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lgamma.html"""
 
         @overload
-        def less(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less.html"""
+        def lgamma(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lgamma.html"""
 
+        def lgamma_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lgamma_.html"""
+
         @overload
-        def less_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_.html"""
+        def log(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log.html"""
 
         @overload
-        def less_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_.html"""
+        def log(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log.html"""
 
         @overload
-        def less_equal(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_equal.html"""
+        def log(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log.html"""
 
         @overload
-        def less_equal(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_equal.html"""
+        def log10(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log10.html"""
 
         @overload
-        def less_equal_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_equal_.html"""
+        def log10(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log10.html"""
 
         @overload
-        def less_equal_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.less_equal_.html"""
+        def log10(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log10.html"""
 
-        def lgamma(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lgamma.html"""
+        def log10_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log10_.html"""
 
-        def lgamma_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lgamma_.html"""
+        @overload
+        def log1p(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log1p.html"""
 
-        def log(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log.html"""
+        @overload
+        def log1p(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log1p.html"""
 
-        def log10(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log10.html"""
+        @overload
+        def log1p(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log1p.html"""
 
-        def log10_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log10_.html"""
+        def log1p_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log1p_.html"""
 
-        def log1p(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log1p.html"""
+        @overload
+        def log2(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log2.html"""
 
-        def log1p_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log1p_.html"""
+        @overload
+        def log2(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log2.html"""
 
-        def log2(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log2.html"""
+        @overload
+        def log2(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log2.html"""
 
-        def log2_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log2_.html"""
+        def log2_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log2_.html"""
 
-        def log_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log_.html"""
+        def log_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log_.html"""
 
-        def log_normal_(self, mean: builtins.float=1, std: builtins.float=2, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log_normal_.html"""
+        def log_normal_(self, mean: builtins.float=1, std: builtins.float=2, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.log_normal_.html"""
 
         @overload
-        def log_softmax(self, dim: builtins.int, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def log_softmax(self, dim: builtins.int, dtype: _dtype[DTypeT]) -> Tensor[DTypeT]: ...
         @overload
-        def log_softmax(self, dim: builtins.int, dtype: _dtype | None) -> Tensor | Slack: ...
+        def log_softmax(self, dim: builtins.int) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def log_softmax(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def log_softmax(self, dim: builtins.int, dtype: _dtype | None=None) -> Tensor: ...
+        def logaddexp(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logaddexp.html"""
 
-        def logcumsumexp(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logcumsumexp.html"""
+        def logaddexp2(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logaddexp2.html"""
 
-        def logdet(self) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logdet.html"""
+        def logcumsumexp(self, dim: builtins.int) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logcumsumexp.html"""
 
-        def logical_and(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_and.html"""
+        def logdet(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logdet.html"""
 
-        def logical_and_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_and_.html"""
+        def logical_and(self, other: Tensor) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_and.html"""
 
-        def logical_not(self) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_not.html"""
+        def logical_and_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_and_.html"""
 
-        def logical_not_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_not_.html"""
+        def logical_not(self) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_not.html"""
 
-        def logical_or(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_or.html"""
+        def logical_not_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_not_.html"""
 
-        def logical_or_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_or_.html"""
+        def logical_or(self, other: Tensor) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_or.html"""
 
-        def logical_xor(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_xor.html"""
+        def logical_or_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_or_.html"""
 
-        def logical_xor_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_xor_.html"""
+        def logical_xor(self, other: Tensor) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_xor.html"""
 
-        def logit(self: TensorOf[SinGives[R], Shape], eps: builtins.float | None=None) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logit.html"""
+        def logical_xor_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logical_xor_.html"""
 
-        def logit_(self, eps: builtins.float | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logit_.html"""
-
-        def logsumexp(self: TensorOf[SinGives[R]], dim: builtins.int | _size, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logsumexp.html"""
+        @overload
+        def logit(self: Tensor[FloatOrComplexT, ShapeT], eps: builtins.float | None=None) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logit.html"""
 
-        def long(self) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.long.html"""
+        @overload
+        def logit(self: Tensor[Int | Bool, ShapeT], eps: builtins.float | None=None) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logit.html"""
 
         @overload
-        def lt(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lt.html"""
+        def logit(self, eps: builtins.float | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logit.html"""
+
+        def logit_(self, eps: builtins.float | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logit_.html"""
 
         @overload
-        def lt(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lt.html"""
+        def logsumexp(self: Tensor[FloatOrComplexT], dim: builtins.int | _size, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[FloatOrComplexT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logsumexp.html"""
 
         @overload
-        def lt_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lt_.html"""
+        def logsumexp(self: Tensor[Int | Bool], dim: builtins.int | _size, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[Float32]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logsumexp.html"""
 
         @overload
-        def lt_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lt_.html"""
+        def logsumexp(self, dim: builtins.int | _size, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logsumexp.html"""
 
-        def lu_solve(self, LU_data: Tensor, LU_pivots: Tensor) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lu_solve.html"""
+        def long(self) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.long.html"""
 
-        def map2_(self, x: Tensor, y: Tensor, callable: Callable) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def lt(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lt.html"""
 
-        def map_(self, other: Tensor, callable: Callable) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.map_.html"""
+        def lt_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lt_.html"""
 
-        @overload
-        def masked_fill(self, mask: Tensor, value: Tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill.html"""
+        def lu_solve(self, LU_data: Tensor, LU_pivots: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lu_solve.html"""
 
-        @overload
-        def masked_fill(self, mask: Tensor, value: _Number | complex) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill.html"""
+        def map2_(self, x: Tensor, y: Tensor, callable: Callable) -> Tensor[DType_co, Shape_co]: ...
+        def map_(self, other: Tensor, callable: Callable) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.map_.html"""
 
-        @overload
-        def masked_fill_(self, mask: Tensor, value: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill_.html"""
+        def masked_fill(self, mask: Tensor, value: Tensor | _Number | complex) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill.html"""
 
-        @overload
-        def masked_fill_(self, mask: Tensor, value: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill_.html"""
+        def masked_fill_(self, mask: Tensor, value: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_fill_.html"""
 
-        def masked_scatter(self, mask: Tensor, source: Tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_scatter.html"""
+        def masked_scatter(self, mask: Tensor, source: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_scatter.html"""
 
-        def masked_scatter_(self, mask: Tensor, source: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_scatter_.html"""
+        def masked_scatter_(self, mask: Tensor, source: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_scatter_.html"""
 
-        def masked_select(self, mask: Tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_select.html"""
+        def masked_select(self, mask: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.masked_select.html"""
 
-        def matmul(self, other: Tensor) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.matmul.html"""
+        def matmul(self, other: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.matmul.html"""
 
-        def matrix_exp(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.matrix_exp.html"""
+        def matrix_exp(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.matrix_exp.html"""
 
-        def matrix_power(self, n: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.matrix_power.html"""
+        def matrix_power(self, n: builtins.int) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.matrix_power.html"""
 
         @overload
-        def max(self) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.max.html"""
+        def max(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.max.html"""
 
         @overload
-        def max(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.max.html"""
+        def max(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.max.html"""
 
-        @overload
-        def max(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def max(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def max(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def max(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def max(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def max(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def max(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def max(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def max(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def max(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
         @overload
-        def max(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def max(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def max(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def max(self: TensorOf[MaxGives[R]], dim: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _max[R, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> (same, Int64); Complex -> (varies, varies). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.max.html"""
+        def max(self, dim: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _max[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.max.html"""
 
         @overload
-        def max(self: TensorOf[MaxGives[R]], axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _max[R, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.max.html"""
+        def max(self, axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _max[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.max.html"""
 
-        @overload
-        def mean(self, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mean.html"""
+        def maximum(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.maximum.html"""
 
-        @overload
-        def mean(self, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def mean(self) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def mean(self, dim: builtins.int | _size | None, keepdim: builtins.bool=False, *, dtype: _dtype[MeanGives[R]], keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> varies; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mean.html"""
+        def mean(self, dim: builtins.int | _size | None=..., keepdim: builtins.bool=False, *, dtype: _dtype[DTypeT], keepdims: builtins.bool=..., axis: builtins.int | _size | None=...) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mean.html"""
 
-        @overload
-        def mean(self, dim: builtins.int | _size | None, keepdim: builtins.bool=False, *, dtype: _dtype | None, keepdims: builtins.bool=...) -> Tensor | Slack: ...
         @overload
-        def mean(self: TensorOf[MeanGives[R]], dim: builtins.int | _size | None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack: ...
-        @overload
-        def mean(self, axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, dtype: _dtype[MeanGives[R]], keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> varies; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mean.html"""
+        def mean(self, dim: builtins.int | _size | None=..., keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | _size | None=...) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mean.html"""
 
-        @overload
-        def mean(self, axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, dtype: _dtype | None, keepdims: builtins.bool=...) -> Tensor | Slack: ...
         @overload
-        def mean(self: TensorOf[MeanGives[R]], axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mean.html"""
+        def mean(self, dim: builtins.int | _size | None=..., keepdim: builtins.bool=False, *, dtype: _dtype | None=None, keepdims: builtins.bool=..., axis: builtins.int | _size | None=...) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mean.html"""
 
         @overload
-        def median(self) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.median.html"""
+        def median(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.median.html"""
 
         @overload
-        def median(self, dim: builtins.int, keepdim: builtins.bool=False) -> _median[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.median.html"""
+        def median(self, dim: builtins.int, keepdim: builtins.bool=False) -> _median[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.median.html"""
 
         @overload
-        def min(self) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.min.html"""
+        def min(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.min.html"""
 
         @overload
-        def min(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.min.html"""
+        def min(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.min.html"""
 
-        @overload
-        def min(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def min(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def min(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def min(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def min(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def min(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
         @overload
-        def min(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def min(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def min(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def min(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def min(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def min(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def min(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def min(self: TensorOf[MaxGives[R]], dim: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _min[R, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> (same, Int64); Complex -> (varies, varies). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.min.html"""
+        def min(self, dim: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _min[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.min.html"""
 
         @overload
-        def min(self: TensorOf[MaxGives[R]], axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _min[R, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.min.html"""
+        def min(self, axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _min[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.min.html"""
 
-        def mm(self, mat2: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mm.html"""
+        def minimum(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.minimum.html"""
 
-        def mode(self, dim: builtins.int=-1, keepdim: builtins.bool=False) -> _mode[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float, Complex -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mode.html"""
+        def mm(self, mat2: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mm.html"""
 
-        @overload
-        def moveaxis(self, source: builtins.int, destination: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.moveaxis.html"""
+        def mode(self, dim: builtins.int=-1, keepdim: builtins.bool=False) -> _mode[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mode.html"""
 
-        @overload
-        def moveaxis(self, source: _size, destination: _size) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.moveaxis.html"""
+        def moveaxis(self, source: builtins.int | _size, destination: builtins.int | _size) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.moveaxis.html"""
+
+        def movedim(self, source: builtins.int | _size, destination: builtins.int | _size) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.movedim.html"""
 
+        def msort(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.msort.html"""
+
         @overload
-        def movedim(self, source: builtins.int, destination: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.movedim.html"""
+        def mul(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul.html"""
 
         @overload
-        def movedim(self, source: _size, destination: _size) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.movedim.html"""
+        def mul(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul.html"""
 
-        def msort(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.msort.html"""
+        @overload
+        def mul(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul.html"""
 
-        def mul_(self, other: Tensor | _Number | complex | SymInt | SymFloat) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul_.html"""
+        def mul_(self, other: Tensor | _Number | complex | SymInt | SymFloat) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul_.html"""
 
-        def multinomial(self: Tensor[Float] | TensorOf[Just[DType]], num_samples: builtins.int | SymInt, replacement: builtins.bool=False, *, generator: Generator | None=None) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multinomial.html"""
+        def multinomial(self: Tensor[Float] | UnknownTensor, num_samples: builtins.int | SymInt, replacement: builtins.bool=False, *, generator: Generator | None=None) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multinomial.html"""
 
         @overload
-        def multiply(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply.html"""
+        def multiply(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply.html"""
 
-        @overload
-        def multiply(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
         @overload
-        def multiply(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def multiply(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def multiply(self, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply.html"""
+        def multiply(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply.html"""
 
-        @overload
-        def multiply(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def multiply(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
         @overload
-        def multiply(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def multiply(self, other: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply.html"""
+        def multiply(self, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply.html"""
 
-        @overload
-        def multiply_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply_.html"""
+        def multiply_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply_.html"""
 
+        def mv(self, vec: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mv.html"""
+
         @overload
-        def multiply_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.multiply_.html"""
+        def mvlgamma(self: Tensor[FloatOrComplexT, ShapeT], p: builtins.int) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mvlgamma.html"""
 
-        def mv(self, vec: Tensor) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mv.html"""
+        @overload
+        def mvlgamma(self: Tensor[Int | Bool, ShapeT], p: builtins.int) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mvlgamma.html"""
 
-        def mvlgamma(self: TensorOf[SinGives[R], Shape], p: builtins.int) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mvlgamma.html"""
+        @overload
+        def mvlgamma(self, p: builtins.int) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mvlgamma.html"""
 
-        def mvlgamma_(self, p: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mvlgamma_.html"""
+        def mvlgamma_(self, p: builtins.int) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mvlgamma_.html"""
 
-        def nan_to_num(self, nan: builtins.float | None=None, posinf: builtins.float | None=None, neginf: builtins.float | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nan_to_num.html"""
+        def nan_to_num(self, nan: builtins.float | None=None, posinf: builtins.float | None=None, neginf: builtins.float | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nan_to_num.html"""
 
-        def nan_to_num_(self, nan: builtins.float | None=None, posinf: builtins.float | None=None, neginf: builtins.float | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nan_to_num_.html"""
+        def nan_to_num_(self, nan: builtins.float | None=None, posinf: builtins.float | None=None, neginf: builtins.float | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nan_to_num_.html"""
 
         @overload
-        def nanmean(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmean.html"""
+        def nanmean(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False, *, dtype: _dtype[DTypeT]) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmean.html"""
 
-        @overload
-        def nanmean(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def nanmean(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmean.html"""
+        def nanmean(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmean.html"""
 
         @overload
-        def nanmedian(self) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmedian.html"""
+        def nanmean(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False, *, dtype: _dtype | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmean.html"""
 
         @overload
-        def nanmedian(self, dim: builtins.int, keepdim: builtins.bool=False) -> _nanmedian[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmedian.html"""
+        def nanmedian(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmedian.html"""
 
         @overload
-        def nanquantile(self: TensorOf[DistIntGives[R]], q: Tensor, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, interpolation: str='linear') -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanquantile.html"""
+        def nanmedian(self, dim: builtins.int, keepdim: builtins.bool=False) -> _nanmedian[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanmedian.html"""
 
         @overload
-        def nanquantile(self: TensorOf[DistIntGives[R]], q: builtins.float, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, interpolation: str='linear') -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanquantile.html"""
+        def nanquantile(self: Tensor[RealT], q: Tensor | builtins.float, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, interpolation: str='linear') -> Tensor[RealT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanquantile.html"""
 
         @overload
-        def nansum(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nansum.html"""
+        def nanquantile(self, q: Tensor | builtins.float, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, interpolation: str='linear') -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nanquantile.html"""
 
         @overload
-        def nansum(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False, *, dtype: _dtype | None) -> Tensor | Slack: ...
-        @overload
-        def nansum(self: TensorOf[SumGives[R]], dim: builtins.int | _size | None=None, keepdim: builtins.bool=False) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nansum.html"""
+        def nansum(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False, *, dtype: _dtype[DTypeT]) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nansum.html"""
 
         @overload
-        def narrow(self, dim: builtins.int, start: Tensor, length: builtins.int | SymInt) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.narrow.html"""
+        def nansum(self: Tensor[FloatOrComplexT], dim: builtins.int | _size | None=None, keepdim: builtins.bool=False) -> Tensor[FloatOrComplexT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nansum.html"""
 
         @overload
-        def narrow(self, dim: builtins.int, start: builtins.int | SymInt, length: builtins.int | SymInt) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.narrow.html"""
-
-        def narrow_copy(self, dim: builtins.int, start: builtins.int | SymInt, length: builtins.int | SymInt) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.narrow_copy.html"""
+        def nansum(self, dim: builtins.int | _size | None=None, keepdim: builtins.bool=False, *, dtype: _dtype | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nansum.html"""
 
-        @overload
-        def ne(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ne.html"""
+        def narrow(self, dim: builtins.int, start: Tensor | builtins.int | SymInt, length: builtins.int | SymInt) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.narrow.html"""
 
-        @overload
-        def ne(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ne.html"""
+        def narrow_copy(self, dim: builtins.int, start: builtins.int | SymInt, length: builtins.int | SymInt) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.narrow_copy.html"""
 
-        @overload
-        def ne_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ne_.html"""
+        def ne(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ne.html"""
 
-        @overload
-        def ne_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ne_.html"""
+        def ne_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ne_.html"""
 
-        def neg(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.neg.html"""
+        def neg(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.neg.html"""
 
-        def neg_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.neg_.html"""
+        def neg_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.neg_.html"""
 
-        def negative(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.negative.html"""
+        def negative(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.negative.html"""
 
-        def negative_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.negative_.html"""
+        def negative_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.negative_.html"""
 
         @overload
-        def new(cls, *args: Any, device: DeviceLikeType | None=None) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `cls`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def new(cls, *args: Any, device: DeviceLikeType | None=None) -> Tensor[DType_co]: ...
         @overload
-        def new(cls, storage: Storage) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `cls`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def new(cls, storage: Storage) -> Tensor[DType_co]: ...
         @overload
-        def new(cls, other: Tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `cls`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def new(cls, other: Tensor) -> Tensor[DType_co]: ...
         @overload
-        def new(cls, size: _size, *, device: DeviceLikeType | None=None) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `cls`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
+        def new(cls, size: _size, *, device: DeviceLikeType | None=None) -> Tensor[DType_co]: ...
         @overload
-        def new_empty(self, size: Sequence[builtins.int | SymInt], *, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty.html"""
+        def new_empty(self, size: Sequence[builtins.int | SymInt] | builtins.int | SymInt, *sizes: builtins.int | SymInt, dtype: _dtype[DTypeT], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty.html"""
 
         @overload
-        def new_empty(self, size: Sequence[builtins.int | SymInt], *, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
-        @overload
-        def new_empty(self, size: Sequence[builtins.int | SymInt], *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def new_empty(self, *size: builtins.int | SymInt, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty.html"""
+        def new_empty(self, size: Sequence[builtins.int | SymInt] | builtins.int | SymInt, *sizes: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty.html"""
 
         @overload
-        def new_empty(self, *size: builtins.int | SymInt, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
-        @overload
-        def new_empty(self, *size: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty.html"""
+        def new_empty(self, size: Sequence[builtins.int | SymInt] | builtins.int | SymInt, *sizes: builtins.int | SymInt, dtype: _dtype | None=None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty.html"""
 
         @overload
-        def new_empty_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], *, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty_strided.html"""
+        def new_empty_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], *, dtype: _dtype[DTypeT], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty_strided.html"""
 
-        @overload
-        def new_empty_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], *, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
         @overload
-        def new_empty_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty_strided.html"""
+        def new_empty_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty_strided.html"""
 
         @overload
-        def new_full(self, size: Sequence[builtins.int | SymInt], fill_value: _Number | complex, *, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_full.html"""
+        def new_empty_strided(self, size: Sequence[builtins.int | SymInt], stride: Sequence[builtins.int | SymInt], *, dtype: _dtype | None=None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_empty_strided.html"""
 
         @overload
-        def new_full(self, size: Sequence[builtins.int | SymInt], fill_value: _Number | complex, *, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
-        @overload
-        def new_full(self, size: Sequence[builtins.int | SymInt], fill_value: _Number | complex, *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_full.html"""
+        def new_full(self, size: Sequence[builtins.int | SymInt], fill_value: _Number | complex, *, dtype: _dtype[DTypeT], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_full.html"""
 
         @overload
-        def new_ones(self, size: _size, dtype: _dtype | None, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html"""
+        def new_full(self, size: Sequence[builtins.int | SymInt], fill_value: _Number | complex, *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_full.html"""
 
-        @overload
-        def new_ones(self, size: _size, *, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor[DType_co] | Slack: ...
         @overload
-        def new_ones(self, size: Sequence[builtins.int | SymInt], *, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html"""
+        def new_full(self, size: Sequence[builtins.int | SymInt], fill_value: _Number | complex, *, dtype: _dtype | None=None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_full.html"""
 
-        @overload
-        def new_ones(self, size: Sequence[builtins.int | SymInt], *, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
-        @overload
-        def new_ones(self, size: Sequence[builtins.int | SymInt], *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack: ...
         @overload
-        def new_ones(self, *size: builtins.int | SymInt, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html"""
+        def new_ones(self, size: _size | Sequence[builtins.int | SymInt], dtype: _dtype | None=None, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False, *, layout: _layout | None=None) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html"""
 
         @overload
-        def new_ones(self, *size: builtins.int | SymInt, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
-        @overload
-        def new_ones(self, *size: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html"""
+        def new_ones(self, *size: builtins.int | SymInt, dtype: _dtype[DTypeT], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html"""
 
         @overload
-        def new_tensor(self, data: Any, dtype: _dtype[D], device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_tensor.html"""
+        def new_ones(self, *size: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html"""
 
-        @overload
-        def new_tensor(self, data: Any, dtype: _dtype | None, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor | Slack: ...
         @overload
-        def new_tensor(self, data: Any, *, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_tensor.html"""
+        def new_ones(self, *size: builtins.int | SymInt, dtype: _dtype | None=None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_ones.html"""
 
         @overload
-        def new_zeros(self, size: Sequence[builtins.int | SymInt], *, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html"""
+        def new_tensor(self, data: Any, dtype: _dtype[DTypeT], device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_tensor.html"""
 
-        @overload
-        def new_zeros(self, size: Sequence[builtins.int | SymInt], *, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
-        @overload
-        def new_zeros(self, size: Sequence[builtins.int | SymInt], *, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack: ...
         @overload
-        def new_zeros(self, *size: builtins.int | SymInt, dtype: _dtype[D], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html"""
+        def new_tensor(self, data: Any, *, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_tensor.html"""
 
         @overload
-        def new_zeros(self, *size: builtins.int | SymInt, dtype: _dtype | None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor | Slack: ...
-        @overload
-        def new_zeros(self, *size: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html"""
-
-        def nextafter_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nextafter_.html"""
+        def new_tensor(self, data: Any, dtype: _dtype | None=None, device: DeviceLikeType | None=None, requires_grad: builtins.bool=False, pin_memory: builtins.bool=False) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_tensor.html"""
 
         @overload
-        def nonzero(self, *, as_tuple: Literal[False]) -> Tensor | Slack:
-            """The result is Int64, unless `as_tuple` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nonzero.html"""
+        def new_zeros(self, size: Sequence[builtins.int | SymInt] | builtins.int | SymInt, *sizes: builtins.int | SymInt, dtype: _dtype[DTypeT], layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html"""
 
         @overload
-        def nonzero(self) -> Tensor[Int64] | Slack: ...
-        @overload
-        def nonzero(self, *, as_tuple: Literal[True]) -> tuple[Tensor | Slack, ...]:
-            """The result is Int64, unless `as_tuple` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nonzero.html"""
+        def new_zeros(self, size: Sequence[builtins.int | SymInt] | builtins.int | SymInt, *sizes: builtins.int | SymInt, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html"""
 
-        def nonzero_static(self, *, size: builtins.int | SymInt, fill_value: builtins.int=-1) -> Tensor[Int64] | Slack:
-            """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nonzero_static.html"""
+        @overload
+        def new_zeros(self, size: Sequence[builtins.int | SymInt] | builtins.int | SymInt, *sizes: builtins.int | SymInt, dtype: _dtype | None=None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.new_zeros.html"""
 
-        def normal_(self, mean: builtins.float=0, std: builtins.float=1, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.normal_.html"""
+        def nextafter(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nextafter.html"""
 
-        @overload
-        def not_equal(self, other: Tensor) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal.html"""
+        def nextafter_(self, other: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nextafter_.html"""
 
         @overload
-        def not_equal(self, other: _Number | complex) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal.html"""
+        def nonzero(self, *, as_tuple: Literal[False]=False) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nonzero.html"""
 
         @overload
-        def not_equal_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal_.html"""
+        def nonzero(self, *, as_tuple: Literal[True]) -> tuple[Tensor, ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nonzero.html"""
 
-        @overload
-        def not_equal_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal_.html"""
+        def nonzero_static(self, *, size: builtins.int | SymInt, fill_value: builtins.int=-1) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nonzero_static.html"""
 
-        def orgqr(self, input2: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.orgqr.html"""
+        def normal_(self, mean: builtins.float=0, std: builtins.float=1, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.normal_.html"""
 
-        def ormqr(self, input2: Tensor, input3: Tensor, left: builtins.bool=True, transpose: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ormqr.html"""
+        def not_equal(self, other: Tensor | _Number | complex) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal.html"""
 
-        @overload
-        def permute(self, dims: _size) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.permute.html"""
+        def not_equal_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.not_equal_.html"""
 
-        @overload
-        def permute(self, *dims: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.permute.html"""
+        def orgqr(self, input2: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.orgqr.html"""
 
-        def pin_memory(self, device: DeviceLikeType | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pin_memory.html"""
+        def ormqr(self, input2: Tensor, input3: Tensor, left: builtins.bool=True, transpose: builtins.bool=False) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ormqr.html"""
 
-        def pinverse(self, rcond: builtins.float=1e-15) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pinverse.html"""
+        def outer(self, vec2: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.outer.html"""
 
-        def polygamma(self: TensorOf[SinGives[R], Shape], n: builtins.int) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.polygamma.html"""
+        @overload
+        def permute(self, dims: _size) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.permute.html"""
 
-        def polygamma_(self, n: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.polygamma_.html"""
+        @overload
+        def permute(self, *dims: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.permute.html"""
 
-        def positive(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.positive.html"""
+        def pin_memory(self, device: DeviceLikeType | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pin_memory.html"""
 
-        @overload
-        def pow(self, exponent: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow.html"""
+        def pinverse(self, rcond: builtins.float=1e-15) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pinverse.html"""
 
-        @overload
-        def pow(self: TensorOf[AddFloatGives[R]], exponent: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddIntGives[R]], exponent: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddComplexGives[R]], exponent: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddFloat32Gives[R]], exponent: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddInt64Gives[R]], exponent: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self, exponent: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddFloat64Gives[R]], exponent: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddFloat16Gives[R]], exponent: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddBFloat16Gives[R]], exponent: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
         @overload
-        def pow(self: TensorOf[AddInt32Gives[R]], exponent: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddUInt8Gives[R]], exponent: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddComplex64Gives[R]], exponent: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddFloatGives[R]], exponent: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddIntGives[R]], exponent: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddComplexGives[R]], exponent: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def pow(self, exponent: Tensor) -> Tensor | Slack: ...
-        @overload
-        def pow(self, exponent: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow.html"""
+        def polygamma(self: Tensor[FloatOrComplexT, ShapeT], n: builtins.int) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.polygamma.html"""
 
         @overload
-        def pow(self, exponent: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddPyIntGives[R], Shape], exponent: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def pow(self: TensorOf[SinGives[R], Shape], exponent: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def pow(self: TensorOf[AddPyComplexGives[R], Shape], exponent: complex) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def pow(self, exponent: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `exponent`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow.html"""
+        def polygamma(self: Tensor[Int | Bool, ShapeT], n: builtins.int) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.polygamma.html"""
 
         @overload
-        def pow_(self, exponent: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow_.html"""
+        def polygamma(self, n: builtins.int) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.polygamma.html"""
 
-        @overload
-        def pow_(self, exponent: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow_.html"""
+        def polygamma_(self, n: builtins.int) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.polygamma_.html"""
 
-        def prelu(self: TensorOf[DistIntGives[R], Shape], weight: Tensor) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def positive(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.positive.html"""
 
         @overload
-        def prod(self, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.prod.html"""
+        def pow(self, exponent: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow.html"""
 
-        @overload
-        def prod(self, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def prod(self: TensorOf[SumGives[R]]) -> Tensor[R] | Slack: ...
+        def pow(self: Tensor[FloatOrComplexT, ShapeT], exponent: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow.html"""
+
         @overload
-        def prod(self, dim: builtins.int, keepdim: builtins.bool=False, *, dtype: _dtype[D], keepdims: builtins.bool=...) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.prod.html"""
+        def pow(self, exponent: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow.html"""
+
+        def pow_(self, exponent: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.pow_.html"""
 
         @overload
-        def prod(self, dim: builtins.int, keepdim: builtins.bool=False, *, dtype: _dtype | None, keepdims: builtins.bool=...) -> Tensor | Slack: ...
+        def prelu(self: Tensor[RealT, ShapeT], weight: Tensor) -> Tensor[RealT, ShapeT]: ...
         @overload
-        def prod(self: TensorOf[SumGives[R]], dim: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack: ...
+        def prelu(self, weight: Tensor) -> Tensor: ...
         @overload
-        def prod(self, axis: builtins.int, keepdim: builtins.bool=False, *, dtype: _dtype[D], keepdims: builtins.bool=...) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.prod.html"""
+        def prod(self, dim: builtins.int=..., keepdim: builtins.bool=False, *, dtype: _dtype[DTypeT], keepdims: builtins.bool=..., axis: builtins.int=...) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.prod.html"""
 
         @overload
-        def prod(self, axis: builtins.int, keepdim: builtins.bool=False, *, dtype: _dtype | None, keepdims: builtins.bool=...) -> Tensor | Slack: ...
+        def prod(self: Tensor[FloatOrComplexT], dim: builtins.int=..., keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int=...) -> Tensor[FloatOrComplexT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.prod.html"""
+
         @overload
-        def prod(self: TensorOf[SumGives[R]], axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.prod.html"""
+        def prod(self: Tensor[Int | Bool], dim: builtins.int=..., keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int=...) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.prod.html"""
 
-        def put(self, index: Tensor, source: Tensor, accumulate: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.put.html"""
+        @overload
+        def prod(self, dim: builtins.int=..., keepdim: builtins.bool=False, *, dtype: _dtype | None=None, keepdims: builtins.bool=..., axis: builtins.int=...) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.prod.html"""
 
-        def put_(self, index: Tensor, source: Tensor, accumulate: builtins.bool=False) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.put_.html"""
+        def put(self, index: Tensor, source: Tensor, accumulate: builtins.bool=False) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.put.html"""
 
-        def qr(self, some: builtins.bool=True) -> _qr[DType_co, DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.qr.html"""
+        def put_(self, index: Tensor, source: Tensor, accumulate: builtins.bool=False) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.put_.html"""
 
-        @overload
-        def quantile(self: TensorOf[DistIntGives[R]], q: Tensor, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, interpolation: str='linear') -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.quantile.html"""
+        def q_per_channel_scales(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_scales.html"""
 
-        @overload
-        def quantile(self: TensorOf[DistIntGives[R]], q: builtins.float, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, interpolation: str='linear') -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.quantile.html"""
+        def q_per_channel_zero_points(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.q_per_channel_zero_points.html"""
 
-        def rad2deg(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rad2deg.html"""
+        def qr(self, some: builtins.bool=True) -> _qr[DType_co, DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.qr.html"""
 
-        def rad2deg_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rad2deg_.html"""
+        @overload
+        def quantile(self: Tensor[RealT], q: Tensor | builtins.float, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, interpolation: str='linear') -> Tensor[RealT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.quantile.html"""
 
         @overload
-        def random_(self, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html"""
+        def quantile(self, q: Tensor | builtins.float, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, interpolation: str='linear') -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.quantile.html"""
 
         @overload
-        def random_(self, from_: builtins.int, to: builtins.int | None, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html"""
+        def rad2deg(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rad2deg.html"""
 
         @overload
-        def random_(self, to: builtins.int, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html"""
+        def rad2deg(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rad2deg.html"""
 
-        def ravel(self) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ravel.html"""
+        @overload
+        def rad2deg(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rad2deg.html"""
 
-        def reciprocal(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reciprocal.html"""
+        def rad2deg_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rad2deg_.html"""
 
-        def reciprocal_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reciprocal_.html"""
+        @overload
+        def random_(self, from_: builtins.int=..., to: builtins.int | None=..., *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html"""
 
-        def relu(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        @overload
+        def random_(self, to: builtins.int, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.random_.html"""
 
-        def relu_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def ravel(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ravel.html"""
 
         @overload
-        def remainder(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder.html"""
+        def reciprocal(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reciprocal.html"""
 
-        @overload
-        def remainder(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def remainder(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def remainder(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def remainder(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def remainder(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def remainder(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def remainder(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def remainder(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
         @overload
-        def remainder(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def remainder(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def remainder(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def remainder(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def remainder(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def remainder(self, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder.html"""
+        def reciprocal(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reciprocal.html"""
 
         @overload
-        def remainder(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def remainder(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
+        def reciprocal(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reciprocal.html"""
+
+        def reciprocal_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reciprocal_.html"""
+
+        def relu(self) -> Tensor[DType_co, Shape_co]: ...
+        def relu_(self) -> Tensor[DType_co, Shape_co]: ...
         @overload
-        def remainder(self, other: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder.html"""
+        def remainder(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder.html"""
 
         @overload
-        def remainder_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder_.html"""
+        def remainder(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder.html"""
 
         @overload
-        def remainder_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder_.html"""
+        def remainder(self, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder.html"""
 
-        def renorm(self, p: _Number | complex, dim: builtins.int, maxnorm: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.renorm.html"""
+        def remainder_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.remainder_.html"""
 
-        def renorm_(self, p: _Number | complex, dim: builtins.int, maxnorm: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.renorm_.html"""
+        def renorm(self, p: _Number | complex, dim: builtins.int, maxnorm: _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.renorm.html"""
 
-        @overload
-        def repeat(self, repeats: Sequence[builtins.int | SymInt]) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.repeat.html"""
+        def renorm_(self, p: _Number | complex, dim: builtins.int, maxnorm: _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.renorm_.html"""
 
         @overload
-        def repeat(self, *repeats: builtins.int | SymInt) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.repeat.html"""
+        def repeat(self, repeats: Sequence[builtins.int | SymInt]) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.repeat.html"""
 
         @overload
-        def repeat_interleave(self, repeats: Tensor, dim: builtins.int | None=None, *, output_size: builtins.int | SymInt | None=None) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.repeat_interleave.html"""
+        def repeat(self, *repeats: builtins.int | SymInt) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.repeat.html"""
 
-        @overload
-        def repeat_interleave(self, repeats: builtins.int | SymInt, dim: builtins.int | None=None, *, output_size: builtins.int | SymInt | None=None) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.repeat_interleave.html"""
+        def repeat_interleave(self, repeats: Tensor | builtins.int | SymInt, dim: builtins.int | None=None, *, output_size: builtins.int | SymInt | None=None) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.repeat_interleave.html"""
 
-        def requires_grad_(self, mode: builtins.bool=True) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.requires_grad_.html"""
+        def requires_grad_(self, mode: builtins.bool=True) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.requires_grad_.html"""
 
         @overload
-        def reshape(self, shape: Sequence[builtins.int | SymInt]) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reshape.html"""
+        def reshape(self, shape: Sequence[builtins.int | SymInt]) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reshape.html"""
 
         @overload
-        def reshape(self, *shape: builtins.int | SymInt) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reshape.html"""
+        def reshape(self, *shape: builtins.int | SymInt) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reshape.html"""
 
-        def reshape_as(self, other: Tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reshape_as.html"""
+        def reshape_as(self, other: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.reshape_as.html"""
 
         @overload
-        def resize_(self, size: Sequence[builtins.int | SymInt], *, memory_format: memory_format | None=None) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resize_.html"""
+        def resize_(self, size: Sequence[builtins.int | SymInt], *, memory_format: memory_format | None=None) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resize_.html"""
 
         @overload
-        def resize_(self, *size: builtins.int | SymInt, memory_format: memory_format | None=None) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resize_.html"""
+        def resize_(self, *size: builtins.int | SymInt, memory_format: memory_format | None=None) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resize_.html"""
 
-        def resize_as_(self, the_template: Tensor, *, memory_format: memory_format | None=None) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resize_as_.html"""
+        def resize_as_(self, the_template: Tensor, *, memory_format: memory_format | None=None) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resize_as_.html"""
 
-        def resize_as_sparse_(self, the_template: Tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def resize_as_sparse_(self, the_template: Tensor) -> Tensor[DType_co]: ...
+        def resolve_conj(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resolve_conj.html"""
 
-        def resolve_conj(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resolve_conj.html"""
+        def resolve_neg(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resolve_neg.html"""
 
-        def resolve_neg(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.resolve_neg.html"""
+        def roll(self, shifts: builtins.int | SymInt | Sequence[builtins.int | SymInt], dims: builtins.int | _size=()) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.roll.html"""
 
-        def roll(self, shifts: builtins.int | SymInt | Sequence[builtins.int | SymInt], dims: builtins.int | _size=()) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.roll.html"""
+        def rot90(self, k: builtins.int=1, dims: _size=(0, 1)) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rot90.html"""
 
-        def rot90(self, k: builtins.int=1, dims: _size=(0, 1)) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rot90.html"""
+        def round(self, *, decimals: builtins.int=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round.html"""
 
-        @overload
-        def round(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round.html"""
+        def round_(self, *, decimals: builtins.int=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round_.html"""
 
+        def row_indices(self) -> Tensor: ...
         @overload
-        def round(self, *, decimals: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round.html"""
+        def rsqrt(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rsqrt.html"""
 
         @overload
-        def round_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round_.html"""
+        def rsqrt(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rsqrt.html"""
 
         @overload
-        def round_(self, *, decimals: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.round_.html"""
+        def rsqrt(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rsqrt.html"""
 
-        def rsqrt(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rsqrt.html"""
+        def rsqrt_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rsqrt_.html"""
 
-        def rsqrt_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.rsqrt_.html"""
-
         @overload
-        def scatter(self, dim: builtins.int, index: Tensor, src: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter.html"""
+        def scatter(self, dim: builtins.int, index: Tensor, src: Tensor, *, reduce: str=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter.html"""
 
         @overload
-        def scatter(self, dim: builtins.int, index: Tensor, src: Tensor, *, reduce: str) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter.html"""
+        def scatter(self, dim: builtins.int, index: Tensor, value: _Number | complex, *, reduce: str=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter.html"""
 
         @overload
-        def scatter(self, dim: builtins.int, index: Tensor, value: _Number | complex, *, reduce: str) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter.html"""
+        def scatter_(self, dim: builtins.int, index: Tensor, src: Tensor, *, reduce: str=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html"""
 
         @overload
-        def scatter(self, dim: builtins.int, index: Tensor, value: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter.html"""
+        def scatter_(self, dim: builtins.int, index: Tensor, value: _Number | complex, *, reduce: str=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html"""
 
-        @overload
-        def scatter_(self, dim: builtins.int, index: Tensor, src: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html"""
+        def scatter_add(self, dim: builtins.int, index: Tensor, src: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_add.html"""
 
-        @overload
-        def scatter_(self, dim: builtins.int, index: Tensor, src: Tensor, *, reduce: str) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html"""
+        def scatter_add_(self, dim: builtins.int, index: Tensor, src: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_add_.html"""
 
-        @overload
-        def scatter_(self, dim: builtins.int, index: Tensor, value: _Number | complex, *, reduce: str) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html"""
+        def scatter_reduce(self, dim: builtins.int, index: Tensor, src: Tensor, reduce: str, *, include_self: builtins.bool=True) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_reduce.html"""
 
-        @overload
-        def scatter_(self, dim: builtins.int, index: Tensor, value: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_.html"""
+        def scatter_reduce_(self, dim: builtins.int, index: Tensor, src: Tensor, reduce: str, *, include_self: builtins.bool=True) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_reduce_.html"""
+
+        def select(self, dim: builtins.int, index: builtins.int | SymInt) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.select.html"""
 
-        def scatter_add(self, dim: builtins.int, index: Tensor, src: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_add.html"""
+        def select_scatter(self, src: Tensor, dim: builtins.int, index: builtins.int | SymInt) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.select_scatter.html"""
 
-        def scatter_add_(self, dim: builtins.int, index: Tensor, src: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_add_.html"""
+        def set_(self, source: Storage | TypedStorage | UntypedStorage | Tensor, storage_offset: IntLikeType=..., size: _symsize=..., stride: _symsize=...) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html"""
 
-        def scatter_reduce(self, dim: builtins.int, index: Tensor, src: Tensor, reduce: str, *, include_self: builtins.bool=True) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_reduce.html"""
+        def sgn(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sgn.html"""
 
-        def scatter_reduce_(self, dim: builtins.int, index: Tensor, src: Tensor, reduce: str, *, include_self: builtins.bool=True) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.scatter_reduce_.html"""
+        def sgn_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sgn_.html"""
 
-        def select(self, dim: builtins.int, index: builtins.int | SymInt) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.select.html"""
+        def short(self) -> Tensor[Int16]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.short.html"""
 
-        def select_scatter(self, src: Tensor, dim: builtins.int, index: builtins.int | SymInt) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.select_scatter.html"""
+        @overload
+        def sigmoid(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sigmoid.html"""
 
         @overload
-        def set_(self, source: Storage | TypedStorage | UntypedStorage | Tensor, storage_offset: IntLikeType, size: _symsize, stride: _symsize) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html"""
+        def sigmoid(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sigmoid.html"""
 
         @overload
-        def set_(self, source: Storage | TypedStorage | UntypedStorage | Tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.set_.html"""
+        def sigmoid(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sigmoid.html"""
 
-        def sgn(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sgn.html"""
+        def sigmoid_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sigmoid_.html"""
 
-        def sgn_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sgn_.html"""
+        def sign(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sign.html"""
 
-        def short(self) -> Tensor[Int16] | Slack:
-            """The result is Int16. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.short.html"""
+        def sign_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sign_.html"""
 
-        def sigmoid(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sigmoid.html"""
+        def signbit(self) -> Tensor[Bool]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.signbit.html"""
 
-        def sigmoid_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sigmoid_.html"""
+        @overload
+        def sin(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sin.html"""
 
-        def sign(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sign.html"""
+        @overload
+        def sin(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sin.html"""
 
-        def sign_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sign_.html"""
+        @overload
+        def sin(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sin.html"""
 
-        def signbit(self) -> Tensor[Bool] | Slack:
-            """The result is Bool. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.signbit.html"""
+        def sin_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sin_.html"""
 
-        def sin(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sin.html"""
+        @overload
+        def sinc(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinc.html"""
 
-        def sin_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sin_.html"""
+        @overload
+        def sinc(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinc.html"""
 
-        def sinc(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinc.html"""
+        @overload
+        def sinc(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinc.html"""
 
-        def sinc_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinc_.html"""
+        def sinc_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinc_.html"""
 
-        def sinh(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinh.html"""
+        @overload
+        def sinh(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinh.html"""
 
-        def sinh_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinh_.html"""
+        @overload
+        def sinh(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinh.html"""
 
-        def slice_inverse(self, src: Tensor, dim: builtins.int=0, start: builtins.int | SymInt | None=None, end: builtins.int | SymInt | None=None, step: builtins.int | SymInt=1) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        @overload
+        def sinh(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinh.html"""
 
-        def slice_scatter(self, src: Tensor, dim: builtins.int=0, start: builtins.int | SymInt | None=None, end: builtins.int | SymInt | None=None, step: builtins.int | SymInt=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.slice_scatter.html"""
+        def sinh_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sinh_.html"""
 
-        def slogdet(self) -> _slogdet[DType_co, Any] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.slogdet.html"""
+        def slice_inverse(self, src: Tensor, dim: builtins.int=0, start: builtins.int | SymInt | None=None, end: builtins.int | SymInt | None=None, step: builtins.int | SymInt=1) -> Tensor[DType_co]: ...
+        def slice_scatter(self, src: Tensor, dim: builtins.int=0, start: builtins.int | SymInt | None=None, end: builtins.int | SymInt | None=None, step: builtins.int | SymInt=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.slice_scatter.html"""
 
-        def smm(self, mat2: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.smm.html"""
+        def slogdet(self) -> _slogdet[DType_co, Any]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.slogdet.html"""
 
-        @overload
-        def softmax(self, dim: builtins.int, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.softmax.html"""
+        def smm(self, mat2: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.smm.html"""
 
-        @overload
-        def softmax(self, dim: builtins.int, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def softmax(self, dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Complex -> error; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.softmax.html"""
+        def softmax(self, dim: builtins.int, dtype: _dtype[DTypeT]) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.softmax.html"""
 
         @overload
-        def sort(self, *, stable: builtins.bool | None, dim: builtins.int=-1, descending: builtins.bool=False) -> _sort[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> (same, Int64); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sort.html"""
+        def softmax(self, dim: builtins.int) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.softmax.html"""
 
         @overload
-        def sort(self, dim: builtins.int=-1, descending: builtins.bool=False) -> _sort[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> (same, Int64); Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sort.html"""
+        def softmax(self, dim: builtins.int, dtype: _dtype | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.softmax.html"""
 
-        def sparse_mask(self, mask: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_mask.html"""
+        def sort(self, dim: builtins.int=-1, descending: builtins.bool=False, *, stable: builtins.bool | None=...) -> _sort[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sort.html"""
 
-        def sparse_resize_(self, size: _size, sparse_dim: builtins.int, dense_dim: builtins.int) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_resize_.html"""
+        def sparse_mask(self, mask: Tensor) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_mask.html"""
 
-        def sparse_resize_and_clear_(self, size: _size, sparse_dim: builtins.int, dense_dim: builtins.int) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_resize_and_clear_.html"""
+        def sparse_resize_(self, size: _size, sparse_dim: builtins.int, dense_dim: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_resize_.html"""
 
-        def split(self, split_size, dim=0) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.split.html"""
+        def sparse_resize_and_clear_(self, size: _size, sparse_dim: builtins.int, dense_dim: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sparse_resize_and_clear_.html"""
 
-        def split_with_sizes(self, split_sizes: Sequence[builtins.int | SymInt], dim: builtins.int=0) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def sqrt(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sqrt.html"""
+        def split(self, split_size, dim=0) -> tuple[Tensor[DType_co], ...]: ...
+        def split_with_sizes(self, split_sizes: Sequence[builtins.int | SymInt], dim: builtins.int=0) -> tuple[Tensor[DType_co], ...]: ...
+        @overload
+        def sqrt(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sqrt.html"""
 
-        def sqrt_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sqrt_.html"""
+        @overload
+        def sqrt(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sqrt.html"""
 
-        def square(self: TensorOf[SquareGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> Int64; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.square.html"""
+        @overload
+        def sqrt(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sqrt.html"""
 
-        def square_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.square_.html"""
+        def sqrt_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sqrt_.html"""
 
         @overload
-        def squeeze(self) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze.html"""
+        def square(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.square.html"""
 
         @overload
-        def squeeze(self, dim: builtins.int) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze.html"""
+        def square(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.square.html"""
+
+        def square_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.square_.html"""
 
         @overload
-        def squeeze(self, dim: _size) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze.html"""
+        def squeeze(self, dim: builtins.int | _size=...) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze.html"""
 
         @overload
-        def squeeze(self, *dim: builtins.int) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze.html"""
+        def squeeze(self, *dim: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze.html"""
 
         @overload
-        def squeeze_(self) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html"""
+        def squeeze_(self, dim: builtins.int | _size=...) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html"""
 
         @overload
-        def squeeze_(self, dim: builtins.int) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html"""
+        def squeeze_(self, *dim: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html"""
 
+        def sspaddmm(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sspaddmm.html"""
+
         @overload
-        def squeeze_(self, dim: _size) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html"""
+        def std(self: Tensor[RealT], dim: builtins.int | _size | None=None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., correction: _Number | complex | None=None, axis: builtins.int | _size | None=...) -> Tensor[RealT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.std.html"""
 
         @overload
-        def squeeze_(self, *dim: builtins.int) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.squeeze_.html"""
+        def std(self, dim: builtins.int | _size | None=None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., correction: _Number | complex | None=None, axis: builtins.int | _size | None=...) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.std.html"""
 
-        def sspaddmm(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex=1, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sspaddmm.html"""
+        @overload
+        def std(self: Tensor[RealT], unbiased: builtins.bool=True) -> Tensor[RealT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.std.html"""
 
         @overload
-        def std(self: TensorOf[StdGives[R]], dim: builtins.int | _size | None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.std.html"""
+        def std(self, unbiased: builtins.bool=True) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.std.html"""
 
         @overload
-        def std(self: TensorOf[StdGives[R]], dim: builtins.int | _size | None=None, *, correction: _Number | complex | None=None, keepdim: builtins.bool=False, keepdims: builtins.bool=..., axis: builtins.int | _size | None=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.std.html"""
+        def sub(self, other: Tensor, *, alpha: _Number | complex | None=1) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub.html"""
 
         @overload
-        def std(self: TensorOf[AbsGives[R]], unbiased: builtins.bool=True) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.std.html"""
+        def sub(self, other: builtins.int, *, alpha: _Number | complex | None=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub.html"""
 
         @overload
-        def std(self: TensorOf[StdGives[R]], axis: builtins.int | _size | None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.std.html"""
+        def sub(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub.html"""
 
-        def sub_(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub_.html"""
+        def sub_(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub_.html"""
 
-        @overload
-        def subtract(self, other: Tensor[NoDType], *, alpha: _Number | complex=1) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract.html"""
+        def subtract(self, other: _Number | complex | Tensor, alpha: _Number | complex=1) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract.html"""
 
-        @overload
-        def subtract(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddFloatGives[R]], other: Tensor[Float], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddIntGives[R]], other: Tensor[Int], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex], *, alpha: _Number | complex=1) -> Tensor[R] | Slack: ...
-        @overload
-        def subtract(self, other: Tensor, *, alpha: _Number | complex=1) -> Tensor | Slack: ...
-        @overload
-        def subtract(self, other: _Number | complex, alpha: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`, unless `alpha` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract.html"""
+        def subtract_(self, other: _Number | complex | Tensor, alpha: _Number | complex=1) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html"""
 
-        @overload
-        def subtract(self, other: SomeNumber) -> Tensor | Slack: ...
         @overload
-        def subtract(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def subtract(self: TensorOf[AddPyComplexGives[R], Shape], other: complex) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def subtract(self, other: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract.html"""
+        def sum(self, dim: builtins.int | _size | None=..., keepdim: builtins.bool=False, *, dtype: _dtype[DTypeT], keepdims: builtins.bool=..., axis: builtins.int | _size | None=...) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum.html"""
 
         @overload
-        def subtract_(self, other: Tensor, *, alpha: _Number | complex=1) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html"""
+        def sum(self: Tensor[FloatOrComplexT], dim: builtins.int | _size | None=..., keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | _size | None=...) -> Tensor[FloatOrComplexT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum.html"""
 
         @overload
-        def subtract_(self, other: _Number | complex, alpha: _Number | complex) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same, unless `alpha` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html"""
+        def sum(self: Tensor[Int | Bool], dim: builtins.int | _size | None=..., keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., axis: builtins.int | _size | None=...) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum.html"""
 
         @overload
-        def subtract_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.subtract_.html"""
+        def sum(self, dim: builtins.int | _size | None=..., keepdim: builtins.bool=False, *, dtype: _dtype | None=None, keepdims: builtins.bool=..., axis: builtins.int | _size | None=...) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum.html"""
 
         @overload
-        def sum(self, *, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum.html"""
+        def sum_to_size(self: Tensor[FloatOrComplexT], size: Sequence[builtins.int | SymInt]) -> Tensor[FloatOrComplexT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum_to_size.html"""
 
-        @overload
-        def sum(self, *, dtype: _dtype | None) -> Tensor | Slack: ...
         @overload
-        def sum(self: TensorOf[SumGives[R]]) -> Tensor[R] | Slack: ...
-        @overload
-        def sum(self, dim: builtins.int | _size | None, keepdim: builtins.bool=False, *, dtype: _dtype[D], keepdims: builtins.bool=...) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum.html"""
+        def sum_to_size(self, size: Sequence[builtins.int | SymInt]) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum_to_size.html"""
 
-        @overload
-        def sum(self, dim: builtins.int | _size | None, keepdim: builtins.bool=False, *, dtype: _dtype | None, keepdims: builtins.bool=...) -> Tensor | Slack: ...
         @overload
-        def sum(self: TensorOf[SumGives[R]], dim: builtins.int | _size | None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack: ...
-        @overload
-        def sum(self, axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, dtype: _dtype[D], keepdims: builtins.bool=...) -> Tensor[D] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum.html"""
+        def sum_to_size(self: Tensor[FloatOrComplexT], *size: builtins.int | SymInt) -> Tensor[FloatOrComplexT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum_to_size.html"""
 
-        @overload
-        def sum(self, axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, dtype: _dtype | None, keepdims: builtins.bool=...) -> Tensor | Slack: ...
         @overload
-        def sum(self: TensorOf[SumGives[R]], axis: builtins.int | _size | None, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum.html"""
+        def sum_to_size(self, *size: builtins.int | SymInt) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum_to_size.html"""
 
-        @overload
-        def sum_to_size(self: TensorOf[SumToSizeGives[R]], size: Sequence[builtins.int | SymInt]) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> varies; Int -> Int; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum_to_size.html"""
+        def svd(self, some: builtins.bool=True, compute_uv: builtins.bool=True) -> _svd[DType_co, Any, DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.svd.html"""
 
-        @overload
-        def sum_to_size(self: TensorOf[SumToSizeGives[R]], *size: builtins.int | SymInt) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool -> varies; Int -> Int; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sum_to_size.html"""
+        def swapaxes(self, axis0: builtins.int, axis1: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapaxes.html"""
+
+        def swapaxes_(self, axis0: builtins.int, axis1: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapaxes_.html"""
+
+        def swapdims(self, dim0: builtins.int, dim1: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapdims.html"""
 
-        def svd(self, some: builtins.bool=True, compute_uv: builtins.bool=True) -> _svd[DType_co, Any, DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float -> (same, same, same); Complex -> (same, Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.svd.html"""
+        def swapdims_(self, dim0: builtins.int, dim1: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapdims_.html"""
 
-        def swapaxes(self, axis0: builtins.int, axis1: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapaxes.html"""
+        def t(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.t.html"""
 
-        def swapaxes_(self, axis0: builtins.int, axis1: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapaxes_.html"""
+        def t_(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.t_.html"""
+
+        def take(self, index: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.take.html"""
+
+        def take_along_dim(self, indices: Tensor, dim: builtins.int | None=None) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.take_along_dim.html"""
+
+        @overload
+        def tan(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tan.html"""
 
-        def swapdims(self, dim0: builtins.int, dim1: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapdims.html"""
+        @overload
+        def tan(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tan.html"""
 
-        def swapdims_(self, dim0: builtins.int, dim1: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.swapdims_.html"""
+        @overload
+        def tan(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tan.html"""
 
-        def t(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.t.html"""
+        def tan_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tan_.html"""
 
-        def t_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.t_.html"""
+        @overload
+        def tanh(self: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tanh.html"""
 
-        def take(self, index: Tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.take.html"""
+        @overload
+        def tanh(self: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tanh.html"""
 
-        def take_along_dim(self, indices: Tensor, dim: builtins.int | None=None) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.take_along_dim.html"""
+        @overload
+        def tanh(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tanh.html"""
 
-        def tan(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tan.html"""
+        def tanh_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tanh_.html"""
 
-        def tan_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tan_.html"""
+        @overload
+        def tensor_split(self, indices: Sequence[builtins.int | SymInt], dim: builtins.int=0) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tensor_split.html"""
 
-        def tanh(self: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tanh.html"""
+        @overload
+        def tensor_split(self, tensor_indices_or_sections: Tensor, dim: builtins.int=0) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tensor_split.html"""
 
-        def tanh_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tanh_.html"""
+        @overload
+        def tensor_split(self, sections: builtins.int | SymInt, dim: builtins.int=0) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tensor_split.html"""
 
         @overload
-        def tensor_split(self, indices: Sequence[builtins.int | SymInt], dim: builtins.int=0) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tensor_split.html"""
+        def tile(self, dims: Sequence[builtins.int | SymInt]) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tile.html"""
 
         @overload
-        def tensor_split(self, tensor_indices_or_sections: Tensor, dim: builtins.int=0) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tensor_split.html"""
+        def tile(self, *dims: builtins.int | SymInt) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tile.html"""
 
         @overload
-        def tensor_split(self, sections: builtins.int | SymInt, dim: builtins.int=0) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tensor_split.html"""
+        def to(self, dtype: _dtype[DTypeT], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
 
         @overload
-        def tile(self, dims: Sequence[builtins.int | SymInt]) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tile.html"""
+        def to(self, device: DeviceLikeType | None, dtype: _dtype[DTypeT], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
 
         @overload
-        def tile(self, *dims: builtins.int | SymInt) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tile.html"""
+        def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype[DTypeT], non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
 
         @overload
-        def to_dense(self, dtype: _dtype[D], *, masked_grad: builtins.bool | None=None) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_dense.html"""
+        def to(self, device: DeviceLikeType | None=None, *, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
 
         @overload
-        def to_dense(self, dtype: _dtype | None, *, masked_grad: builtins.bool | None=None) -> Tensor | Slack: ...
+        def to(self, device: DeviceLikeType | None=None, dtype: _dtype | None=None, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
+
         @overload
-        def to_dense(self, *, masked_grad: builtins.bool | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_dense.html"""
+        def to(self, other: Tensor[DTypeT], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
 
         @overload
-        def to_mkldnn(self, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_mkldnn.html"""
+        def to_dense(self, dtype: _dtype[DTypeT], *, masked_grad: builtins.bool | None=None) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_dense.html"""
 
         @overload
-        def to_mkldnn(self, dtype: _dtype | None) -> Tensor | Slack: ...
+        def to_dense(self, *, masked_grad: builtins.bool | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_dense.html"""
+
         @overload
-        def to_mkldnn(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_mkldnn.html"""
+        def to_dense(self, dtype: _dtype | None=None, *, masked_grad: builtins.bool | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_dense.html"""
 
-        def to_padded_tensor(self, padding: builtins.float, output_size: Sequence[builtins.int | SymInt] | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_padded_tensor.html"""
+        @overload
+        def to_mkldnn(self, dtype: _dtype[DTypeT]) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_mkldnn.html"""
 
         @overload
-        def to_sparse(self, *, layout: _layout | None=None, blocksize: builtins.int | _size | None=None, dense_dim: builtins.int | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse.html"""
+        def to_mkldnn(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_mkldnn.html"""
 
         @overload
-        def to_sparse(self, sparse_dim: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse.html"""
+        def to_mkldnn(self, dtype: _dtype | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_mkldnn.html"""
+
+        def to_padded_tensor(self, padding: builtins.float, output_size: Sequence[builtins.int | SymInt] | None=None) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_padded_tensor.html"""
+
+        def to_sparse(self, sparse_dim: builtins.int=..., *, layout: _layout | None=None, blocksize: builtins.int | _size | None=None, dense_dim: builtins.int | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse.html"""
+
+        def to_sparse_bsc(self, blocksize: builtins.int | _size, dense_dim: builtins.int | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_bsc.html"""
+
+        def to_sparse_bsr(self, blocksize: builtins.int | _size, dense_dim: builtins.int | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_bsr.html"""
+
+        def to_sparse_csc(self, dense_dim: builtins.int | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_csc.html"""
 
-        def to_sparse_bsc(self, blocksize: builtins.int | _size, dense_dim: builtins.int | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_bsc.html"""
+        def to_sparse_csr(self, dense_dim: builtins.int | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_csr.html"""
 
-        def to_sparse_bsr(self, blocksize: builtins.int | _size, dense_dim: builtins.int | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_bsr.html"""
+        def topk(self, k: builtins.int | SymInt, dim: builtins.int=-1, largest: builtins.bool=True, sorted: builtins.bool=True) -> _topk[DType_co, Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.topk.html"""
 
-        def to_sparse_csc(self, dense_dim: builtins.int | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_csc.html"""
+        @overload
+        def trace(self: Tensor[FloatOrComplexT]) -> Tensor[FloatOrComplexT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.trace.html"""
+
+        @overload
+        def trace(self: Tensor[Int | Bool]) -> Tensor[Int64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.trace.html"""
+
+        @overload
+        def trace(self) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.trace.html"""
 
-        def to_sparse_csr(self, dense_dim: builtins.int | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_csr.html"""
+        def transpose(self, dim0: builtins.int, dim1: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.transpose.html"""
 
-        def topk(self, k: builtins.int | SymInt, dim: builtins.int=-1, largest: builtins.bool=True, sorted: builtins.bool=True) -> _topk[DType_co, Int64] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> (same, Int64). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.topk.html"""
+        def transpose_(self, dim0: builtins.int, dim1: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.transpose_.html"""
 
-        def trace(self: TensorOf[SumGives[R]]) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> Int64; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.trace.html"""
+        def triangular_solve(self, A: Tensor, upper: builtins.bool=True, transpose: builtins.bool=False, unitriangular: builtins.bool=False) -> _triangular_solve[DType_co, DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.triangular_solve.html"""
 
-        def transpose(self, dim0: builtins.int, dim1: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.transpose.html"""
+        def tril(self, diagonal: builtins.int | SymInt=0) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tril.html"""
 
-        def transpose_(self, dim0: builtins.int, dim1: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.transpose_.html"""
+        def tril_(self, diagonal: builtins.int | SymInt=0) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tril_.html"""
 
-        def triangular_solve(self, A: Tensor, upper: builtins.bool=True, transpose: builtins.bool=False, unitriangular: builtins.bool=False) -> _triangular_solve[DType_co, DType_co] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.triangular_solve.html"""
+        def triu(self, diagonal: builtins.int | SymInt=0) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.triu.html"""
 
-        def tril(self, diagonal: builtins.int | SymInt=0) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tril.html"""
+        def triu_(self, diagonal: builtins.int | SymInt=0) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.triu_.html"""
 
-        def tril_(self, diagonal: builtins.int | SymInt=0) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.tril_.html"""
+        @overload
+        def true_divide(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide.html"""
 
-        def triu(self, diagonal: builtins.int | SymInt=0) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.triu.html"""
+        @overload
+        def true_divide(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide.html"""
 
-        def triu_(self, diagonal: builtins.int | SymInt=0) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.triu_.html"""
+        @overload
+        def true_divide(self, other: Tensor | _Number | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide.html"""
 
-        def true_divide_(self, other: Tensor | _Number | SymInt | SymFloat) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide_.html"""
+        def true_divide_(self, other: Tensor | _Number | SymInt | SymFloat) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide_.html"""
 
-        def trunc(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.trunc.html"""
+        def trunc(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.trunc.html"""
 
-        def trunc_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.trunc_.html"""
+        def trunc_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.trunc_.html"""
 
         @overload
         def type(self, dtype: None=None, non_blocking: builtins.bool=False) -> str:
             """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type.html"""
 
         @overload
-        def type(self, dtype: _dtype[D], non_blocking: builtins.bool=False) -> Tensor[D] | Slack:
-            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type.html"""
-
-        @overload
-        def type(self, dtype: str | _dtype | builtins.type[Tensor], non_blocking: builtins.bool=False) -> Tensor | Slack:
+        def type(self, dtype: _dtype[DTypeT], non_blocking: builtins.bool=False) -> Tensor[DTypeT]:
             """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type.html"""
 
-        def unbind(self, dim: builtins.int=0) -> tuple[Tensor[DType_co] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unbind.html"""
-
-        def unflatten(self, dim, sizes) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unflatten.html"""
-
-        def unfold(self, dimension: builtins.int, size: builtins.int, step: builtins.int) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unfold.html"""
-
-        def uniform_(self, from_: builtins.float=0, to: builtins.float=1, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.uniform_.html"""
-
-        def unsafe_chunk(self, chunks: builtins.int, dim: builtins.int=0) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unsafe_chunk.html"""
-
-        def unsafe_split(self, split_size: builtins.int | SymInt, dim: builtins.int=0) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unsafe_split.html"""
-
-        def unsafe_split_with_sizes(self, split_sizes: Sequence[builtins.int | SymInt], dim: builtins.int=0) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def unsqueeze(self, dim: builtins.int) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unsqueeze.html"""
-
-        def unsqueeze_(self, dim: builtins.int) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unsqueeze_.html"""
-
-        def values(self) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.values.html"""
-
         @overload
-        def var(self: TensorOf[StdGives[R]], dim: builtins.int | _size | None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.var.html"""
+        def type(self, dtype: str | _dtype | builtins.type[Tensor], non_blocking: builtins.bool=False) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type.html"""
 
-        @overload
-        def var(self: TensorOf[StdGives[R]], dim: builtins.int | _size | None=None, *, correction: _Number | complex | None=None, keepdim: builtins.bool=False, keepdims: builtins.bool=..., axis: builtins.int | _size | None=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.var.html"""
+        def type_as(self, other: Tensor[DTypeT]) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type_as.html"""
+
+        def unbind(self, dim: builtins.int=0) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unbind.html"""
+
+        def unflatten(self, dim, sizes) -> Tensor[DType_co]: ...
+        def unfold(self, dimension: builtins.int, size: builtins.int, step: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unfold.html"""
+
+        def uniform_(self, from_: builtins.float=0, to: builtins.float=1, *, generator: Generator | None=None) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.uniform_.html"""
+
+        def unsafe_chunk(self, chunks: builtins.int, dim: builtins.int=0) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unsafe_chunk.html"""
+
+        def unsafe_split(self, split_size: builtins.int | SymInt, dim: builtins.int=0) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unsafe_split.html"""
+
+        def unsafe_split_with_sizes(self, split_sizes: Sequence[builtins.int | SymInt], dim: builtins.int=0) -> tuple[Tensor[DType_co], ...]: ...
+        def unsqueeze(self, dim: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unsqueeze.html"""
+
+        def unsqueeze_(self, dim: builtins.int) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unsqueeze_.html"""
+
+        def values(self) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.values.html"""
 
         @overload
-        def var(self: TensorOf[AbsGives[R]], unbiased: builtins.bool=True) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.var.html"""
+        def var(self: Tensor[RealT], dim: builtins.int | _size | None=None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., correction: _Number | complex | None=None, axis: builtins.int | _size | None=...) -> Tensor[RealT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.var.html"""
 
         @overload
-        def var(self: TensorOf[StdGives[R]], axis: builtins.int | _size | None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> varies; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.var.html"""
-
-        def vdot(self, other: Tensor) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.vdot.html"""
-
-        def view_as(self, other: Tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view_as.html"""
+        def var(self, dim: builtins.int | _size | None=None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=..., correction: _Number | complex | None=None, axis: builtins.int | _size | None=...) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.var.html"""
 
         @overload
-        def vsplit(self, sections: builtins.int) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.vsplit.html"""
+        def var(self: Tensor[RealT], unbiased: builtins.bool=True) -> Tensor[RealT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.var.html"""
 
         @overload
-        def vsplit(self, indices: _size) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.vsplit.html"""
+        def var(self, unbiased: builtins.bool=True) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.var.html"""
+
+        def vdot(self, other: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.vdot.html"""
 
         @overload
-        def vsplit(self, *indices: builtins.int) -> tuple[Tensor[DType_co, Shape_co | Slack] | Slack, ...]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.vsplit.html"""
+        def view(self, dtype: _dtype[DTypeT]) -> Tensor[DTypeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
 
         @overload
-        def where(self, condition: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.where.html"""
+        def view(self, size: Sequence[builtins.int | SymInt]) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
 
         @overload
-        def where(self: TensorOf[AddFloatGives[R]], condition: Tensor, other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddIntGives[R]], condition: Tensor, other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddComplexGives[R]], condition: Tensor, other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddFloat32Gives[R]], condition: Tensor, other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddInt64Gives[R]], condition: Tensor, other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self, condition: Tensor, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddFloat64Gives[R]], condition: Tensor, other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddFloat16Gives[R]], condition: Tensor, other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddBFloat16Gives[R]], condition: Tensor, other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddInt32Gives[R]], condition: Tensor, other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddUInt8Gives[R]], condition: Tensor, other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddComplex64Gives[R]], condition: Tensor, other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddFloatGives[R]], condition: Tensor, other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddIntGives[R]], condition: Tensor, other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddComplexGives[R]], condition: Tensor, other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self, condition: Tensor, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def where(self, condition: Tensor, other: SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.where.html"""
+        def view(self, *size: builtins.int | SymInt) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
+
+        def view_as(self, other: Tensor) -> Tensor[DType_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view_as.html"""
 
         @overload
-        def where(self, condition: Tensor, other: builtins.bool) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddPyIntGives[R]], condition: Tensor, other: builtins.int) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[SinGives[R]], condition: Tensor, other: builtins.float) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self: TensorOf[AddPyComplexGives[R]], condition: Tensor, other: complex) -> Tensor[R] | Slack: ...
-        @overload
-        def where(self, condition: Tensor, other: _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.where.html"""
+        def vsplit(self, sections: builtins.int) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.vsplit.html"""
 
         @overload
-        def xlogy(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy.html"""
+        def vsplit(self, indices: _size) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.vsplit.html"""
 
         @overload
-        def xlogy(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def xlogy(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def xlogy(self: TensorOf[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def xlogy(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def xlogy(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def xlogy(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def xlogy(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def xlogy(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def xlogy(self, other: Tensor) -> Tensor | Slack: ...
-        @overload
-        def xlogy(self: TensorOf[SinGives[R], Shape], other: _Number | complex) -> Tensor[R, Shape | Slack] | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy.html"""
+        def vsplit(self, *indices: builtins.int) -> tuple[Tensor[DType_co], ...]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.vsplit.html"""
 
         @overload
-        def xlogy_(self, other: Tensor) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy_.html"""
+        def where(self, condition: Tensor, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.where.html"""
 
         @overload
-        def xlogy_(self, other: _Number | complex) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy_.html"""
-
-        def xpu(self, device: _device | builtins.int | str | None=None, non_blocking: builtins.bool=False, memory_format: memory_format=...) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xpu.html"""
-
-        def zero_(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.zero_.html"""
+        def where(self: Tensor[FloatOrComplexT], condition: Tensor, other: builtins.float) -> Tensor[FloatOrComplexT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.where.html"""
 
         @overload
-        def norm(self, p: builtins.float | str | None, dim, keepdim, dtype) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.norm.html"""
+        def where(self, condition: Tensor, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.where.html"""
 
         @overload
-        def norm(self, p: builtins.float | str | None='fro', dim=None, keepdim=False, *, dtype) -> Tensor | Slack: ...
-        @overload
-        def norm(self: TensorOf[AbsGives[R]], p: builtins.float | str | None='fro', dim=None, keepdim=False) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.norm.html"""
+        def xlogy(self, other: Tensor) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy.html"""
 
         @overload
-        def stft(self, n_fft: builtins.int, hop_length: builtins.int | None, win_length: builtins.int | None, window: Tensor | None, center: builtins.bool=True, pad_mode: str='reflect', normalized: builtins.bool=False, onesided: builtins.bool | None=None, return_complex: builtins.bool | None=None, align_to_window: builtins.bool | None=None) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float -> Complex; Complex -> same, unless `window` or `return_complex` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.stft.html"""
+        def xlogy(self: Tensor[FloatOrComplexT, ShapeT], other: builtins.float) -> Tensor[FloatOrComplexT, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy.html"""
 
         @overload
-        def stft(self, n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, *, window: Tensor | None, center: builtins.bool=True, pad_mode: str='reflect', normalized: builtins.bool=False, onesided: builtins.bool | None=None, return_complex: builtins.bool | None=None, align_to_window: builtins.bool | None=None) -> Tensor | Slack: ...
-        @overload
-        def stft(self, n_fft: builtins.int, hop_length: builtins.int | None, win_length: builtins.int | None, window: Tensor | None, center: builtins.bool, pad_mode: str, normalized: builtins.bool, onesided: builtins.bool | None, return_complex: builtins.bool | None, align_to_window: builtins.bool | None=None) -> Tensor | Slack: ...
-        @overload
-        def stft(self, n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, window: Tensor | None=None, center: builtins.bool=True, pad_mode: str='reflect', normalized: builtins.bool=False, onesided: builtins.bool | None=None, *, return_complex: builtins.bool | None, align_to_window: builtins.bool | None=None) -> Tensor | Slack: ...
-        @overload
-        def stft(self: TensorOf[AddPyComplexGives[R]], n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, *, center: builtins.bool=True, pad_mode: str='reflect', normalized: builtins.bool=False, onesided: builtins.bool | None=None, align_to_window: builtins.bool | None=None) -> Tensor[R] | Slack:
-            """The result's dtype, by `self`: Bool, Int -> error; Float -> Complex; Complex -> same, unless `window` or `return_complex` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.stft.html"""
-
-        def resize(self, *sizes) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def resize_as(self, tensor) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
+        def xlogy(self: Tensor[Int | Bool, ShapeT], other: builtins.float) -> Tensor[Float32, ShapeT]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy.html"""
 
         @overload
-        def unique(self, sorted: Any, return_inverse: Literal[False], return_counts: Literal[False]=False, dim: Any=None) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unique.html"""
+        def xlogy(self, other: Tensor | _Number | complex) -> Tensor:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy.html"""
+
+        def xlogy_(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xlogy_.html"""
+
+        def xpu(self, device: _device | builtins.int | str | None=None, non_blocking: builtins.bool=False, memory_format: memory_format=...) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.xpu.html"""
+
+        def zero_(self) -> Tensor[DType_co, Shape_co]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.zero_.html"""
+
+        def norm(self, p: builtins.float | str | None='fro', dim=None, keepdim=False, dtype=None) -> Tensor: ...
+        def stft(self, n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, window: Tensor | None=None, center: builtins.bool=True, pad_mode: str='reflect', normalized: builtins.bool=False, onesided: builtins.bool | None=None, return_complex: builtins.bool | None=None, align_to_window: builtins.bool | None=None) -> Tensor: ...
+        def resize(self, *sizes) -> Tensor[DType_co]: ...
+        def resize_as(self, tensor) -> Tensor[DType_co]: ...
+        @overload
+        def unique(self, sorted: Any=True, return_inverse: Literal[False]=False, return_counts: Literal[False]=False, dim: Any=None) -> Tensor: ...
+        @overload
+        def unique(self, sorted: Any=True, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any: ...
+        @overload
+        def unique_consecutive(self, return_inverse: Literal[False]=False, return_counts: Literal[False]=False, dim: Any=None) -> Tensor: ...
+        @overload
+        def unique_consecutive(self, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any: ...
+        def __itruediv__(self, other: Tensor | _Number | complex) -> Tensor[DType_co, Shape_co]: ...
+        def __ipow__(self, other: Tensor | complex) -> Tensor[DType_co, Shape_co]: ...
+        @overload
+        def __rmod__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
+        @overload
+        def __rmod__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddPyFloatGives[DTypeT], ShapeT], other: builtins.float) -> Tensor[DTypeT, ShapeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[SomeFloat]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddFloat32Gives[DTypeT]], other: Tensor[Float32]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self, other: Tensor[Bool]) -> Tensor[DType_co]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddFloat64Gives[DTypeT]], other: Tensor[Float64]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddFloat16Gives[DTypeT]], other: Tensor[Float16]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddBFloat16Gives[DTypeT]], other: Tensor[BFloat16]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddFloatGives[DTypeT]], other: Tensor[Float]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rmod__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor: ...
+        @overload
+        def __rlshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
+        @overload
+        def __rlshift__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
+        @overload
+        def __rlshift__(self, other: builtins.float) -> Tensor[Any, Shape_co]: ...
+        @overload
+        def __rlshift__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rlshift__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rlshift__(self: TensorOf[AddPyIntGives[DTypeT]], other: Tensor[Bool]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rlshift__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rlshift__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rlshift__(self, other: Tensor[Float]) -> Tensor: ...
+        @overload
+        def __rlshift__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rlshift__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor: ...
+        @overload
+        def __rrshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor: ...
+        @overload
+        def __rrshift__(self: TensorOf[AddPyIntGives[DTypeT], ShapeT], other: builtins.int) -> Tensor[DTypeT, ShapeT]: ...
+        @overload
+        def __rrshift__(self, other: builtins.float) -> Tensor[Any, Shape_co]: ...
+        @overload
+        def __rrshift__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[SomeInt]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rrshift__(self: TensorOf[AddInt64Gives[DTypeT]], other: Tensor[Int64]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rrshift__(self: TensorOf[AddPyIntGives[DTypeT]], other: Tensor[Bool]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rrshift__(self: TensorOf[AddInt32Gives[DTypeT]], other: Tensor[Int32]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rrshift__(self: TensorOf[AddUInt8Gives[DTypeT]], other: Tensor[UInt8]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rrshift__(self, other: Tensor[Float]) -> Tensor: ...
+        @overload
+        def __rrshift__(self: TensorOf[AddIntGives[DTypeT]], other: Tensor[Int]) -> Tensor[DTypeT]: ...
+        @overload
+        def __rrshift__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor: ...
+        def __rmatmul__(self, other: Tensor) -> Tensor[DType_co]: ...
+        def __pos__(self) -> Tensor[DType_co, Shape_co]: ...
+        def __iter__(self) -> Iterator[Tensor[DType_co]]: ...
+        def to_sparse_coo(self) -> Tensor[DType_co, Shape_co]: ...
+        def cfloat(self) -> Tensor[Complex64]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cfloat.html"""
+
+        def cdouble(self) -> Tensor[Complex128]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cdouble.html"""
+        dtype: _dtype[DType_co]
+        T: Tensor[DType_co]
+        H: Tensor[DType_co]
+        mT: Tensor[DType_co]
+        mH: Tensor[DType_co]
 
         @overload
-        def unique(self, sorted: Any=True, *, return_inverse: Literal[False], return_counts: Literal[False]=False, dim: Any=None) -> Tensor | Slack: ...
-        @overload
-        def unique(self, sorted: Any, return_inverse: Literal[False], return_counts: Literal[False], dim: Any=None) -> Tensor | Slack: ...
-        @overload
-        def unique(self, sorted: Any=True, return_inverse: Literal[False]=False, *, return_counts: Literal[False], dim: Any=None) -> Tensor | Slack: ...
-        @overload
-        def unique(self, sorted: Any=True, *, dim: Any=None) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def unique(self, sorted: Any=True, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unique.html"""
+        def item(self: Tensor[Float]) -> Union[SomeNumber, Any]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.item.html"""
 
         @overload
-        def unique_consecutive(self, return_inverse: Literal[False], return_counts: Literal[False]=False, dim: Any=None) -> Tensor | Slack:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unique_consecutive.html"""
+        def item(self: Tensor[Int | Bool]) -> builtins.int:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.item.html"""
 
         @overload
-        def unique_consecutive(self, return_inverse: Literal[False], return_counts: Literal[False], dim: Any=None) -> Tensor | Slack: ...
-        @overload
-        def unique_consecutive(self, return_inverse: Literal[False]=False, *, return_counts: Literal[False], dim: Any=None) -> Tensor | Slack: ...
-        @overload
-        def unique_consecutive(self, *, dim: Any=None) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def unique_consecutive(self, return_inverse: Any=False, return_counts: Any=False, dim: Any=None) -> Any:
-            """The result's dtype, by `self`: Bool, Int, Float -> same; Complex -> error, unless `return_inverse` or `return_counts` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.unique_consecutive.html"""
+        def item(self) -> Union[SomeNumber, Any]:
+            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.item.html"""
 
-        @overload
-        def __itruediv__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __itruediv__(self, other: builtins.float) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __itruediv__(self, other: complex) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __itruediv__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __itruediv__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __itruediv__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __itruediv__(self, other: Tensor[Complex]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __itruediv__(self, other: Tensor | _Number | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __ipow__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __ipow__(self, other: builtins.bool) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __ipow__(self, other: builtins.int) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __ipow__(self, other: builtins.float) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __ipow__(self, other: complex) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __ipow__(self, other: Tensor[Bool]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __ipow__(self, other: Tensor[Float]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __ipow__(self, other: Tensor[Int]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __ipow__(self, other: Tensor[Complex]) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def __ipow__(self, other: Tensor | complex) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __rmod__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __rmod__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rmod__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __rlshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __rlshift__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rlshift__(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
-        @overload
-        def __rlshift__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rlshift__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rlshift__(self: TensorOf[AddPyIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rlshift__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rlshift__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rlshift__(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def __rlshift__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rlshift__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __rrshift__(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def __rrshift__(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def __rrshift__(self, other: builtins.float) -> Tensor[Any, Shape_co | Slack] | Slack: ...
-        @overload
-        def __rrshift__(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rrshift__(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rrshift__(self: TensorOf[AddPyIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rrshift__(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rrshift__(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rrshift__(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def __rrshift__(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def __rrshift__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def __rmatmul__(self, other: Tensor) -> Tensor[DType_co] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def __pos__(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result's dtype, by `self`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        def to_sparse_coo(self) -> Tensor[DType_co, Shape_co | Slack] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to_sparse_coo.html"""
-
-        def cfloat(self) -> Tensor[Complex64] | Slack:
-            """The result is Complex64. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cfloat.html"""
-
-        def cdouble(self) -> Tensor[Complex128] | Slack:
-            """The result is Complex128. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.cdouble.html"""
-        dtype: _dtype[DType_co] | Slack
-
-        @property
-        def real(self: TensorOf[AbsGives[R]]) -> Tensor[R] | Slack: ...
-        @real.setter
-        def real(self, value: Tensor) -> None: ...
-        @property
-        def imag(self: TensorOf[AbsGives[R]]) -> Tensor[R] | Slack: ...
-        @imag.setter
-        def imag(self, value: Tensor) -> None: ...
-        T: Tensor[DType_co] | Slack
-        H: Tensor[DType_co] | Slack
-        mT: Tensor[DType_co] | Slack
-        mH: Tensor[DType_co] | Slack
-
-        def numpy(self: TensorOf[NumpyGives[NumpyItem]], *, force: builtins.bool=False) -> NDArray[NumpyItem] | Slack: ...
+        def __new__(cls, *args, **kwargs): ...
     elif False:
 
         def __abs__(self) -> Tensor: ...
@@ -4703,15 +3712,19 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def acos_(self) -> Tensor: ...
         def acosh(self) -> Tensor: ...
         def acosh_(self) -> Tensor: ...
+        def add(self, other: Tensor | _Number | complex | SymInt | SymFloat | NumPyScalar, *, alpha: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=1, out: Tensor | None=None) -> Tensor: ...
         def add_(self, other: Tensor | _Number | complex | SymInt | SymFloat | NumPyScalar, *, alpha: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def addbmm(self, batch1: Tensor, batch2: Tensor, *, beta: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def addbmm_(self, batch1: Tensor, batch2: Tensor, *, beta: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
+        def addcdiv(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def addcdiv_(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
+        def addcmul(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def addcmul_(self, tensor1: Tensor, tensor2: Tensor, *, value: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def addmm(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def addmm_(self, mat1: Tensor, mat2: Tensor, *, beta: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def addmv(self, mat: Tensor, vec: Tensor, *, beta: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def addmv_(self, mat: Tensor, vec: Tensor, *, beta: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
+        def addr(self, vec1: Tensor, vec2: Tensor, *, beta: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def addr_(self, vec1: Tensor, vec2: Tensor, *, beta: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def adjoint(self) -> Tensor: ...
         @overload
@@ -4744,6 +3757,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def arcsinh(self) -> Tensor: ...
         def arcsinh_(self) -> Tensor: ...
         def arctan(self) -> Tensor: ...
+        def arctan2(self, other: Tensor) -> Tensor: ...
         def arctan2_(self, other: Tensor) -> Tensor: ...
         def arctan_(self) -> Tensor: ...
         def arctanh(self) -> Tensor: ...
@@ -4763,6 +3777,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def asinh(self) -> Tensor: ...
         def asinh_(self) -> Tensor: ...
         def atan(self) -> Tensor: ...
+        def atan2(self, other: Tensor) -> Tensor: ...
         def atan2_(self, other: Tensor) -> Tensor: ...
         def atan_(self) -> Tensor: ...
         def atanh(self) -> Tensor: ...
@@ -4829,6 +3844,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def broadcast_to(self, *size: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]) -> Tensor: ...
         def byte(self) -> Tensor: ...
         def cauchy_(self, median: builtins.float=0, sigma: builtins.float=1, *, generator: Generator | None=None) -> Tensor: ...
+        def ccol_indices(self) -> Tensor: ...
         def ceil(self) -> Tensor: ...
         def ceil_(self) -> Tensor: ...
         def chalf(self, *, memory_format: memory_format | None=None) -> Tensor: ...
@@ -4840,13 +3856,9 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def clamp(self, min: Tensor | None=None, max: Tensor | None=None) -> Tensor: ...
         @overload
-        def clamp(self, min: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=None, max: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=None) -> Tensor: ...
-        @overload
         def clamp(self, min: _Number | complex | None | Tensor | NumPyScalar=None, max: _Number | complex | None | Tensor | NumPyScalar=None) -> Tensor: ...
         @overload
         def clamp_(self, min: Tensor | None=None, max: Tensor | None=None) -> Tensor: ...
-        @overload
-        def clamp_(self, min: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=None, max: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=None) -> Tensor: ...
         @overload
         def clamp_(self, min: _Number | complex | None | Tensor | NumPyScalar=None, max: _Number | complex | None | Tensor | NumPyScalar=None) -> Tensor: ...
         @overload
@@ -4868,17 +3880,14 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def clip(self, min: Tensor | None=None, max: Tensor | None=None) -> Tensor: ...
         @overload
-        def clip(self, min: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=None, max: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=None) -> Tensor: ...
-        @overload
         def clip(self, min: _Number | complex | None | Tensor | NumPyScalar=None, max: _Number | complex | None | Tensor | NumPyScalar=None) -> Tensor: ...
         @overload
         def clip_(self, min: Tensor | None=None, max: Tensor | None=None) -> Tensor: ...
         @overload
-        def clip_(self, min: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=None, max: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=None) -> Tensor: ...
-        @overload
         def clip_(self, min: _Number | complex | None | Tensor | NumPyScalar=None, max: _Number | complex | None | Tensor | NumPyScalar=None) -> Tensor: ...
         def clone(self, *, memory_format: memory_format | None=None) -> Tensor: ...
         def coalesce(self) -> Tensor: ...
+        def col_indices(self) -> Tensor: ...
         def conj(self) -> Tensor: ...
         def conj_physical(self) -> Tensor: ...
         def conj_physical_(self) -> Tensor: ...
@@ -4906,6 +3915,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def cov(self, *, correction: builtins.int=1, fweights: Tensor | None=None, aweights: Tensor | None=None) -> Tensor: ...
         def cpu(self, memory_format: memory_format=...) -> Tensor: ...
         def cross(self, other: Tensor, dim: builtins.int | None=None) -> Tensor: ...
+        def crow_indices(self) -> Tensor: ...
         def cuda(self, device: _device | builtins.int | str | None=None, non_blocking: builtins.bool=False, memory_format: memory_format=...) -> Tensor: ...
         def cummax(self, dim: builtins.int) -> _cummax: ...
         def cummin(self, dim: builtins.int) -> _cummin: ...
@@ -4927,6 +3937,8 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def diff(self, n: builtins.int=1, dim: builtins.int=-1, prepend: Tensor | None=None, append: Tensor | None=None) -> Tensor: ...
         def digamma(self) -> Tensor: ...
         def digamma_(self) -> Tensor: ...
+        def dist(self, other: Tensor, p: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=2) -> Tensor: ...
+        def div(self, other: Tensor | _Number | NumPyScalar | complex, *, rounding_mode: str | None=None) -> Tensor: ...
         def div_(self, other: Tensor | _Number | NumPyScalar | complex, *, rounding_mode: str | None=None) -> Tensor: ...
         @overload
         def divide(self, other: Tensor) -> Tensor: ...
@@ -5003,7 +4015,10 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def float_power_(self, exponent: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]) -> Tensor: ...
         def floor(self) -> Tensor: ...
         def floor_(self) -> Tensor: ...
+        def floor_divide(self, other: Tensor | _Number | SymInt | SymFloat | NumPyScalar, *, out: Tensor | None=None) -> Tensor: ...
         def floor_divide_(self, other: Tensor | _Number | SymInt | SymFloat | NumPyScalar) -> Tensor: ...
+        def fmax(self, other: Tensor) -> Tensor: ...
+        def fmin(self, other: Tensor) -> Tensor: ...
         @overload
         def fmod(self, other: Tensor) -> Tensor: ...
         @overload
@@ -5016,6 +4031,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def frac_(self) -> Tensor: ...
         def frexp(self) -> _frexp: ...
         def gather(self, dim: builtins.int, index: Tensor, *, sparse_grad: builtins.bool=False) -> Tensor: ...
+        def gcd(self, other: Tensor) -> Tensor: ...
         def gcd_(self, other: Tensor) -> Tensor: ...
         @overload
         def ge(self, other: Tensor) -> Tensor: ...
@@ -5027,6 +4043,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def ge_(self, other: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]) -> Tensor: ...
         def geometric_(self, p: builtins.float, *, generator: Generator | None=None) -> Tensor: ...
         def geqrf(self) -> _geqrf: ...
+        def ger(self, vec2: Tensor) -> Tensor: ...
         @overload
         def greater(self, other: Tensor) -> Tensor: ...
         @overload
@@ -5070,10 +4087,13 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def hsplit(self, indices: _size) -> tuple[Tensor, ...]: ...
         @overload
         def hsplit(self, *indices: builtins.int) -> tuple[Tensor, ...]: ...
+        def hypot(self, other: Tensor) -> Tensor: ...
         def hypot_(self, other: Tensor) -> Tensor: ...
         def i0(self) -> Tensor: ...
         def i0_(self) -> Tensor: ...
+        def igamma(self, other: Tensor) -> Tensor: ...
         def igamma_(self, other: Tensor) -> Tensor: ...
+        def igammac(self, other: Tensor) -> Tensor: ...
         def igammac_(self, other: Tensor) -> Tensor: ...
         def index_add(self, dim: builtins.int, index: Tensor, source: Tensor, *, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         def index_add_(self, dim: builtins.int, index: Tensor, source: Tensor, *, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
@@ -5093,6 +4113,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def index_reduce_(self, dim: builtins.int, index: Tensor, source: Tensor, reduce: str, *, include_self: builtins.bool=True) -> Tensor: ...
         def index_select(self, dim: builtins.int, index: Tensor) -> Tensor: ...
         def indices(self) -> Tensor: ...
+        def inner(self, other: Tensor) -> Tensor: ...
         def int(self) -> Tensor: ...
         def int_repr(self) -> Tensor: ...
         def inverse(self) -> Tensor: ...
@@ -5104,8 +4125,11 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def isposinf(self) -> Tensor: ...
         def isreal(self) -> Tensor: ...
         def istft(self, n_fft: builtins.int, hop_length: builtins.int | None=None, win_length: builtins.int | None=None, window: Tensor | None=None, center: builtins.bool=True, normalized: builtins.bool=False, onesided: builtins.bool | None=None, length: builtins.int | None=None, return_complex: builtins.bool=False) -> Tensor: ...
+        def kron(self, other: Tensor) -> Tensor: ...
         def kthvalue(self, k: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]], dim: builtins.int=-1, keepdim: builtins.bool=False) -> _kthvalue: ...
+        def lcm(self, other: Tensor) -> Tensor: ...
         def lcm_(self, other: Tensor) -> Tensor: ...
+        def ldexp(self, other: Tensor) -> Tensor: ...
         def ldexp_(self, other: Tensor) -> Tensor: ...
         @overload
         def le(self, other: Tensor) -> Tensor: ...
@@ -5151,6 +4175,8 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def log_(self) -> Tensor: ...
         def log_normal_(self, mean: builtins.float=1, std: builtins.float=2, *, generator: Generator | None=None) -> Tensor: ...
         def log_softmax(self, dim: builtins.int, dtype: _dtype | None=None) -> Tensor: ...
+        def logaddexp(self, other: Tensor) -> Tensor: ...
+        def logaddexp2(self, other: Tensor) -> Tensor: ...
         def logcumsumexp(self, dim: builtins.int) -> Tensor: ...
         def logdet(self) -> Tensor: ...
         def logical_and(self, other: Tensor) -> Tensor: ...
@@ -5198,6 +4224,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def max(self, dim: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _max: ...
         @overload
         def max(self, axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _max: ...
+        def maximum(self, other: Tensor) -> Tensor: ...
         @overload
         def mean(self, *, dtype: _dtype | None=None) -> Tensor: ...
         @overload
@@ -5216,6 +4243,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def min(self, dim: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _min: ...
         @overload
         def min(self, axis: builtins.int, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> _min: ...
+        def minimum(self, other: Tensor) -> Tensor: ...
         def mm(self, mat2: Tensor) -> Tensor: ...
         def mode(self, dim: builtins.int=-1, keepdim: builtins.bool=False) -> _mode: ...
         @overload
@@ -5227,8 +4255,8 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def movedim(self, source: _size, destination: _size) -> Tensor: ...
         def msort(self) -> Tensor: ...
+        def mul(self, other: Tensor | _Number | complex | SymInt | SymFloat | NumPyScalar, *, out: Tensor | None=None) -> Tensor: ...
         def mul_(self, other: Tensor | _Number | complex | SymInt | SymFloat | NumPyScalar) -> Tensor: ...
-        def multinomial(self, num_samples: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]], replacement: builtins.bool=False, *, generator: Generator | None=None) -> Tensor: ...
         @overload
         def multiply(self, other: Tensor) -> Tensor: ...
         @overload
@@ -5294,6 +4322,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def new_zeros(self, size: Sequence[builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]], *, dtype: _dtype | None=None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor: ...
         @overload
         def new_zeros(self, *size: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]], dtype: _dtype | None=None, layout: _layout | None=None, device: DeviceLikeType | None=None, pin_memory: builtins.bool | None=False, requires_grad: builtins.bool | None=False) -> Tensor: ...
+        def nextafter(self, other: Tensor) -> Tensor: ...
         def nextafter_(self, other: Tensor) -> Tensor: ...
         @overload
         def nonzero(self, *, as_tuple: Literal[False]=False) -> Tensor: ...
@@ -5311,6 +4340,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def not_equal_(self, other: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]) -> Tensor: ...
         def orgqr(self, input2: Tensor) -> Tensor: ...
         def ormqr(self, input2: Tensor, input3: Tensor, left: builtins.bool=True, transpose: builtins.bool=False) -> Tensor: ...
+        def outer(self, vec2: Tensor) -> Tensor: ...
         @overload
         def permute(self, dims: _size) -> Tensor: ...
         @overload
@@ -5337,6 +4367,8 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def prod(self, axis: builtins.int, keepdim: builtins.bool=False, *, dtype: _dtype | None=None, keepdims: builtins.bool=...) -> Tensor: ...
         def put(self, index: Tensor, source: Tensor, accumulate: builtins.bool=False) -> Tensor: ...
         def put_(self, index: Tensor, source: Tensor, accumulate: builtins.bool=False) -> Tensor: ...
+        def q_per_channel_scales(self) -> Tensor: ...
+        def q_per_channel_zero_points(self) -> Tensor: ...
         def qr(self, some: builtins.bool=True) -> _qr: ...
         @overload
         def quantile(self, q: Tensor, dim: builtins.int | None=None, keepdim: builtins.bool=False, *, interpolation: str='linear') -> Tensor: ...
@@ -5397,6 +4429,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def round_(self) -> Tensor: ...
         @overload
         def round_(self, *, decimals: builtins.int) -> Tensor: ...
+        def row_indices(self) -> Tensor: ...
         def rsqrt(self) -> Tensor: ...
         def rsqrt_(self) -> Tensor: ...
         @overload
@@ -5482,6 +4515,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def std(self, unbiased: builtins.bool=True) -> Tensor: ...
         @overload
         def std(self, axis: builtins.int | _size | None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor: ...
+        def sub(self, other: Tensor | _Number | complex | SymInt | SymFloat | NumPyScalar, *, alpha: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=1, out: Tensor | None=None) -> Tensor: ...
         def sub_(self, other: Tensor | _Number | complex | SymInt | SymFloat | NumPyScalar, *, alpha: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
         @overload
         def subtract(self, other: Tensor, *, alpha: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=1) -> Tensor: ...
@@ -5524,6 +4558,12 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def tile(self, dims: Sequence[builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]]) -> Tensor: ...
         @overload
         def tile(self, *dims: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]) -> Tensor: ...
+        @overload
+        def to(self, dtype: _dtype, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
+        @overload
+        def to(self, device: DeviceLikeType | None=None, dtype: _dtype | None=None, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
+        @overload
+        def to(self, other: Tensor, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
         def to_dense(self, dtype: _dtype | None=None, *, masked_grad: builtins.bool | None=None) -> Tensor: ...
         def to_mkldnn(self, dtype: _dtype | None=None) -> Tensor: ...
         def to_padded_tensor(self, padding: builtins.float, output_size: Sequence[builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]] | None=None) -> Tensor: ...
@@ -5544,6 +4584,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def tril_(self, diagonal: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]=0) -> Tensor: ...
         def triu(self, diagonal: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]=0) -> Tensor: ...
         def triu_(self, diagonal: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]=0) -> Tensor: ...
+        def true_divide(self, other: Tensor | _Number | SymInt | SymFloat | NumPyScalar | complex, *, out: Tensor | None=None) -> Tensor: ...
         def true_divide_(self, other: Tensor | _Number | SymInt | SymFloat | NumPyScalar | complex) -> Tensor: ...
         def trunc(self) -> Tensor: ...
         def trunc_(self) -> Tensor: ...
@@ -5551,6 +4592,7 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def type(self, dtype: None=None, non_blocking: builtins.bool=False) -> str: ...
         @overload
         def type(self, dtype: str | _dtype | builtins.type[Tensor], non_blocking: builtins.bool=False) -> Tensor: ...
+        def type_as(self, other: Tensor) -> Tensor: ...
         def unbind(self, dim: builtins.int=0) -> tuple[Tensor, ...]: ...
         def unflatten(self, dim, sizes) -> Tensor: ...
         def unfold(self, dimension: builtins.int, size: builtins.int, step: builtins.int) -> Tensor: ...
@@ -5570,6 +4612,12 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         @overload
         def var(self, axis: builtins.int | _size | None, unbiased: builtins.bool=True, keepdim: builtins.bool=False, *, keepdims: builtins.bool=...) -> Tensor: ...
         def vdot(self, other: Tensor) -> Tensor: ...
+        @overload
+        def view(self, dtype: _dtype) -> Tensor: ...
+        @overload
+        def view(self, size: Sequence[builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]]) -> Tensor: ...
+        @overload
+        def view(self, *size: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]) -> Tensor: ...
         def view_as(self, other: Tensor) -> Tensor: ...
         @overload
         def vsplit(self, sections: builtins.int) -> tuple[Tensor, ...]: ...
@@ -5610,962 +4658,24 @@ class Tensor(TensorOf[DType_co, Shape_co], Generic[DType_co, Shape_co], metaclas
         def __rrshift__(self, other: Union[Tensor, builtins.int, builtins.float, builtins.bool, complex] | NumPyValue) -> Tensor: ...
         def __rmatmul__(self, other: Tensor | NumPyValue) -> Tensor: ...
         def __pos__(self) -> Tensor: ...
+        def __iter__(self) -> Iterator[Any]: ...
         def to_sparse_coo(self) -> Tensor: ...
         def cfloat(self) -> Tensor: ...
         def cdouble(self) -> Tensor: ...
         dtype: _dtype
-        real: Tensor
-        imag: Tensor
         T: Tensor
         H: Tensor
         mT: Tensor
         mH: Tensor
 
-        def numpy(self, *, force: builtins.bool=False) -> ndarray:
-            """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.numpy.html"""
-    if not MYPY:
-
-        @overload
-        def add(self, other: Tensor[NoDType] | SomeNumber, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add.html"""
-
-        @overload
-        def add(self, other: builtins.bool, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def add(self: TensorOf[SinGives[R], Shape], other: builtins.float, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddPyComplexGives[R], Shape], other: complex, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self, other: Tensor[Bool], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddFloatGives[R]], other: Tensor[Float], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddIntGives[R]], other: Tensor[Int], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def add(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.add.html"""
-
-        @overload
-        def arctan2(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan2.html"""
-
-        @overload
-        def arctan2(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def arctan2(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def arctan2(self: TensorOf[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def arctan2(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def arctan2(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def arctan2(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def arctan2(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def arctan2(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def arctan2(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.arctan2.html"""
-
-        @overload
-        def atan2(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan2.html"""
-
-        @overload
-        def atan2(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def atan2(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def atan2(self: TensorOf[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def atan2(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def atan2(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def atan2(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def atan2(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def atan2(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def atan2(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.atan2.html"""
-
-        @overload
-        def dist(self, other: Tensor[NoDType], p: _Number | complex=2) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dist.html"""
-
-        @overload
-        def dist(self: TensorOf[DistFloatGives[R]], other: Tensor[SomeFloat], p: _Number | complex=2) -> Tensor[R] | Slack: ...
-        @overload
-        def dist(self: TensorOf[DistComplexGives[R]], other: Tensor[SomeComplex], p: _Number | complex=2) -> Tensor[R] | Slack: ...
-        @overload
-        def dist(self: TensorOf[DistFloat32Gives[R]], other: Tensor[Float32], p: _Number | complex=2) -> Tensor[R] | Slack: ...
-        @overload
-        def dist(self: TensorOf[DistFloat64Gives[R]], other: Tensor[Float64], p: _Number | complex=2) -> Tensor[R] | Slack: ...
-        @overload
-        def dist(self: TensorOf[DistFloat16Gives[R]], other: Tensor[Float16], p: _Number | complex=2) -> Tensor[R] | Slack: ...
-        @overload
-        def dist(self: TensorOf[DistBFloat16Gives[R]], other: Tensor[BFloat16], p: _Number | complex=2) -> Tensor[R] | Slack: ...
-        @overload
-        def dist(self: TensorOf[DistComplex64Gives[R]], other: Tensor[Complex64], p: _Number | complex=2) -> Tensor[R] | Slack: ...
-        @overload
-        def dist(self: TensorOf[DistFloatGives[R]], other: Tensor[Float], p: _Number | complex=2) -> Tensor[R] | Slack: ...
-        @overload
-        def dist(self: TensorOf[DistIntGives[R]], other: Tensor[Int], p: _Number | complex=2) -> Tensor[R] | Slack: ...
-        @overload
-        def dist(self: TensorOf[DistComplexGives[R]], other: Tensor[Complex], p: _Number | complex=2) -> Tensor[R] | Slack: ...
-        @overload
-        def dist(self, other: Tensor, p: _Number | complex=2) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.dist.html"""
-
-        @overload
-        def div(self, other: Tensor | _Number, *, rounding_mode: str | None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`, unless `rounding_mode` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div.html"""
-
-        @overload
-        def div(self, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack: ...
-        @overload
-        def div(self: TensorOf[SinGives[R], Shape], other: builtins.int) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def div(self: TensorOf[SinGives[R], Shape], other: builtins.float) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def div(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self: TensorOf[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def div(self, other: Tensor | _Number) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`, unless `rounding_mode` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.div.html"""
-
-        @overload
-        def floor_divide(self, other: Tensor[NoDType] | SomeNumber, *, out: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide.html"""
-
-        @overload
-        def floor_divide(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int, *, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[SinGives[R], Shape], other: builtins.float, *, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self, other: Tensor[Bool], *, out: Tensor | None=None) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddFloatGives[R]], other: Tensor[Float], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self: TensorOf[AddIntGives[R]], other: Tensor[Int], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def floor_divide(self, other: Tensor | _Number | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.floor_divide.html"""
-
-        @overload
-        def fmax(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmax.html"""
-
-        @overload
-        def fmax(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def fmax(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmax(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmax.html"""
-
-        @overload
-        def fmin(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmin.html"""
-
-        @overload
-        def fmin(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def fmin(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def fmin(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.fmin.html"""
-
-        @overload
-        def gcd(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gcd.html"""
-
-        @overload
-        def gcd(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def gcd(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def gcd(self: TensorOf[AddPyIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def gcd(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def gcd(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def gcd(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def gcd(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def gcd(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.gcd.html"""
-
-        @overload
-        def ger(self, vec2: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ger.html"""
-
-        @overload
-        def ger(self: TensorOf[AddFloatGives[R]], vec2: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddIntGives[R]], vec2: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddComplexGives[R]], vec2: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddFloat32Gives[R]], vec2: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddInt64Gives[R]], vec2: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self, vec2: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddFloat64Gives[R]], vec2: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddFloat16Gives[R]], vec2: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddBFloat16Gives[R]], vec2: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddInt32Gives[R]], vec2: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddUInt8Gives[R]], vec2: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddComplex64Gives[R]], vec2: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddFloatGives[R]], vec2: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddIntGives[R]], vec2: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self: TensorOf[AddComplexGives[R]], vec2: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def ger(self, vec2: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ger.html"""
-
-        @overload
-        def hypot(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hypot.html"""
-
-        @overload
-        def hypot(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def hypot(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def hypot(self: TensorOf[DistIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def hypot(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def hypot(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def hypot(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def hypot(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def hypot(self: TensorOf[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def hypot(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.hypot.html"""
-
-        @overload
-        def igamma(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igamma.html"""
-
-        @overload
-        def igamma(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def igamma(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def igamma(self: TensorOf[DistIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def igamma(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def igamma(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def igamma(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def igamma(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def igamma(self: TensorOf[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def igamma(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igamma.html"""
-
-        @overload
-        def igammac(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igammac.html"""
-
-        @overload
-        def igammac(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def igammac(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def igammac(self: TensorOf[DistIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def igammac(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def igammac(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def igammac(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def igammac(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def igammac(self: TensorOf[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def igammac(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.igammac.html"""
-
-        @overload
-        def inner(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.inner.html"""
-
-        @overload
-        def inner(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def inner(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.inner.html"""
-
-        @overload
-        def kron(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.kron.html"""
-
-        @overload
-        def kron(self: TensorOf[KronFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[SumGives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self: TensorOf[KronComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def kron(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.kron.html"""
-
-        @overload
-        def lcm(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lcm.html"""
-
-        @overload
-        def lcm(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def lcm(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def lcm(self: TensorOf[AddPyIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def lcm(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def lcm(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def lcm(self, other: Tensor[Float]) -> Tensor | Slack: ...
-        @overload
-        def lcm(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def lcm(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.lcm.html"""
-
-        @overload
-        def ldexp(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ldexp.html"""
-
-        @overload
-        def ldexp(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self: TensorOf[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self: TensorOf[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def ldexp(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.ldexp.html"""
-
-        @overload
-        def logaddexp(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logaddexp.html"""
-
-        @overload
-        def logaddexp(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def logaddexp(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp(self, other: Tensor[Int]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def logaddexp(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logaddexp.html"""
-
-        @overload
-        def logaddexp2(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logaddexp2.html"""
-
-        @overload
-        def logaddexp2(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp2(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp2(self: TensorOf[DistIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp2(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp2(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp2(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp2(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp2(self: TensorOf[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def logaddexp2(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.logaddexp2.html"""
-
-        @overload
-        def maximum(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.maximum.html"""
-
-        @overload
-        def maximum(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def maximum(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def maximum(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.maximum.html"""
-
-        @overload
-        def minimum(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.minimum.html"""
-
-        @overload
-        def minimum(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self, other: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def minimum(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self: TensorOf[AddIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def minimum(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.minimum.html"""
-
-        @overload
-        def mul(self, other: Tensor[NoDType] | SomeNumber, *, out: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul.html"""
-
-        @overload
-        def mul(self, other: builtins.bool, *, out: Tensor | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddPyIntGives[R], Shape], other: builtins.int, *, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def mul(self: TensorOf[SinGives[R], Shape], other: builtins.float, *, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddPyComplexGives[R], Shape], other: complex, *, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self, other: Tensor[Bool], *, out: Tensor | None=None) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddFloatGives[R]], other: Tensor[Float], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddIntGives[R]], other: Tensor[Int], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def mul(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.mul.html"""
-
-        @overload
-        def nextafter(self, other: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nextafter.html"""
-
-        @overload
-        def nextafter(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def nextafter(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def nextafter(self: TensorOf[DistIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-        @overload
-        def nextafter(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def nextafter(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def nextafter(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def nextafter(self: TensorOf[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def nextafter(self: TensorOf[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def nextafter(self, other: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.nextafter.html"""
-
-        @overload
-        def outer(self, vec2: Tensor[NoDType]) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.outer.html"""
-
-        @overload
-        def outer(self: TensorOf[AddFloatGives[R]], vec2: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddIntGives[R]], vec2: Tensor[SomeInt]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddComplexGives[R]], vec2: Tensor[SomeComplex]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddFloat32Gives[R]], vec2: Tensor[Float32]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddInt64Gives[R]], vec2: Tensor[Int64]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self, vec2: Tensor[Bool]) -> Tensor[DType_co] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddFloat64Gives[R]], vec2: Tensor[Float64]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddFloat16Gives[R]], vec2: Tensor[Float16]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddBFloat16Gives[R]], vec2: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddInt32Gives[R]], vec2: Tensor[Int32]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddUInt8Gives[R]], vec2: Tensor[UInt8]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddComplex64Gives[R]], vec2: Tensor[Complex64]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddFloatGives[R]], vec2: Tensor[Float]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddIntGives[R]], vec2: Tensor[Int]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self: TensorOf[AddComplexGives[R]], vec2: Tensor[Complex]) -> Tensor[R] | Slack: ...
-        @overload
-        def outer(self, vec2: Tensor) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `vec2`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.outer.html"""
-
-        @overload
-        def sub(self, other: Tensor[NoDType] | SomeNumber, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub.html"""
-
-        @overload
-        def sub(self, other: builtins.int, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def sub(self: TensorOf[SinGives[R], Shape], other: builtins.float, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddPyComplexGives[R], Shape], other: complex, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddIntGives[R]], other: Tensor[SomeInt], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddInt64Gives[R]], other: Tensor[Int64], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddInt32Gives[R]], other: Tensor[Int32], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddUInt8Gives[R]], other: Tensor[UInt8], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddFloatGives[R]], other: Tensor[Float], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddIntGives[R]], other: Tensor[Int], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex], *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def sub(self, other: Tensor | _Number | complex | SymInt | SymFloat, *, alpha: _Number | complex | None=1, out: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.sub.html"""
-
-        @overload
-        def to(self, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack:
-            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
-
-        @overload
-        def to(self, device: DeviceLikeType | None, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack:
-            """The result has the dtype of `self`, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
-
-        @overload
-        def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
-        @overload
-        def to(self, device: DeviceLikeType | None, dtype: _dtype | None, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor | Slack: ...
-        @overload
-        def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype | None, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor | Slack: ...
-        @overload
-        def to(self, device: DeviceLikeType | None=None, *, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-        @overload
-        def to(self, other: Tensor[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack:
-            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.to.html"""
-
-        @overload
-        def true_divide(self, other: Tensor[NoDType] | SomeNumber, *, out: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide.html"""
-
-        @overload
-        def true_divide(self: TensorOf[SinGives[R], Shape], other: builtins.int, *, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[SinGives[R], Shape], other: builtins.float, *, out: Tensor | None=None) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[AddFloatGives[R]], other: Tensor[SomeFloat], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[AddComplexGives[R]], other: Tensor[SomeComplex], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[AddFloat32Gives[R]], other: Tensor[Float32], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[SinGives[R]], other: Tensor[Bool], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[AddFloat64Gives[R]], other: Tensor[Float64], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[AddFloat16Gives[R]], other: Tensor[Float16], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[AddBFloat16Gives[R]], other: Tensor[BFloat16], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[AddComplex64Gives[R]], other: Tensor[Complex64], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[AddFloatGives[R]], other: Tensor[Float], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[SinGives[R]], other: Tensor[Int], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self: TensorOf[AddComplexGives[R]], other: Tensor[Complex], *, out: Tensor | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def true_divide(self, other: Tensor | _Number | SymInt | SymFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-            """The result's dtype is promoted from `self` and `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.true_divide.html"""
-
-        def type_as(self, other: Tensor[D]) -> Tensor[D] | Slack:
-            """The result has the dtype of `other`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.type_as.html"""
-
-        @overload
-        def view(self, dtype: _dtype[D]) -> Tensor[D] | Slack:
-            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
-
-        @overload
-        def view(self, size: Sequence[builtins.int | SymInt]) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
-
-        @overload
-        def view(self, *size: builtins.int | SymInt) -> Tensor[DType_co] | Slack:
-            """The result has the dtype of `dtype`. See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.view.html"""
-
-        def __iter__(self) -> Iterator[Tensor[DType_co] | Slack]:
-            """The result has the dtype of `self`. See https://docs.pytorch.org/docs/stable/tensors.html"""
-
-        @overload
-        def item(self: TensorOf[NoDType]) -> Union[SomeNumber, Any]: ...
-        @overload
-        def item(self: TensorOf[ItemGives[Item]]) -> Item: ...
-        def __new__(cls, *args, **kwargs): ...
-    elif False:
-
-        def add(self, other: Tensor | _Number | complex | SymInt | SymFloat | NumPyScalar, *, alpha: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=1, out: Tensor | None=None) -> Tensor: ...
-        def arctan2(self, other: Tensor) -> Tensor: ...
-        def atan2(self, other: Tensor) -> Tensor: ...
-        def dist(self, other: Tensor, p: _Number | complex | NumPyScalar | Tensor[Any, tuple[()]]=2) -> Tensor: ...
-        def div(self, other: Tensor | _Number | NumPyScalar | complex, *, rounding_mode: str | None=None) -> Tensor: ...
-        def floor_divide(self, other: Tensor | _Number | SymInt | SymFloat | NumPyScalar, *, out: Tensor | None=None) -> Tensor: ...
-        def fmax(self, other: Tensor) -> Tensor: ...
-        def fmin(self, other: Tensor) -> Tensor: ...
-        def gcd(self, other: Tensor) -> Tensor: ...
-        def ger(self, vec2: Tensor) -> Tensor: ...
-        def hypot(self, other: Tensor) -> Tensor: ...
-        def igamma(self, other: Tensor) -> Tensor: ...
-        def igammac(self, other: Tensor) -> Tensor: ...
-        def inner(self, other: Tensor) -> Tensor: ...
-        def kron(self, other: Tensor) -> Tensor: ...
-        def lcm(self, other: Tensor) -> Tensor: ...
-        def ldexp(self, other: Tensor) -> Tensor: ...
-        def logaddexp(self, other: Tensor) -> Tensor: ...
-        def logaddexp2(self, other: Tensor) -> Tensor: ...
-        def maximum(self, other: Tensor) -> Tensor: ...
-        def minimum(self, other: Tensor) -> Tensor: ...
-        def mul(self, other: Tensor | _Number | complex | SymInt | SymFloat | NumPyScalar, *, out: Tensor | None=None) -> Tensor: ...
-        def nextafter(self, other: Tensor) -> Tensor: ...
-        def outer(self, vec2: Tensor) -> Tensor: ...
-        def sub(self, other: Tensor | _Number | complex | SymInt | SymFloat | NumPyScalar, *, alpha: _Number | complex | None | NumPyScalar | Tensor[Any, tuple[()]]=1, out: Tensor | None=None) -> Tensor: ...
-        def true_divide(self, other: Tensor | _Number | SymInt | SymFloat | NumPyScalar | complex, *, out: Tensor | None=None) -> Tensor: ...
-        def __iter__(self) -> Iterator[Any]: ...
         def __new__(cls, *args, **kwargs) -> Self: ...
         if not TYPEDTORCH_PLUGIN:
 
-            @overload
-            def to(self, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
-            @overload
-            def to(self, dtype: _dtype, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor | Slack: ...
-            @overload
-            def to(self, device: DeviceLikeType | None, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
-            @overload
-            def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
-            @overload
-            def to(self, device: DeviceLikeType | None, dtype: _dtype | None, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor | Slack: ...
-            @overload
-            def to(self, device: DeviceLikeType | None=None, *, dtype: _dtype | None, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor | Slack: ...
-            @overload
-            def to(self, device: DeviceLikeType | None=None, *, non_blocking: builtins.bool=False, copy: builtins.bool=False, memory_format: memory_format | None=None) -> Tensor[DType_co, Shape_co | Slack] | Slack: ...
-            @overload
-            def to(self, other: Tensor[D], non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor[D] | Slack: ...
-            @overload
-            def to(self, other: Tensor, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor | Slack: ...
-            @overload
-            def type_as(self, other: Tensor[D]) -> Tensor[D] | Slack: ...
-            @overload
-            def type_as(self, other: Tensor) -> Tensor | Slack: ...
-            @overload
-            def view(self, dtype: _dtype[D]) -> Tensor[D] | Slack: ...
-            @overload
-            def view(self, dtype: _dtype) -> Tensor | Slack: ...
-            @overload
-            def view(self, size: Sequence[builtins.int | SymInt]) -> Tensor[DType_co] | Slack: ...
-            @overload
-            def view(self, *size: builtins.int | SymInt) -> Tensor[DType_co] | Slack: ...
-            def item(self: TensorOf[ItemGives[Item]]) -> Item | SomeNumber | Slack: ...
+            def multinomial(self: Tensor[Float] | UnknownTensor, num_samples: builtins.int | SymInt, replacement: builtins.bool=False, *, generator: Generator | None=None) -> Tensor[Int64] | Any: ...
+            def item(self) -> SomeNumber | Any: ...
         elif False:
 
-            @overload
-            def to(self, dtype: _dtype, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
-            @overload
-            def to(self, device: DeviceLikeType | None=None, dtype: _dtype | None=None, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
-            @overload
-            def to(self, other: Tensor, non_blocking: builtins.bool=False, copy: builtins.bool=False, *, memory_format: memory_format | None=None) -> Tensor: ...
-            def type_as(self, other: Tensor) -> Tensor: ...
-            @overload
-            def view(self, dtype: _dtype) -> Tensor: ...
-            @overload
-            def view(self, size: Sequence[builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]]) -> Tensor: ...
-            @overload
-            def view(self, *size: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]]) -> Tensor: ...
+            def multinomial(self, num_samples: builtins.int | SymInt | NumPyScalar | Tensor[Any, tuple[()]], replacement: builtins.bool=False, *, generator: Generator | None=None) -> Tensor: ...
             def item(self) -> builtins.float | Any:
                 """See https://docs.pytorch.org/docs/stable/generated/torch.Tensor.item.html"""
 

@@ -4,7 +4,7 @@ from torch import SymInt
 from torch._tensor import Tensor
 from typing import Any, Final, Literal, NoReturn
 from typing_extensions import Self
-from torch._typedtorch import TYPEDTORCH_PLUGIN
+from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN
 from typing_extensions import TypeVar
 if not TYPEDTORCH_PLUGIN:
     from torch._typedtorch import DType
@@ -85,7 +85,7 @@ all_return_types: list[type]
 SequenceKey: Any
 name: Any
 register_pytree_node: Any
-if not TYPEDTORCH_PLUGIN:
+if not MYPY:
     _Field0_co = TypeVar('_Field0_co', bound=DType, covariant=True, default=Any)
     _Field1_co = TypeVar('_Field1_co', bound=DType, covariant=True, default=Any)
     _Field2_co = TypeVar('_Field2_co', bound=DType, covariant=True, default=Any)

@@ -28,7 +28,7 @@ def test_usage_errors(capsys, args):
 @pytest.mark.parametrize(("args", "folder"), [([], "typings"), (["elsewhere"], "elsewhere")])
 def test_stubs_says_where_it_wrote(monkeypatch, capsys, args, folder):
     # Writing them for real takes long, and tests/stubs does it.
-    monkeypatch.setattr(install, "write_user_stubs", lambda folder: folder / "torch")
+    monkeypatch.setattr(install, "write_user_stubs", lambda folder: [folder / "torch"])
     assert main(["stubs", *args]) == 0
     assert capsys.readouterr().out == f"Wrote {os.path.join(folder, 'torch')}\n"
 

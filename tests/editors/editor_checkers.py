@@ -8,16 +8,12 @@ import tempfile
 import venv
 from collections import defaultdict
 from functools import cache
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.version import Version
-
 EDITORS = ("basedpyright", "pyrefly", "ty")
-# Without the plugin, an older mypy has further limits, which docs/editors.md states.
-CHECKERS = (*EDITORS, "mypy") if Version(version("mypy")) >= Version("2.5") else EDITORS
+CHECKERS = (*EDITORS, "mypy")
 # mypy with torch's own signatures, as the plugin has it see them.
 PLAIN = "plain mypy"
 

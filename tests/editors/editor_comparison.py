@@ -14,11 +14,11 @@ sys.path.append(str(Path(__file__).parents[1] / "oracle"))
 
 import oracle_corpus
 from editor_checkers import CHECKERS, EDITORS, check, stock_python
-from editor_types import alternatives, to_value
+from editor_types import to_value
 from oracle_score import Score
 
 from typedtorch.dtypes import FAMILIES, MARKERS
-from typedtorch.rules.values import UNKNOWN, ArrayValue, TensorValue
+from typedtorch.rules.values import UNKNOWN, ArrayValue
 
 _OPERAND = re.compile(r"(x\d+): Tensor\[T\.(\w+), (tuple\[.*?\])\]")
 _FAMILY = {MARKERS[dtype]: name for name, dtypes in FAMILIES.items() for dtype in dtypes}
@@ -64,24 +64,13 @@ def blur(source, seed=0):
     return text.replace("typedtorch.runtime.markers as T", "torch._typedtorch as T") + "\n"
 
 
-def _keeps_an_old_dtype(printed):
-    """mypy's known limit: a variable bound again to an unknown tensor keeps its old type."""
-    tensors = [each for each in alternatives(printed) if isinstance(each, TensorValue)]
-    return {each.dtypes is None for each in tensors} == {True, False}
-
-
 def _score(checker, source, subjects, tensor_lines):
-    report, score, is_stale = check(checker, source), Score(), False
+    report, score = check(checker, source), Score()
     for line, subject in subjects.items():
-        is_stale = is_stale and line - 1 in subjects
-        result, is_reported = to_value(report.revealed[line]), line in report.errors
-        if is_stale and (is_reported or not oracle_corpus.admits(result, subject.actual)):
-            score.faults["stale"].append((subject, result))
-            continue
-        score.add(subject, result, is_reported)
+        result = to_value(report.revealed[line])
+        score.add(subject, result, line in report.errors)
         if result == UNKNOWN and line in tensor_lines:
             score.faults["lost"].append((subject, report.revealed[line]))
-        is_stale = is_stale or (checker == "mypy" and _keeps_an_old_dtype(report.revealed[line]))
     return score
 
 
@@ -102,8 +91,7 @@ def _beside_stock(items):
 def compare(calls, programs):
     """Work -> checker -> `Score`. Calls that torch's own types refuse or mistype are left out.
 
-    The fault "lost" is a result that torch's types know as a tensor, and ours do not. "stale" is a
-    wrong type or an error that follows, in a program, from mypy keeping an old dtype.
+    The fault "lost" is a result that torch's types know as a tensor, and ours do not.
     """
     source, subjects, tensors = _beside_stock(calls)
     vague = blur(source)
@@ -126,10 +114,10 @@ def main():
     parser.add_argument("--programs", type=int, default=300)
     options = parser.parse_args()
     calls = sample_calls(oracle_corpus.calls(1), options.calls)
-    print("| Work | Checker | Results | Wrong | Errors | Stale | Exact |\n" + "|---" * 7 + "|")
+    print("| Work | Checker | Results | Wrong | Errors | Exact |\n" + "|---" * 6 + "|")
     for work, scores in compare(calls, oracle_corpus.programs(options.programs)).items():
         for checker, score in scores.items():
-            counts = (len(score.faults[fault]) for fault in ("wrong", "false errors", "stale"))
+            counts = (len(score.faults[fault]) for fault in ("wrong", "false errors"))
             exact = f"{score.share('inexact dtypes', 'results'):.1f}%"
             cells = (work, checker, f"{score.counts['calls that run']:,}", *counts, exact)
             print(f"| {' | '.join(map(str, cells))} |", flush=True)

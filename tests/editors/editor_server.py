@@ -47,8 +47,8 @@ class Session:
 
 
 @contextmanager
-def language_server(folder):
-    environment = Path(sys.prefix)
+def language_server(folder, python=sys.executable):
+    environment = Path(python).parents[1]
     settings = {"venvPath": str(environment.parent), "venv": environment.name}
     (folder / "pyrightconfig.json").write_text(json.dumps(settings), encoding="utf-8")
     command = [Path(sys.executable).with_name("basedpyright-langserver"), "--stdio"]

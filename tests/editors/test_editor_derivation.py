@@ -1,6 +1,7 @@
 """The generator's own steps."""
 
 import ast
+import re
 from inspect import Parameter, Signature
 
 import pytest
@@ -8,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from typedtorch.stub_generator.typed.layout import parse
+from typedtorch.stub_generator.typed.merging import merged
 from typedtorch.stub_generator.typed.ops import op_views
-from typedtorch.stub_generator.typed.signatures import requiring, without
+from typedtorch.stub_generator.typed.signatures import read_signature, requiring, without
 from typedtorch.stub_generator.typed.tables import Tables
 
 NAMES = "abcde"
@@ -39,7 +41,7 @@ def test_splitting_on_a_parameter_keeps_every_call_and_adds_none(data):
     call = count, data.draw(st.sets(st.sampled_from([*NAMES[count:], "a"])))
     bound = binds(signature, *call)
     passing = [binds(each, *call) for each in requiring(signature, name)]
-    omitting = binds(without(signature, [name]), *call)
+    omitting = binds(without(signature, name), *call)
     if bound is not None and name in bound:
         assert bound in passing
         assert omitting is None
@@ -55,11 +57,41 @@ def typed_view(text):
 
 
 @pytest.mark.parametrize(
-    ("name", "result"), [("relu", "_t.D"), ("argmax", "_t.Int64"), ("exp", "_t.R")]
+    ("name", "results"),
+    [
+        ("relu", ["DTypeT"]),
+        ("argmax", ["Int64"]),
+        ("abs", ["RealT", "Any"]),
+        ("exp", ["FloatOrComplexT", "Float32", "Any"]),
+    ],
 )
-def test_a_unary_op_keeps_one_signature(name, result):
-    (function,) = typed_view(f"def {name}(input: Tensor) -> Tensor: ...")
-    assert ast.unparse(function.returns).startswith(f"_t.Tensor[{result}")
+def test_a_unary_op_has_an_overload_for_each_thing_to_say(name, results):
+    functions = typed_view(f"def {name}(input: Tensor) -> Tensor: ...")
+    printed = (ast.unparse(each.returns).replace("_t.", "") for each in functions)
+    assert [re.match(r"Tensor\[?(\w*)", each)[1] or "Any" for each in printed] == results
+
+
+def signatures(*texts):
+    return [read_signature(*parse(f"def f({text}) -> Tensor: ...")) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (["a: Tensor", "a: int, *, b: int"], ["a: Tensor | int, *, b: int = ..."]),
+        (["a: int", "a: int, dim: int"], ["a: int, dim: int = ..."]),
+        (["dim: int = 0", "axis: int"], ["dim: int = 0, *, axis: int = ..."]),
+        (
+            ["size: Size, *, dtype: dtype", "*size: int, dtype: dtype"],
+            ["size: Size | int, *sizes: int, dtype: dtype"],
+        ),
+        (["dim: int", "axis: int"],) * 2,
+        (["a: Tensor", "a: Tensor, b: Tensor"],) * 2,
+        (["high: int", "low: int, high: int"],) * 2,
+    ],
+)
+def test_only_like_signatures_are_merged(given, expected):
+    assert merged(signatures(*given)) == signatures(*expected)
 
 
 def test_an_op_without_a_rule_is_left_alone():

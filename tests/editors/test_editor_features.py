@@ -1,7 +1,10 @@
 """Completion, signature help and hover, from a real language server and from Jedi."""
 
+import inspect
+
 import jedi
 import pytest
+import torch
 from editor_server import language_server
 
 PROGRAM = """\
@@ -27,10 +30,27 @@ COMPLETIONS = {
 PARAMETERS = {
     "torch.multinomial(": ["input", "num_samples", "replacement", "generator"],
     "x.multinomial(": ["num_samples", "replacement", "generator"],
+    "F.cross_entropy(": ["input", "target", "weight", "size_average", "ignore_index"],
     "F.conv2d(": ["input", "weight", "bias", "stride"],
     "torch.linalg.solve(": ["A", "B", "left"],
 }
-NEVER_OFFERED = {"Slack", "TensorOf", "SinGives", "MYPY"}
+NEVER_OFFERED = {"Slack", "TensorOf", "AddIntGives", "DTypeT", "MYPY"}
+# Written in Python, so their docstrings are in torch's source.
+DOCUMENTED = {
+    "F.cross_entropy": torch.nn.functional.cross_entropy,
+    "F.softmax": torch.nn.functional.softmax,
+    "F.relu": torch.nn.functional.relu,
+    "torch.einsum": torch.einsum,
+    "torch.cdist": torch.cdist,
+    "nn.init.xavier_uniform_": torch.nn.init.xavier_uniform_,
+    "nn.Linear": torch.nn.Linear,
+    "x.backward": torch.Tensor.backward,
+    "x.unflatten": torch.Tensor.unflatten,
+}
+
+
+def first_words(name):
+    return " ".join(inspect.getdoc(DOCUMENTED[name]).split()[:4])
 
 
 @pytest.fixture(params=["torch", "typedtorch"])
@@ -68,10 +88,15 @@ def test_server_shows_the_dtype_on_hover(server, program):
 
 
 @pytest.mark.parametrize("line", ["torch.si|n(x)", "x.si|n()", "torch.si|n(x, out=x)"])
-def test_server_shows_the_rule_and_a_link_on_hover(server, program, line):
+def test_server_links_a_native_op_to_the_manual(server, program, line):
     text = server.ask("hover", program + line)["contents"]["value"]
-    assert "Bool, Int -> Float32; Float, Complex -> same" in text
     assert "https://docs.pytorch.org/docs/stable/generated/torch." in text
+
+
+@pytest.mark.parametrize("name", DOCUMENTED)
+def test_server_shows_torchs_docstring(server, program, name):
+    text = server.ask("hover", f"{program}{name[:-1]}|{name[-1]}")["contents"]["value"]
+    assert first_words(name) in text
 
 
 @pytest.mark.parametrize("line", COMPLETIONS)
@@ -87,7 +112,10 @@ def test_jedi_names_parameters(script, line):
     assert names[: len(PARAMETERS[line])] == PARAMETERS[line]
 
 
-def test_jedi_shows_the_dtype_and_the_rule(script):
-    signature = script("x.multinomial(").get_signatures()[0]
-    assert "-> Tensor[Int64]" in signature.to_string()
-    assert "The result is Int64" in signature.docstring()
+def test_jedi_shows_the_dtype(script):
+    assert "-> Tensor[Int64]" in script("x.multinomial(").get_signatures()[0].to_string()
+
+
+@pytest.mark.parametrize("name", DOCUMENTED)
+def test_jedi_shows_torchs_docstring(script, name):
+    assert first_words(name) in script(name).help()[0].docstring()

@@ -1,7 +1,7 @@
 """What each checker says about code that the oracle's single calls do not cover.
 
 A line that ends in `# is TYPE` must have that type, and one that ends in `# error` must be
-reported. Nothing else may be. Names in brackets limit a comment to those checkers.
+reported. Nothing else may be. A comment is for the editors, or for the checkers in its brackets.
 """
 
 import re
@@ -9,12 +9,12 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from editor_checkers import CHECKERS, PLAIN, check
+from editor_checkers import CHECKERS, EDITORS, PLAIN, check
 from editor_types import short_form
 
 HEADER = """\
 from collections.abc import Callable
-from typing import Any, TypeVar, overload
+from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 import numpy.typing as npt
@@ -30,12 +30,12 @@ F = TypeVar("F", bound=Float)
 PROGRAMS = {
     "mistakes": """
 def sample(p: Tensor[Float]) -> Tensor[Float]:
-    return torch.multinomial(p, 2)  # error
+    return torch.multinomial(p, 2)  # error [all]
 def weights(counts: Tensor[Int64]) -> None:
-    torch.multinomial(counts, 2)  # error
-    counts.multinomial(2)  # error
-    counts.typo  # error
-    torch.sin("text")  # error
+    torch.multinomial(counts, 2)  # error [all]
+    counts.multinomial(2)  # error [all]
+    counts.typo  # error [all]
+    torch.sin("text")  # error [all]
 def any_dtype(x: Tensor[DType], p: Tensor[Float32]) -> None:
     print(torch.multinomial(x, 2), x.multinomial(2), p.multinomial(2), p.sin().multinomial(2))
 def default_dtype() -> Tensor[Int64]:
@@ -45,10 +45,10 @@ def floats_are_no_integers(a: Tensor[Float32], b: Tensor[Float64]) -> Tensor[Int
 """,
     "families and type variables": """
 def families(x: Tensor[Float], n: Tensor[Int], either: Tensor[Int64 | Float32]) -> None:
-    reveal_type(x.sin() + x)  # is Tensor[Float] [basedpyright pyrefly ty]
+    reveal_type(x.sin() + x)  # is Tensor[Float]
     reveal_type(n.sum())  # is Tensor[Int64]
     reveal_type(n / 2)  # is Tensor[Float32]
-    reveal_type(either.sin())  # is Tensor[Float32]
+    reveal_type(either.sin())  # is Tensor
     reveal_type(x + either)  # is Tensor
 def width_depends_on_rank(a: Tensor[Float32], b: Tensor[Float64]) -> Tensor[Float64]:
     reveal_type(a * (a + b))  # is Tensor[SomeFloat]
@@ -62,46 +62,53 @@ def computes(x: Tensor[F], y: Tensor[F]) -> Tensor[F]:
 def unknown(u: Tensor, n: Tensor[Int64], value: Any, options: dict[str, Any]) -> None:
     reveal_type(torch.zeros(3, **options))  # is Tensor
     reveal_type(torch.zeros(value))  # is Tensor[Float32]
-    reveal_type(torch.cumsum(n, value))  # is Tensor[Int64]
+    reveal_type(torch.cumsum(n / 2, value))  # is Tensor[Float32]
     reveal_type(torch.sum(n, dim=value))  # is Tensor[Int64]
     reveal_type(torch.amax(n, value))  # is Tensor[Int64]
     reveal_type(torch.topk(n, value).values)  # is Tensor[Int64]
-    reveal_type(torch.softmax(n / 2, value))  # is Tensor[Float32] [basedpyright pyrefly ty]
+    reveal_type(torch.softmax(n / 2, value))  # is Tensor[Float32]
     reveal_type(torch.arange(0, value))  # is Tensor
+    reveal_type(torch.arange(0, 3, value))  # is Tensor
+    reveal_type(torch.full((2,), value))  # is Tensor
+    reveal_type(n.float().mul(value))  # is Tensor
+    reveal_type(n * u.item())  # is Tensor [basedpyright]
+    reveal_type(u == u)  # is Tensor [mypy]
     reveal_type(torch.full((2,), u.item()))  # is Tensor
     reveal_type(n.clamp(max=value))  # is Tensor
     reveal_type(torch.cat([n, u]))  # is Tensor
-    reveal_type(torch.cat([n, n]))  # is Tensor[Int64] [basedpyright]
+    reveal_type(torch.cat([n, n]))  # is Tensor
     reveal_type(torch.div(n, n, rounding_mode="floor"))  # is Tensor
     reveal_type(torch.sin(n, out=u))  # is Tensor
+    reveal_type(torch.sin(n, out=value))  # is Tensor
     reveal_type(u.argmax())  # is Tensor[Int64]
-def optional_dtype(half: bool, dtype=None) -> None:
+def optional_dtype(half: bool, x: Tensor[Float32], dtype=None, low=None) -> None:
+    reveal_type(x.clamp(low, 1))  # is Tensor
+    reveal_type(x.to("cpu", dtype))  # is Tensor
     reveal_type(torch.zeros(3, dtype=torch.float16 if half else None))  # is Tensor
     reveal_type(torch.zeros(3, dtype=dtype))  # is Tensor
 def with_default(dtype=torch.float32) -> None: ...
 with_default(torch.float16)
 def narrowed(value: object) -> None:
     if isinstance(value, torch.Tensor):
-        reveal_type(torch.multinomial(value.sin() + value, 1))  # is Tensor[Int64]
+        print(torch.multinomial(value, 1))
+        reveal_type(torch.multinomial(value.sin() + value, 1))  # is Tensor[Int64] [all]
 def constructed() -> list[Tensor[Float]]:
     return [torch.Tensor(3), nn.Parameter(torch.rand(3))]
 """,
-    "literals and numpy": """
-def literals(u: Tensor, value: Any) -> None:
-    reveal_type(torch.tensor(True))  # is Tensor[Bool]
-    reveal_type(torch.tensor([1, 2]))  # is Tensor[Int64]
-    reveal_type(torch.tensor([[1.0, 2], [3, 4]]))  # is Tensor[Float32]
+    "numbers": """
+def numbers(n: Tensor[Int64], x: Tensor[Float32], value: Any) -> None:
+    reveal_type(torch.arange(1, 3))  # is Tensor[Int64]
+    reveal_type(torch.arange(1, 3, dtype=torch.half))  # is Tensor[Float16]
+    reveal_type(torch.full((2,), True))  # is Tensor[Bool]
+    reveal_type(torch.full((2,), 0.5))  # is Tensor[Float32]
     reveal_type(torch.tensor([1], dtype=torch.half))  # is Tensor[Float16]
-    reveal_type(torch.tensor([]))  # is Tensor
     reveal_type(torch.tensor([[1, value]]))  # is Tensor
-    reveal_type(torch.tensor(u.item()))  # is Tensor
-    reveal_type(torch.tensor(np.float64(1)))  # is Tensor
-def arrays(any_width: npt.NDArray[np.floating[Any]], n: Tensor[Int64]) -> npt.NDArray[np.int64]:
-    reveal_type(torch.from_numpy(np.ones(3)))  # is Tensor[Float64]
-    reveal_type(torch.from_numpy(any_width))  # is Tensor
-    reveal_type(torch.from_numpy(n.numpy()))  # is Tensor[Int64]
+    reveal_type(x.clamp(0, 1).pow(2))  # is Tensor[Float32]
+    reveal_type(n.clamp(0, 0.5))  # is Tensor
+    reveal_type(x.to("cpu", torch.half))  # is Tensor[Float16]
+    reveal_type(x.to("cpu").type(torch.half))  # is Tensor[Float16]
     reveal_type(n.item())  # is int
-    return n.float().numpy()  # error
+    print(range(n.item()), torch.zeros(*x.shape), torch.zeros(size=(2,), out=x), x.sum(axis=0))
 """,
     "rebinding and ranks": """
 def rebinding() -> Tensor[Float]:
@@ -115,18 +122,24 @@ def rebinding() -> Tensor[Float]:
     reveal_type(order)  # is Tensor[Int64]
     order = order / 2
     for row in torch.ones(2, 2, dtype=dtype):
-        reveal_type(row)  # is Tensor[Int64] [basedpyright pyrefly ty]
+        reveal_type(row)  # is Tensor[Int64]
         row = row.float()
     return order * values
-def known_or_unknown(x: Tensor[Int64] | Tensor, u: Tensor) -> None:
-    reveal_type(torch.relu(x))  # is Tensor [mypy]
-    reveal_type(torch.sin(x))  # is Tensor [mypy]
-    reveal_type(u.type_as(x))  # is Tensor [mypy]
+def mypy_keeps_no_old_dtype(p: Tensor[Float], unknown: Tensor) -> Tensor[Float]:
+    picks = torch.multinomial(p, 1)
+    picks = unknown
+    reveal_type(torch.neg(picks))  # is Tensor [mypy]
+    x = torch.arange(3)
+    x = unknown
+    return x
 def written_rank(x: Tensor[Float, Rank2]) -> Tensor[Float, Rank0]:
     y = x.sin()
     reveal_type(y)  # is Tensor[Float, tuple[int, int]]
     y = y.sum()
     return y
+def written_size(x: Tensor[Float, tuple[int, Literal[8]]]) -> Tensor[Float, tuple[Literal[8], int]]:
+    reveal_type(torch.relu(x * 2))  # is Tensor[Float, tuple[int, Literal[8]]]
+    return x.transpose(0, 1)
 def wrong_rank(x: Tensor[Float, Rank2]) -> Tensor[Float, Rank1]:
     return x.sin()  # error
 """,
@@ -155,8 +168,8 @@ class Aliased(nn.Module):
         return x
     __call__ = forward
 def call_modules(bare: nn.Module, p: Tensor[Float]) -> list[Callable[[Tensor], Any]]:
-    reveal_type(Picker()(p, count=2))  # is Tensor[Int64] [basedpyright pyrefly ty]
-    reveal_type(Identity()(p))  # is Tensor[Float] [basedpyright pyrefly ty]
+    reveal_type(Picker()(p, count=2))  # is Tensor[Int64]
+    reveal_type(Identity()(p))  # is Tensor[Float]
     reveal_type(bare(1, key=2))  # is Any
     print(Unannotated()(1), Overloaded()(1), Overloaded()("a"), OwnCall()("a", 1), Aliased()(1))
     return [bare, Picker(), Unannotated(), Identity(), nn.ReLU(), torch.sin, torch.Tensor.sum]
@@ -188,14 +201,18 @@ class Wrapped(torch.Tensor):
 """,
     # Time that grows exponentially with the depth would never end here.
     "large expressions": f"""
-def large(x: Tensor[Float32], n: Tensor[Int64]) -> None:
-    reveal_type(x{" + n * 2" * 100})  # is Tensor[Float32] [basedpyright pyrefly ty]
-    reveal_type({"torch.add(torch.sin(" * 15}x{"), n)" * 15})  # is Tensor[Float32] [basedpyright]
+def large(x: Tensor[Float32], n: Tensor[Int64], u: Tensor) -> None:
+    reveal_type({"torch.sum(torch.sin(" * 8}u{"))" * 8})  # is Tensor
+    reveal_type({"torch.relu(torch.sin(" * 8}n{"))" * 8})  # is Tensor[Float32]
+    reveal_type(x{" + n * 2" * 100})  # is Tensor[Float32]
+    reveal_type({"torch.add(torch.sin(" * 15}x{"), 2)" * 15})  # is Tensor[Float32]
+    {"torch.add(torch.sin(" * 15}x{"), n)" * 15}
     {"torch.cat([" * 30}x{", x])" * 30}
 """,
 }
 SOURCE = HEADER + "".join(PROGRAMS.values())
 COMMENT = re.compile(r"# (?:error|is (?P<type>.*?))(?: \[(?P<checkers>[a-z ]+)\])?$")
+AUDIENCES = {None: EDITORS, "all": CHECKERS}
 
 
 @cache
@@ -210,7 +227,7 @@ def test_types_and_errors(name, checker):
     revealed, errors = report(checker)
     for number, line in enumerate(PROGRAMS[name].splitlines(), start=first):
         comment = COMMENT.search(line)
-        applies = comment and checker in (comment["checkers"] or checker).split()
+        applies = comment and checker in AUDIENCES.get(comment["checkers"], [comment["checkers"]])
         expects_error = bool(applies and not comment["type"])
         assert (number in errors) == expects_error, (line, errors.get(number))
         if applies and comment["type"]:
@@ -235,8 +252,8 @@ def test_the_plugin_sees_none_of_it():
 NOISY = {
     "basedpyright": {"containers_of_mixed_tensors"},
     "pyrefly": {"containers_of_mixed_tensors", "dtype_chosen_at_run_time", "Cache"},
-    "ty": {"Cache"},
-    "mypy": {"rebound_to_a_tensor_of_unknown_dtype"},
+    "ty": set(),
+    "mypy": set(),
 }
 
 

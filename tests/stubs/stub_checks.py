@@ -7,6 +7,11 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[2]
 TORCH_STUBS = REPOSITORY / "stubs" / "torch-stubs"
+EDITOR_COMMANDS = {
+    "basedpyright": ["--pythonpath", sys.executable],
+    "pyrefly": ["check", "--python-interpreter-path", sys.executable, "--output-format=min-text"],
+    "ty": ["check", "--python", sys.executable, "--output-format=concise"],
+}
 
 _ERROR = re.compile(r"^(\S+):(\d+): error: .*\[([\w-]+)\]$", re.MULTILINE)
 _REVEALED = re.compile(r'^\S+:(\d+): note: Revealed type is "(.*)"$', re.MULTILINE)

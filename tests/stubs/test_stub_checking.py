@@ -88,6 +88,42 @@ for function in (Hooked(), operators, natives, refused_by_torch):
     function(torch.ones(2, 2))
 """
 
+# torch leaves these calls untyped. The test runs them, and compares each annotation with its value.
+TRAINING = """\
+import torch
+from torch import Tensor, distributions, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.checkpoint import checkpoint_sequential
+from torch.utils.hooks import RemovableHandle
+
+torch.set_printoptions()
+has_cuda: bool = torch.backends.cuda.is_built()
+has_cudnn: bool = torch.backends.cudnn.is_available()
+is_tracing: bool = torch.jit.is_tracing()
+table: nn.Embedding = nn.Embedding.from_pretrained(torch.ones(3, 2), freeze=False)
+model = nn.Sequential(table, nn.utils.skip_init(nn.Linear, 2, 3).requires_grad_(False))
+nn.SyncBatchNorm.convert_sync_batchnorm(model)
+average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn())
+checkpoint_sequential(model, 1, torch.arange(3), use_reentrant=False)
+
+logits = table(torch.arange(3))
+handle: RemovableHandle = logits.register_hook(lambda gradient: gradient)
+is_shared: bool = logits.is_shared()
+policy = distributions.Categorical(logits=logits)
+action: Tensor = policy.sample()
+choices: Tensor = policy.enumerate_support()
+noise: distributions.Normal = distributions.Normal(0.0, 1.0).expand((3,))
+draw: Tensor = noise.icdf(noise.cdf(noise.sample()))
+change: Tensor = distributions.TanhTransform().log_abs_det_jacobian(draw, draw.tanh())
+loss: Tensor = -(policy.log_prob(action) + policy.entropy() + noise.log_prob(draw)).mean()
+loss.backward()
+torch.optim.LBFGS(table.parameters(), max_iter=1).step(lambda: 1.0)
+
+size: torch.Size = torch.broadcast_shapes((1,), (2,))
+pair = torch.broadcast_tensors(draw, torch.atleast_2d(draw))
+torch.autograd.functional.jacobian(torch.sin, pair[0])
+"""
+
 FACADE_ONLY = """\
 import typedtorch as torch
 import typedtorch.nn.functional as F
@@ -120,7 +156,8 @@ def flags(request):
 
 def through_facade(source):
     source = source.replace("import torch\n", "import typedtorch as torch\n")
-    return re.sub(r"^(from|import) torch", r"\1 typedtorch", source, flags=re.MULTILINE)
+    # The facade has no stubs for modules inside a private package.
+    return re.sub(r"^(from|import) torch(?!\._)", r"\1 typedtorch", source, flags=re.MULTILINE)
 
 
 def test_names_resolve_and_typos_do_not(folder, flags):
@@ -139,6 +176,13 @@ def test_repaired_calls_run_and_check(folder):
     strict = ("--disallow-untyped-calls", "--warn-return-any")
     assert_checks_as_marked(folder, "repaired.py", REPAIRED, *PLUGIN, *strict)
     runpy.run_path(str(folder / "repaired.py"))
+
+
+def test_a_training_script_passes_strict_and_gets_what_it_is_told(folder, flags):
+    assert_checks_as_marked(folder, "training.py", TRAINING, *flags, "--strict")
+    names = runpy.run_path(str(folder / "training.py"))
+    for name, expected in re.findall(r"^(\w+): ([\w.]+) =", TRAINING, re.MULTILINE):
+        assert isinstance(names[name], eval(expected, names)), name
 
 
 @pytest.mark.parametrize("package", ["torch", "typedtorch"])
@@ -183,6 +227,12 @@ def test_the_plain_view_defines_every_name_that_it_uses(tmp_path):
 )
 def test_modules_are_loaded_on_mention(source, expected):
     assert mentioned_modules(source) == expected
+
+
+def test_the_facade_leaves_out_deep_private_modules():
+    facade = TORCH_STUBS.with_name("typedtorch-stubs")
+    assert (facade / "_inductor/config/__init__.pyi").exists()
+    assert not list(facade.glob("_inductor/codegen/**/*.pyi"))
 
 
 def test_every_deferred_module_has_both_stubs():

@@ -2,17 +2,16 @@
 
 import json
 import re
-import sys
 
 import jedi
 import pytest
-from stub_checks import run
+from stub_checks import EDITOR_COMMANDS, run
 
 PROGRAM = """\
 import typedtorch as torch
 import typedtorch.nn.functional as F
 from typedtorch import Float32, Tensor, nn, seeded
-from typedtorch._inductor.codegen import triton
+from typedtorch._inductor import config
 from typedtorch.nn.modules.linear import Linear
 from typedtorch.utils.data import DataLoader, TensorDataset
 
@@ -21,25 +20,19 @@ F.dropout(x, generator=seeded(0))
 nn.functional.dropout(x, generator=seeded(0))
 torch.dropout(x, 0.5, True, generator=seeded(0))
 layer: Linear = nn.Linear(2, 2)
-print(DataLoader(TensorDataset(x)), torch.optim.SGD(layer.parameters()), triton.anything)
+print(DataLoader(TensorDataset(x)), torch.optim.SGD(layer.parameters()), config.triton)
 print(torch.typo)  # error
 print(F.typo)  # error
 F.relu(x, generator=seeded(0))  # error
 """
 
-COMMANDS = {
-    "basedpyright": ["--pythonpath", sys.executable],
-    "pyrefly": ["check", "--python-interpreter-path", sys.executable, "--output-format=min-text"],
-    "ty": ["check", "--python", sys.executable, "--output-format=concise"],
-}
 
-
-@pytest.mark.parametrize("checker", COMMANDS)
+@pytest.mark.parametrize("checker", EDITOR_COMMANDS)
 def test_only_the_mistakes_are_reported(checker, tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     (tmp_path / "pyrightconfig.json").write_text(json.dumps({"typeCheckingMode": "standard"}))
     (tmp_path / "pyrefly.toml").touch()
-    output = run(tmp_path, checker, *COMMANDS[checker], "program.py").stdout
+    output = run(tmp_path, checker, *EDITOR_COMMANDS[checker], "program.py").stdout
     lines = enumerate(PROGRAM.splitlines(), start=1)
     expected = {number for number, line in lines if line.endswith("# error")}
     assert set(map(int, re.findall(r"program\.py:(\d+)", output))) == expected, output

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import subprocess
 import sys
 import textwrap
@@ -9,7 +10,7 @@ from pathlib import PurePosixPath
 
 import pytest
 import torch
-from stub_checks import REPOSITORY, TORCH_STUBS, assert_checks_as_marked, run
+from stub_checks import EDITOR_COMMANDS, REPOSITORY, TORCH_STUBS, assert_checks_as_marked, run
 
 from typedtorch import versions
 from typedtorch.deferred import GENERATED, LIST_FILE
@@ -93,11 +94,32 @@ def test_user_stubs_have_docstrings_and_check(tmp_path):
         defined = (node for node in nodes if not isinstance(node, ast.alias))
         docstrings = " ".join(ast.get_docstring(node) or "" for node in defined)
         assert inspect.getdoc(value).splitlines()[2].strip() in docstrings
-    (tmp_path / "mypy.ini").write_text(
-        "[mypy]\nplugins = typedtorch.mypy_plugin\nmypy_path = typings\n"
+    assert_every_checker_prefers(tmp_path / "typings")
+
+
+def assert_every_checker_prefers(typings):
+    """With the settings that the docs give, although the shipped stubs are installed too."""
+    for path in typings.glob("*/nn/functional.pyi"):
+        path.write_text(path.read_text(encoding="utf-8") + "OURS: bytes\n", encoding="utf-8")
+    folder = typings.parent
+    configs = {
+        "mypy.ini": "[mypy]\nplugins = typedtorch.mypy_plugin\nmypy_path = typings\n",
+        "pyrightconfig.json": "{}",
+        "pyrefly.toml": 'search-path = ["typings"]',
+        "ty.toml": 'environment.extra-paths = ["typings"]',
+    }
+    for name, text in configs.items():
+        (folder / name).write_text(text)
+    source = (
+        "import torch\nfrom typing_extensions import reveal_type\n"
+        "reveal_type(torch.nn.functional.OURS)  # shows: bytes\n"
+        "reveal_type(torch.linalg.inv(torch.eye(2)))  # shows: Float32\n"
     )
-    source = "import torch\nreveal_type(torch.linalg.inv(torch.eye(2)))  # shows: Float32\n"
-    assert_checks_as_marked(tmp_path, "program.py", source)
+    assert_checks_as_marked(folder, "program.py", source)
+    for checker, arguments in EDITOR_COMMANDS.items():
+        output = run(folder, checker, *arguments, "program.py").stdout
+        assert re.search(r"program.py:3:.*bytes", output), output
+        assert re.search(r"program.py:4:.*Float32", output), output
 
 
 def test_user_stubs_refuse_a_foreign_package_at_once(tmp_path, monkeypatch):

@@ -18,6 +18,7 @@ from typedtorch.stub_generator.model import (
 )
 from typedtorch.stub_generator.own_signatures import own_stub, public_names
 from typedtorch.stub_generator.printing import Files, print_modules
+from typedtorch.stub_generator.selection import is_deep_private
 
 # `typedtorch/__init__.py` is written by hand, and imports everything from this module.
 _TOP_LEVEL: Final = "torch._facade"
@@ -80,7 +81,7 @@ def facade_files(stubs: Stubs, deferred: Container[str]) -> Files:
     modules = {
         name: _facade_of(stub, deferred)
         for name, stub in stubs.items()
-        if name not in ("torch", MARKER_MODULE)
+        if name not in ("torch", MARKER_MODULE) and not is_deep_private(name)
     }
     modules[_TOP_LEVEL] = _top_level(stubs["torch"], deferred)
     modules["torch"] = _entry_for_jedi()

@@ -3,6 +3,7 @@
 import importlib.util
 import sys
 from pathlib import Path
+from typing import Final
 
 from typedtorch.deferred import deferred_modules
 from typedtorch.stub_generator.pipeline import (
@@ -14,6 +15,9 @@ from typedtorch.stub_generator.pipeline import (
 from typedtorch.stub_generator.printing import Files, ForeignFileError, check_writable, write
 from typedtorch.stub_generator.selection import prune
 from typedtorch.versions import TESTED_TORCH, release_of
+
+# To win over the stubs that typedtorch installs, mypy needs the first name and pyright the second.
+_PACKAGES: Final = ("torch", "torch-stubs")
 
 
 class StubsError(Exception):
@@ -35,18 +39,21 @@ def _generate_for_untested(version: str) -> Files:
     return files
 
 
-def write_user_stubs(folder: Path = Path("typings")) -> Path:
-    """Write the package `torch` into `folder`, and return its path."""
+def write_user_stubs(folder: Path = Path("typings")) -> list[Path]:
+    """Write the stubs into `folder`, and return the paths of their packages."""
     if importlib.util.find_spec("torch") is None:
         raise StubsError("torch is not installed, and the stubs are written from it")
-    package = folder / "torch"
+    packages = [folder / name for name in _PACKAGES]
     try:
-        check_writable(package)
+        for package in packages:
+            check_writable(package)
         version = torch_version()
         is_tested = release_of(version) in TESTED_TORCH
-        write(_generate() if is_tested else _generate_for_untested(version), package)
+        files = _generate() if is_tested else _generate_for_untested(version)
+        for package in packages:
+            write(files, package)
     except ForeignFileError as error:
         raise StubsError(f"{error}; move it away or name another folder") from error
     except OSError as error:
-        raise StubsError(f"cannot write to {package}: {error}") from error
-    return package
+        raise StubsError(f"cannot write to {folder}: {error}") from error
+    return packages

@@ -6,6 +6,7 @@ from typedtorch.stub_generator.model import MARKER_MODULE, Origin, Stub, Stubs
 
 _FIXED = """
 TYPEDTORCH_PLUGIN: Final = False
+MYPY: Final = False
 class DType: ...
 DType_co = TypeVar("DType_co", bound=DType, covariant=True, default=Any)
 Shape_co = TypeVar("Shape_co", bound=tuple[int, ...], covariant=True, default=Any)

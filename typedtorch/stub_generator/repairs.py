@@ -5,7 +5,6 @@ from typing import Final
 
 from typedtorch.stub_generator import fragments
 from typedtorch.stub_generator.model import (
-    TENSOR,
     Function,
     Origin,
     Stub,
@@ -15,6 +14,7 @@ from typedtorch.stub_generator.model import (
     set_body,
     update_members,
 )
+from typedtorch.stub_generator.returns import add_return_types
 from typedtorch.stub_generator.widening import widen
 
 _TENSOR_BASE: Final = Origin("torch._C", "TensorBase")
@@ -93,24 +93,6 @@ class _BaseDataLoaderIter(Generic[_Batch_co]):
 """,
 }
 
-# Ops whose return type torch leaves out or gets wrong. Their parameters stay as open as they were.
-_RETURNS: Final = {
-    "torch._tensor.Tensor": {
-        "Tensor": """
-            istft module_load new norm resize resize_as stft to_sparse_coo unflatten
-        """,
-        # Submodules are typed `Tensor | Module`, so a loop over one must not yield tensors.
-        "Iterator[Any]": "__iter__",
-        "Self": "share_memory_",
-        "int": "__hash__ __len__",
-        "tuple[Tensor, ...]": "split",
-    },
-    "torch._C._VariableFunctions": {
-        "tuple[Tensor, ...]": "split_copy split_with_sizes_copy unbind_copy"
-    },
-    "torch.functional": {"Tensor": "block_diag chain_matmul norm tensordot"},
-}
-
 
 def repair(stubs: Stubs) -> None:
     _fold_tensor_base(stubs)
@@ -124,12 +106,7 @@ def repair(stubs: Stubs) -> None:
     update_members(tensor, methods)
     for module in ("torch._C._VariableFunctions", "torch.functional", "torch.nn.functional"):
         widen(stubs[module].declarations)
-    for owner, results in _RETURNS.items():
-        declarations = methods if owner == TENSOR else stubs[owner].declarations
-        for result, names in results.items():
-            for function in (f for name in names.split() for f in declarations.get(name, ())):
-                if isinstance(function, Function):
-                    function.returns = fragments.parse_type(result)
+    add_return_types(stubs)
 
 
 def name_fields(stub: Stub) -> None:

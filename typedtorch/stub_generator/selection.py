@@ -54,6 +54,11 @@ def is_internal(module: str) -> bool:
     return is_inside and module not in _DESCRIBED_ANYWAY
 
 
+def is_deep_private(module: str) -> bool:
+    """Whether it lies inside a private package, and is not one that many programs use."""
+    return is_private_module(parent_of(module)) and module not in _DESCRIBED_ANYWAY
+
+
 def _without_item_type(base: ast.expr) -> ast.expr:
     is_container = (head_name(base) or "").startswith("collections.abc.")
     return base.value if isinstance(base, ast.Subscript) and is_container else base

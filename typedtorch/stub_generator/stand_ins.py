@@ -1,6 +1,6 @@
 """What torch takes in place of a number: NumPy's scalars, and 0-dim tensors.
 
-Only plain signatures learn of these. A typed one reads the result's dtype off a Python number.
+Only mypy's signatures of ops learn of these. In an editor they would crowd out the parameters.
 """
 
 import ast

@@ -24,9 +24,6 @@ _ALSO_ACCEPTED: Final = {
     ("type", "dtype"): "type[Tensor]",
     ("__eq__ __ne__", "other"): "torch._typedtorch.NumPyValue",
     ("set_", "source"): "Tensor",
-}
-# These get further overloads: without the plugin, only a plain number gives an exact dtype.
-_ACCEPTED_BY_A_TWIN: Final = {
     ("arange", "start end step"): "Tensor",
     ("clamp clamp_ clip clip_", "min max"): "Tensor",
 }
@@ -40,17 +37,14 @@ def _matches(name: str, patterns: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns.split())
 
 
-def _accept_more_types(function: Function, table: dict[tuple[str, str], str]) -> bool:
-    """Returns whether the signature changed."""
-    before = ast.dump(function.args)
-    for (functions, names), extra in table.items():
+def _accept_more_types(function: Function) -> None:
+    for (functions, names), extra in _ALSO_ACCEPTED.items():
         for parameter in parameters(function) if _matches(function.name, functions) else ():
             declared = parameter.annotation
             # An overload for `None` alone has a result of its own.
             is_open = declared and not isinstance(declared, ast.Constant)
             if declared and is_open and _matches(parameter.arg, names):
                 parameter.annotation = union([declared, fragments.parse_type(extra)])
-    return ast.dump(function.args) != before
 
 
 def _add_keyword(function: Function, name: str, annotation: ast.expr | None) -> None:
@@ -80,10 +74,7 @@ def widen(declarations: Declarations) -> None:
         functions = [statement for statement in statements if isinstance(statement, Function)]
         twins: list[Function] = []
         for function in functions:
-            _accept_more_types(function, _ALSO_ACCEPTED)
-            if any(_matches(name, patterns) for patterns, _ in _ACCEPTED_BY_A_TWIN):
-                twin = copy.deepcopy(function)
-                twins += [twin] if _accept_more_types(twin, _ACCEPTED_BY_A_TWIN) else []
+            _accept_more_types(function)
             if _matches(name, _WITH_NUMPY_NAMES):
                 twins += _accept_numpy_names(function)
         # A single signature gives better messages than two, and is kept.

@@ -20,8 +20,6 @@ from types import EllipsisType
 from typing import Any, AnyStr, Generic, IO, Literal, Protocol, SupportsIndex, TypeAlias, TypeVar, overload, runtime_checkable
 from typing_extensions import ParamSpec, Self
 from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN
-if not TYPEDTORCH_PLUGIN:
-    from torch._typedtorch import Slack
 K = TypeVar('K')
 T = TypeVar('T')
 S = TypeVar('S', bound=Tensor)
@@ -2520,65 +2518,7 @@ def _is_fake_tensor(t: Tensor) -> builtins.bool: ...
 def _xpu_sleep(cycles: builtins.int) -> None: ...
 def _accelerator_getDefaultGenerator(device_index: builtins.int) -> Generator: ...
 _TensorBase = TensorBase
-if not TYPEDTORCH_PLUGIN:
-    float32: dtype[Float32] | Slack
-    float: dtype[Float32] | Slack
-    float64: dtype[Float64] | Slack
-    double: dtype[Float64] | Slack
-    float16: dtype[Float16] | Slack
-    bfloat16: dtype[BFloat16] | Slack
-    float8_e4m3fn: dtype[Float8E4M3FN] | Slack
-    float8_e4m3fnuz: dtype[Float8E4M3FNUZ] | Slack
-    float8_e5m2: dtype[Float8E5M2] | Slack
-    float8_e5m2fnuz: dtype[Float8E5M2FNUZ] | Slack
-    float8_e8m0fnu: dtype[Float8E8M0FNU] | Slack
-    float4_e2m1fn_x2: dtype[Float4E2M1FNx2] | Slack
-    half: dtype[Float16] | Slack
-    uint8: dtype[UInt8] | Slack
-    uint16: dtype[UInt16] | Slack
-    uint32: dtype[UInt32] | Slack
-    uint64: dtype[UInt64] | Slack
-    int8: dtype[Int8] | Slack
-    int16: dtype[Int16] | Slack
-    short: dtype[Int16] | Slack
-    int32: dtype[Int32] | Slack
-    int: dtype[Int32] | Slack
-    int64: dtype[Int64] | Slack
-    long: dtype[Int64] | Slack
-    complex32: dtype[Complex32] | Slack
-    complex64: dtype[Complex64] | Slack
-    chalf: dtype[Complex32] | Slack
-    cfloat: dtype[Complex64] | Slack
-    complex128: dtype[Complex128] | Slack
-    cdouble: dtype[Complex128] | Slack
-    quint8: dtype[QUInt8] | Slack
-    qint8: dtype[QInt8] | Slack
-    qint32: dtype[QInt32] | Slack
-    bool: dtype[Bool] | Slack
-    quint4x2: dtype[QUInt4x2] | Slack
-    quint2x4: dtype[QUInt2x4] | Slack
-    bits1x8: dtype[Bits1x8] | Slack
-    bits2x4: dtype[Bits2x4] | Slack
-    bits4x2: dtype[Bits4x2] | Slack
-    bits8: dtype[Bits8] | Slack
-    bits16: dtype[Bits16] | Slack
-    int7: dtype[Int7] | Slack
-    int6: dtype[Int6] | Slack
-    int5: dtype[Int5] | Slack
-    int4: dtype[Int4] | Slack
-    int3: dtype[Int3] | Slack
-    int2: dtype[Int2] | Slack
-    int1: dtype[Int1] | Slack
-    uint7: dtype[UInt7] | Slack
-    uint6: dtype[UInt6] | Slack
-    uint5: dtype[UInt5] | Slack
-    uint4: dtype[UInt4] | Slack
-    uint3: dtype[UInt3] | Slack
-    uint2: dtype[UInt2] | Slack
-    uint1: dtype[UInt1] | Slack
-    bit: dtype[UInt1] | Slack
-    bcomplex32: dtype[BComplex32] | Slack
-elif False:
+if not MYPY:
     float32: dtype[Float32]
     float: dtype[Float32]
     float64: dtype[Float64]
@@ -2636,7 +2576,6 @@ elif False:
     uint1: dtype[UInt1]
     bit: dtype[UInt1]
     bcomplex32: dtype[BComplex32]
-if not MYPY:
 
     class _torch_dtype(Generic[DType_co]):
         is_floating_point: builtins.bool
@@ -2665,3 +2604,119 @@ elif False:
         def __eq__(self, other: object, /) -> builtins.bool: ...
         def __ne__(self, other: object, /) -> builtins.bool: ...
         def __hash__(self) -> builtins.int: ...
+    if not TYPEDTORCH_PLUGIN:
+        float32: dtype[Float32] | Any
+        float: dtype[Float32] | Any
+        float64: dtype[Float64] | Any
+        double: dtype[Float64] | Any
+        float16: dtype[Float16] | Any
+        bfloat16: dtype[BFloat16] | Any
+        float8_e4m3fn: dtype[Float8E4M3FN] | Any
+        float8_e4m3fnuz: dtype[Float8E4M3FNUZ] | Any
+        float8_e5m2: dtype[Float8E5M2] | Any
+        float8_e5m2fnuz: dtype[Float8E5M2FNUZ] | Any
+        float8_e8m0fnu: dtype[Float8E8M0FNU] | Any
+        float4_e2m1fn_x2: dtype[Float4E2M1FNx2] | Any
+        half: dtype[Float16] | Any
+        uint8: dtype[UInt8] | Any
+        uint16: dtype[UInt16] | Any
+        uint32: dtype[UInt32] | Any
+        uint64: dtype[UInt64] | Any
+        int8: dtype[Int8] | Any
+        int16: dtype[Int16] | Any
+        short: dtype[Int16] | Any
+        int32: dtype[Int32] | Any
+        int: dtype[Int32] | Any
+        int64: dtype[Int64] | Any
+        long: dtype[Int64] | Any
+        complex32: dtype[Complex32] | Any
+        complex64: dtype[Complex64] | Any
+        chalf: dtype[Complex32] | Any
+        cfloat: dtype[Complex64] | Any
+        complex128: dtype[Complex128] | Any
+        cdouble: dtype[Complex128] | Any
+        quint8: dtype[QUInt8] | Any
+        qint8: dtype[QInt8] | Any
+        qint32: dtype[QInt32] | Any
+        bool: dtype[Bool] | Any
+        quint4x2: dtype[QUInt4x2] | Any
+        quint2x4: dtype[QUInt2x4] | Any
+        bits1x8: dtype[Bits1x8] | Any
+        bits2x4: dtype[Bits2x4] | Any
+        bits4x2: dtype[Bits4x2] | Any
+        bits8: dtype[Bits8] | Any
+        bits16: dtype[Bits16] | Any
+        int7: dtype[Int7] | Any
+        int6: dtype[Int6] | Any
+        int5: dtype[Int5] | Any
+        int4: dtype[Int4] | Any
+        int3: dtype[Int3] | Any
+        int2: dtype[Int2] | Any
+        int1: dtype[Int1] | Any
+        uint7: dtype[UInt7] | Any
+        uint6: dtype[UInt6] | Any
+        uint5: dtype[UInt5] | Any
+        uint4: dtype[UInt4] | Any
+        uint3: dtype[UInt3] | Any
+        uint2: dtype[UInt2] | Any
+        uint1: dtype[UInt1] | Any
+        bit: dtype[UInt1] | Any
+        bcomplex32: dtype[BComplex32] | Any
+    elif False:
+        float32: dtype[Float32]
+        float: dtype[Float32]
+        float64: dtype[Float64]
+        double: dtype[Float64]
+        float16: dtype[Float16]
+        bfloat16: dtype[BFloat16]
+        float8_e4m3fn: dtype[Float8E4M3FN]
+        float8_e4m3fnuz: dtype[Float8E4M3FNUZ]
+        float8_e5m2: dtype[Float8E5M2]
+        float8_e5m2fnuz: dtype[Float8E5M2FNUZ]
+        float8_e8m0fnu: dtype[Float8E8M0FNU]
+        float4_e2m1fn_x2: dtype[Float4E2M1FNx2]
+        half: dtype[Float16]
+        uint8: dtype[UInt8]
+        uint16: dtype[UInt16]
+        uint32: dtype[UInt32]
+        uint64: dtype[UInt64]
+        int8: dtype[Int8]
+        int16: dtype[Int16]
+        short: dtype[Int16]
+        int32: dtype[Int32]
+        int: dtype[Int32]
+        int64: dtype[Int64]
+        long: dtype[Int64]
+        complex32: dtype[Complex32]
+        complex64: dtype[Complex64]
+        chalf: dtype[Complex32]
+        cfloat: dtype[Complex64]
+        complex128: dtype[Complex128]
+        cdouble: dtype[Complex128]
+        quint8: dtype[QUInt8]
+        qint8: dtype[QInt8]
+        qint32: dtype[QInt32]
+        bool: dtype[Bool]
+        quint4x2: dtype[QUInt4x2]
+        quint2x4: dtype[QUInt2x4]
+        bits1x8: dtype[Bits1x8]
+        bits2x4: dtype[Bits2x4]
+        bits4x2: dtype[Bits4x2]
+        bits8: dtype[Bits8]
+        bits16: dtype[Bits16]
+        int7: dtype[Int7]
+        int6: dtype[Int6]
+        int5: dtype[Int5]
+        int4: dtype[Int4]
+        int3: dtype[Int3]
+        int2: dtype[Int2]
+        int1: dtype[Int1]
+        uint7: dtype[UInt7]
+        uint6: dtype[UInt6]
+        uint5: dtype[UInt5]
+        uint4: dtype[UInt4]
+        uint3: dtype[UInt3]
+        uint2: dtype[UInt2]
+        uint1: dtype[UInt1]
+        bit: dtype[UInt1]
+        bcomplex32: dtype[BComplex32]

@@ -3,12 +3,13 @@
 from torch._tensor import Tensor as Tensor
 from torch.distributions import constraints as constraints
 from torch.distributions.gamma import Gamma as Gamma
+from typing_extensions import Self
 __all__ = ['Chi2']
 
 class Chi2(Gamma):
     arg_constraints: dict
 
     def __init__(self, df: Tensor | float, validate_args: bool | None=None) -> None: ...
-    def expand(self, batch_shape, _instance=None): ...
+    def expand(self, batch_shape, _instance=None) -> Self: ...
     @property
     def df(self) -> Tensor: ...

@@ -8,7 +8,7 @@ from torch.distributions.constraints import Constraint
 from torch.distributions.utils import lazy_property as lazy_property
 from torch.types import _size as _size
 from typing import Any
-from typing_extensions import deprecated as deprecated
+from typing_extensions import Self, deprecated as deprecated
 __all__ = ['Distribution']
 
 class Distribution:
@@ -19,7 +19,7 @@ class Distribution:
     @staticmethod
     def set_default_validate_args(value: bool) -> None: ...
     def __init__(self, batch_shape: Size=..., event_shape: Size=..., validate_args: bool | None=None) -> None: ...
-    def expand(self, batch_shape: _size, _instance=None): ...
+    def expand(self, batch_shape: _size, _instance=None) -> Self: ...
     @property
     def batch_shape(self) -> Size: ...
     @property

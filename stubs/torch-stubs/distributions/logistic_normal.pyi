@@ -7,6 +7,7 @@ from torch.distributions.independent import Independent as Independent
 from torch.distributions.normal import Normal as Normal
 from torch.distributions.transformed_distribution import TransformedDistribution as TransformedDistribution
 from torch.distributions.transforms import StickBreakingTransform as StickBreakingTransform
+from typing_extensions import Self
 __all__ = ['LogisticNormal']
 
 class LogisticNormal(TransformedDistribution):
@@ -16,7 +17,7 @@ class LogisticNormal(TransformedDistribution):
     base_dist: Independent[Normal]
 
     def __init__(self, loc: Tensor | float, scale: Tensor | float, validate_args: bool | None=None) -> None: ...
-    def expand(self, batch_shape, _instance=None): ...
+    def expand(self, batch_shape, _instance=None) -> Self: ...
     @property
     def loc(self) -> Tensor: ...
     @property

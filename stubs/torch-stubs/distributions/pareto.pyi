@@ -9,13 +9,14 @@ from torch.distributions.transforms import AffineTransform as AffineTransform, E
 from torch.distributions.utils import broadcast_all as broadcast_all
 from torch.types import _size as _size
 from typing import Optional as Optional
+from typing_extensions import Self
 __all__ = ['Pareto']
 
 class Pareto(TransformedDistribution):
     arg_constraints: dict
 
     def __init__(self, scale: Tensor | float, alpha: Tensor | float, validate_args: bool | None=None) -> None: ...
-    def expand(self, batch_shape: _size, _instance: Optional[Pareto]=None) -> Pareto: ...
+    def expand(self, batch_shape: _size, _instance: Optional[Pareto]=None) -> Self: ...
     @property
     def mean(self) -> Tensor: ...
     @property

@@ -5,179 +5,153 @@ from collections.abc import Sequence
 from torch._C import _add_docstr as _add_docstr, device, dtype, layout
 from torch._tensor import Tensor as Tensor
 from typing import Any, SupportsFloat, SupportsIndex
-from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN, TensorOf
+from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN
 from typing import overload
 if not TYPEDTORCH_PLUGIN:
-    from torch._typedtorch import AddPyComplexGives, AngleGives, D, Float32, R, Shape, Slack
+    from torch._typedtorch import Bool, DTypeT, Float32, FloatT, Int, ShapeT
 __all__ = ['Tensor', 'fft', 'fft2', 'fftfreq', 'fftn', 'fftshift', 'hfft', 'ifft', 'ifft2', 'ifftn', 'ifftshift', 'ihfft', 'irfft', 'irfft2', 'irfftn', 'rfft', 'rfft2', 'rfftfreq', 'rfftn']
 _fft: Any
 common_args: Any
 factory_common_args: Any
-if not TYPEDTORCH_PLUGIN:
+if not MYPY:
+
+    def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html"""
+
+    def ifft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html"""
+
+    def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html"""
+
+    def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html"""
+
+    def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html"""
+
+    def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html"""
+
+    def rfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html"""
 
     @overload
-    def fft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html"""
+    def irfft(input: Tensor[FloatT], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[FloatT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
 
     @overload
-    def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft.html"""
+    def irfft(input: Tensor[Int | Bool], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[Float32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
 
     @overload
-    def ifft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html"""
+    def irfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
+
+    def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html"""
 
     @overload
-    def ifft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft.html"""
+    def irfft2(input: Tensor[FloatT], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[FloatT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
 
     @overload
-    def fft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html"""
+    def irfft2(input: Tensor[Int | Bool], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[Float32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
 
     @overload
-    def fft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fft2.html"""
+    def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
+
+    def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html"""
 
     @overload
-    def ifft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html"""
+    def irfftn(input: Tensor[FloatT], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[FloatT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
 
     @overload
-    def ifft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifft2.html"""
+    def irfftn(input: Tensor[Int | Bool], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[Float32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
 
     @overload
-    def fftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html"""
+    def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
 
     @overload
-    def fftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftn.html"""
+    def hfft(input: Tensor[FloatT], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[FloatT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
 
     @overload
-    def ifftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html"""
+    def hfft(input: Tensor[Int | Bool], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[Float32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
 
     @overload
-    def ifftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftn.html"""
+    def hfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
+
+    def ihfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html"""
 
     @overload
-    def rfft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html"""
+    def hfft2(input: Tensor[FloatT], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[FloatT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
 
     @overload
-    def rfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft.html"""
+    def hfft2(input: Tensor[Int | Bool], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[Float32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
 
     @overload
-    def irfft(input: TensorOf[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
+    def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
+
+    def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html"""
 
     @overload
-    def irfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft.html"""
+    def hfftn(input: Tensor[FloatT], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[FloatT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
 
     @overload
-    def rfft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html"""
+    def hfftn(input: Tensor[Int | Bool], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[Float32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
 
     @overload
-    def rfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfft2.html"""
+    def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
+
+    def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
 
     @overload
-    def irfft2(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
+    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
 
     @overload
-    def irfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfft2.html"""
+    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
 
     @overload
-    def rfftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html"""
+    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
 
     @overload
-    def rfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftn.html"""
+    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
 
     @overload
-    def irfftn(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
+    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
 
     @overload
-    def irfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.irfftn.html"""
+    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
 
-    @overload
-    def hfft(input: TensorOf[AngleGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
+    def fftshift(input: Tensor[DTypeT, ShapeT], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[DTypeT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftshift.html"""
 
-    @overload
-    def hfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft.html"""
-
-    @overload
-    def ihfft(input: TensorOf[AddPyComplexGives[R], Shape], n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html"""
-
-    @overload
-    def ihfft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft.html"""
-
-    @overload
-    def hfft2(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
-
-    @overload
-    def hfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfft2.html"""
-
-    @overload
-    def ihfft2(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html"""
-
-    @overload
-    def ihfft2(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex]=..., norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfft2.html"""
-
-    @overload
-    def hfftn(input: TensorOf[AngleGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
-
-    @overload
-    def hfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.fft.hfftn.html"""
-
-    @overload
-    def ihfftn(input: TensorOf[AddPyComplexGives[R], Shape], s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
-
-    @overload
-    def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Complex64; Float -> Complex; Complex -> error. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
-
-    @overload
-    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor | Slack:
-        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
-
-    @overload
-    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32] | Slack: ...
-    @overload
-    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None) -> Tensor | Slack:
-        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
-
-    @overload
-    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor | Slack:
-        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
-
-    @overload
-    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32] | Slack: ...
-    @overload
-    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None) -> Tensor | Slack:
-        """The result is Float32, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
+    def ifftshift(input: Tensor[DTypeT, ShapeT], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[DTypeT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftshift.html"""
 elif False:
 
     def fft(input: Tensor, n: SupportsIndex | None=None, dim: SupportsIndex=-1, norm: str | None=None, *, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
@@ -200,25 +174,5 @@ elif False:
     def ihfftn(input: Tensor, s: SupportsIndex | Sequence[SupportsIndex] | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, norm: str | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., out: Tensor | None=None) -> Tensor: ...
     def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor: ...
     def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False, out: Tensor | None=None) -> Tensor: ...
-if not MYPY:
-
-    def fftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftshift.html"""
-
-    def ifftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.fft.ifftshift.html"""
-elif False:
-    if not TYPEDTORCH_PLUGIN:
-
-        @overload
-        def fftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack: ...
-        @overload
-        def fftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor | Slack: ...
-        @overload
-        def ifftshift(input: Tensor[D, Shape], dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor[D, Shape | Slack] | Slack: ...
-        @overload
-        def ifftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor | Slack: ...
-    elif False:
-
-        def fftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor: ...
-        def ifftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor: ...
+    def fftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor: ...
+    def ifftshift(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=...) -> Tensor: ...

@@ -5,325 +5,347 @@ from torch._C import _add_docstr as _add_docstr, dtype
 from torch._tensor import Tensor
 from torch.return_types import linalg_cholesky_ex, linalg_eig, linalg_eigh, linalg_inv_ex, linalg_ldl_factor, linalg_ldl_factor_ex, linalg_lstsq, linalg_lu, linalg_lu_factor, linalg_lu_factor_ex, linalg_polar, linalg_qr, linalg_slogdet, linalg_solve_ex, linalg_svd
 from typing import Any, SupportsFloat, SupportsIndex, overload
-from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN, TensorOf
+from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN
 if not TYPEDTORCH_PLUGIN:
-    from torch._typedtorch import AbsGives, AddPyComplexGives, CrossGives, D, Int32, Int64, MeanGives, R, Shape, Slack, StdGives, SumGives
+    from torch._typedtorch import Bool, DTypeT, FloatOrComplexT, Int, Int32, Int64, RealT, ShapeT
 _linalg: Any
 LinAlgError: Any
 common_notes: dict[str, str]
-
-def multi_dot(tensors: Sequence[Tensor], *, out: Tensor | None=None) -> Tensor:
-    """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.multi_dot.html"""
 _powsum: Any
-if not TYPEDTORCH_PLUGIN:
+if not MYPY:
 
     @overload
-    def cross(input: TensorOf[CrossGives[R]], other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[R] | Slack:
-        """The result's dtype, by `input`: Bool -> varies; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cross.html"""
+    def cross(input: Tensor[DTypeT], other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cross.html"""
 
     @overload
-    def cross(input: Tensor, other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool -> varies; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cross.html"""
+    def cross(input: Tensor, other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cross.html"""
 
     @overload
-    def cholesky(input: Tensor[D, Shape], *, upper: bool=False) -> Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky.html"""
+    def cholesky(input: Tensor[DTypeT, ShapeT], *, upper: bool=False) -> Tensor[DTypeT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky.html"""
 
     @overload
-    def cholesky(input: Tensor, *, upper: bool=False, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky.html"""
+    def cholesky(input: Tensor, *, upper: bool=False, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky.html"""
 
     @overload
-    def cholesky_ex(input: Tensor[D, Shape], *, upper: bool=False, check_errors: bool=False) -> linalg_cholesky_ex[D, Int32] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky_ex.html"""
+    def cholesky_ex(input: Tensor[DTypeT], *, upper: bool=False, check_errors: bool=False) -> linalg_cholesky_ex[DTypeT, Int32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky_ex.html"""
 
     @overload
-    def cholesky_ex(input: Tensor, *, upper: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_cholesky_ex[Any, Any] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky_ex.html"""
+    def cholesky_ex(input: Tensor, *, upper: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_cholesky_ex:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cholesky_ex.html"""
 
     @overload
-    def inv(A: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv.html"""
+    def inv(A: Tensor[DTypeT, ShapeT]) -> Tensor[DTypeT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv.html"""
 
     @overload
-    def inv(A: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv.html"""
+    def inv(A: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv.html"""
 
     @overload
-    def solve_ex(A: Tensor[D], B: Tensor, *, left: bool=True, check_errors: bool=False) -> linalg_solve_ex[D, Int32] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_ex.html"""
+    def solve_ex(A: Tensor[DTypeT], B: Tensor, *, left: bool=True, check_errors: bool=False) -> linalg_solve_ex[DTypeT, Int32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_ex.html"""
 
     @overload
-    def solve_ex(A: Tensor, B: Tensor, *, left: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_solve_ex[Any, Any] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_ex.html"""
+    def solve_ex(A: Tensor, B: Tensor, *, left: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_solve_ex:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_ex.html"""
 
     @overload
-    def inv_ex(A: Tensor[D, Shape], *, check_errors: bool=False) -> linalg_inv_ex[D, Int32] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv_ex.html"""
+    def inv_ex(A: Tensor[DTypeT], *, check_errors: bool=False) -> linalg_inv_ex[DTypeT, Int32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv_ex.html"""
 
     @overload
-    def inv_ex(A: Tensor, *, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_inv_ex[Any, Any] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv_ex.html"""
+    def inv_ex(A: Tensor, *, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_inv_ex:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.inv_ex.html"""
 
     @overload
-    def det(A: Tensor[D]) -> Tensor[D] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.det.html"""
+    def det(A: Tensor[DTypeT]) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.det.html"""
 
     @overload
-    def det(A: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.det.html"""
+    def det(A: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.det.html"""
 
     @overload
-    def slogdet(A: Tensor[D]) -> linalg_slogdet[D, Any] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.slogdet.html"""
+    def slogdet(A: Tensor[DTypeT]) -> linalg_slogdet[DTypeT, Any]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.slogdet.html"""
 
     @overload
-    def slogdet(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_slogdet[Any, Any] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float -> (same, same); Complex -> (same, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.slogdet.html"""
+    def slogdet(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_slogdet:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.slogdet.html"""
 
+    def eig(input: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_eig:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eig.html"""
+
+    def eigvals(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvals.html"""
+
     @overload
-    def eig(input: TensorOf[AddPyComplexGives[R], Shape]) -> linalg_eig[R, R] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> (Complex, Complex); Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eig.html"""
+    def eigh(input: Tensor[DTypeT], UPLO: str='L') -> linalg_eigh[Any, DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html"""
 
     @overload
-    def eig(input: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_eig[Any, Any] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> (Complex, Complex); Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eig.html"""
+    def eigh(input: Tensor, UPLO: str='L', *, out: Sequence[Tensor] | None=None) -> linalg_eigh:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html"""
 
     @overload
-    def eigvals(input: TensorOf[AddPyComplexGives[R]]) -> Tensor[R] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvals.html"""
+    def eigvalsh(input: Tensor[RealT], UPLO: str='L') -> Tensor[RealT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html"""
 
     @overload
-    def eigvals(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> Complex; Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvals.html"""
+    def eigvalsh(input: Tensor, UPLO: str='L', *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html"""
 
     @overload
-    def eigh(input: TensorOf[AbsGives[R], Shape], UPLO: str='L') -> linalg_eigh[R, Any] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html"""
+    def householder_product(input: Tensor[DTypeT, ShapeT], tau: Tensor) -> Tensor[DTypeT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html"""
 
     @overload
-    def eigh(input: Tensor, UPLO: str='L', *, out: Sequence[Tensor] | None=None) -> linalg_eigh[Any, Any] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same); Complex -> (Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigh.html"""
+    def householder_product(input: Tensor, tau: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html"""
 
     @overload
-    def eigvalsh(input: TensorOf[AbsGives[R]], UPLO: str='L') -> Tensor[R] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html"""
+    def ldl_factor(input: Tensor[DTypeT], *, hermitian: bool=False) -> linalg_ldl_factor[DTypeT, Int32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor.html"""
 
     @overload
-    def eigvalsh(input: Tensor, UPLO: str='L', *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.eigvalsh.html"""
+    def ldl_factor(input: Tensor, *, hermitian: bool=False, out: Sequence[Tensor] | None=None) -> linalg_ldl_factor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor.html"""
 
     @overload
-    def householder_product(input: Tensor[D, Shape], tau: Tensor) -> Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html"""
+    def ldl_factor_ex(input: Tensor[DTypeT], *, hermitian: bool=False, check_errors: bool=False) -> linalg_ldl_factor_ex[DTypeT, Int32, Int32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor_ex.html"""
 
     @overload
-    def householder_product(input: Tensor, tau: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.householder_product.html"""
+    def ldl_factor_ex(input: Tensor, *, hermitian: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_ldl_factor_ex:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor_ex.html"""
 
     @overload
-    def ldl_factor(input: Tensor[D, Shape], *, hermitian: bool=False) -> linalg_ldl_factor[D, Int32] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor.html"""
+    def ldl_solve(LD: Tensor[DTypeT], pivots: Tensor, B: Tensor, *, hermitian: bool=False) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_solve.html"""
 
     @overload
-    def ldl_factor(input: Tensor, *, hermitian: bool=False, out: Sequence[Tensor] | None=None) -> linalg_ldl_factor[Any, Any] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor.html"""
+    def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, *, hermitian: bool=False, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_solve.html"""
 
     @overload
-    def ldl_factor_ex(input: Tensor[D, Shape], *, hermitian: bool=False, check_errors: bool=False) -> linalg_ldl_factor_ex[D, Int32, Int32] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor_ex.html"""
+    def lstsq(input: Tensor[DTypeT], b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None) -> linalg_lstsq[DTypeT, Any, Int64, Any]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lstsq.html"""
 
     @overload
-    def ldl_factor_ex(input: Tensor, *, hermitian: bool=False, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_ldl_factor_ex[Any, Any, Any] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> (same, Int32, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_factor_ex.html"""
+    def lstsq(input: Tensor, b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_lstsq:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lstsq.html"""
 
     @overload
-    def ldl_solve(LD: Tensor[D], pivots: Tensor, B: Tensor, *, hermitian: bool=False) -> Tensor[D] | Slack:
-        """The result's dtype, by `LD`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_solve.html"""
+    def matrix_power(input: Tensor[DTypeT, ShapeT], n: SupportsIndex) -> Tensor[DTypeT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_power.html"""
 
     @overload
-    def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, *, hermitian: bool=False, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `LD`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.ldl_solve.html"""
+    def matrix_power(input: Tensor, n: SupportsIndex, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_power.html"""
 
     @overload
-    def lstsq(input: Tensor[D], b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None) -> linalg_lstsq[D, Any, Int64, Any] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same, Int64, same); Complex -> (same, Float, Int64, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lstsq.html"""
+    def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor=..., hermitian: bool=False, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None) -> Tensor[Int64]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
 
     @overload
-    def lstsq(input: Tensor, b: Tensor, rcond: SupportsFloat | None=None, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_lstsq[Any, Any, Any, Any] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> (same, same, Int64, same); Complex -> (same, Float, Int64, Float). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lstsq.html"""
+    def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor=..., hermitian: bool=False, *, out: Tensor | None=None, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
 
     @overload
-    def matrix_power(input: Tensor[D, Shape], n: SupportsIndex) -> Tensor[D, Shape | Slack] | Slack:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_power.html"""
+    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
 
     @overload
-    def matrix_power(input: Tensor, n: SupportsIndex, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result has the dtype of `input`. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_power.html"""
+    def norm(input: Tensor[RealT], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[RealT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
 
     @overload
-    def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False) -> Tensor[Int64] | Slack:
-        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
+    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
 
     @overload
-    def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None) -> Tensor | Slack: ...
+    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
+
+    @overload
+    def vector_norm(input: Tensor[RealT], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[RealT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
+
     @overload
-    def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False) -> Tensor[Int64] | Slack:
-        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
+    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
 
     @overload
-    def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False, out: Tensor | None) -> Tensor | Slack:
-        """The result is Int64. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
+    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
 
     @overload
-    def matmul(input: Tensor[D], other: Tensor) -> Tensor[D] | Slack:
-        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html"""
+    def matrix_norm(input: Tensor[RealT], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[RealT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
 
     @overload
-    def matmul(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool -> error; Int, Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html"""
+    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
 
     @overload
-    def svd(A: Tensor[D, Shape], full_matrices: bool=True, *, driver: str | None=None) -> linalg_svd[D, Any, D] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float -> (same, same, same); Complex -> (same, Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svd.html"""
+    def matmul(input: Tensor[DTypeT], other: Tensor) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html"""
 
     @overload
-    def svd(A: Tensor, full_matrices: bool=True, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_svd[Any, Any, Any] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float -> (same, same, same); Complex -> (same, Float, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svd.html"""
+    def matmul(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matmul.html"""
 
+    def diagonal(A: Tensor[DTypeT], *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.diagonal.html"""
+
+    def multi_dot(tensors: Sequence[Tensor], *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.multi_dot.html"""
+
     @overload
-    def svdvals(A: TensorOf[AbsGives[R]], *, driver: str | None=None) -> Tensor[R] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html"""
+    def svd(A: Tensor[DTypeT], full_matrices: bool=True, *, driver: str | None=None) -> linalg_svd[DTypeT, Any, DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svd.html"""
 
     @overload
-    def svdvals(A: Tensor, *, driver: str | None=None, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html"""
+    def svd(A: Tensor, full_matrices: bool=True, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_svd:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svd.html"""
 
     @overload
-    def cond(input: TensorOf[AbsGives[R]], p: complex | SupportsFloat | str | None=None) -> Tensor[R] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html"""
+    def svdvals(A: Tensor[RealT], *, driver: str | None=None) -> Tensor[RealT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html"""
 
     @overload
-    def cond(input: Tensor, p: complex | SupportsFloat | str | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float -> same; Complex -> Float. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html"""
+    def svdvals(A: Tensor, *, driver: str | None=None, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.svdvals.html"""
 
     @overload
-    def pinv(input: Tensor[D], rcond: SupportsFloat | Tensor, hermitian: bool=False) -> Tensor[D] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html"""
+    def cond(input: Tensor[RealT], p: complex | SupportsFloat | str | None=None) -> Tensor[RealT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html"""
 
     @overload
-    def pinv(input: Tensor, rcond: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None=None) -> Tensor | Slack: ...
+    def cond(input: Tensor, p: complex | SupportsFloat | str | None=None, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.cond.html"""
+
     @overload
-    def pinv(input: Tensor[D], *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None, hermitian: bool=False) -> Tensor[D] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html"""
+    def pinv(input: Tensor[DTypeT], rcond: SupportsFloat | Tensor=..., hermitian: bool=False, *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html"""
 
     @overload
-    def pinv(input: Tensor, *, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None, hermitian: bool=False, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html"""
+    def pinv(input: Tensor, rcond: SupportsFloat | Tensor=..., hermitian: bool=False, *, out: Tensor | None=None, atol: SupportsFloat | Tensor | None=None, rtol: SupportsFloat | Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.pinv.html"""
 
     @overload
-    def matrix_exp(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_exp.html"""
+    def matrix_exp(input: Tensor[DTypeT, ShapeT]) -> Tensor[DTypeT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_exp.html"""
 
     @overload
-    def matrix_exp(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_exp.html"""
+    def matrix_exp(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_exp.html"""
 
     @overload
-    def solve(A: Tensor[D], B: Tensor, *, left: bool=True) -> Tensor[D] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve.html"""
+    def solve(A: Tensor[DTypeT], B: Tensor, *, left: bool=True) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve.html"""
 
     @overload
-    def solve(A: Tensor, B: Tensor, *, left: bool=True, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve.html"""
+    def solve(A: Tensor, B: Tensor, *, left: bool=True, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve.html"""
 
     @overload
-    def solve_triangular(input: Tensor[D], B: Tensor, *, upper: bool, left: bool=True, unitriangular: bool=False) -> Tensor[D] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_triangular.html"""
+    def solve_triangular(input: Tensor[DTypeT], B: Tensor, *, upper: bool, left: bool=True, unitriangular: bool=False) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_triangular.html"""
 
     @overload
-    def solve_triangular(input: Tensor, B: Tensor, *, upper: bool, left: bool=True, unitriangular: bool=False, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_triangular.html"""
+    def solve_triangular(input: Tensor, B: Tensor, *, upper: bool, left: bool=True, unitriangular: bool=False, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.solve_triangular.html"""
 
     @overload
-    def lu_factor(A: Tensor[D, Shape], *, pivot: bool=True) -> linalg_lu_factor[D, Int32] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor.html"""
+    def lu_factor(A: Tensor[DTypeT], *, pivot: bool=True) -> linalg_lu_factor[DTypeT, Int32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor.html"""
 
     @overload
-    def lu_factor(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None=None) -> linalg_lu_factor[Any, Any] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor.html"""
+    def lu_factor(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None=None) -> linalg_lu_factor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor.html"""
 
     @overload
-    def lu_factor_ex(A: Tensor[D, Shape], *, pivot: bool=True, check_errors: bool=False) -> linalg_lu_factor_ex[D, Int32, Int32] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor_ex.html"""
+    def lu_factor_ex(A: Tensor[DTypeT], *, pivot: bool=True, check_errors: bool=False) -> linalg_lu_factor_ex[DTypeT, Int32, Int32]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor_ex.html"""
 
     @overload
-    def lu_factor_ex(A: Tensor, *, pivot: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_lu_factor_ex[Any, Any, Any] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, Int32, Int32). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor_ex.html"""
+    def lu_factor_ex(A: Tensor, *, pivot: bool=True, check_errors: bool=False, out: Sequence[Tensor] | None=None) -> linalg_lu_factor_ex:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_factor_ex.html"""
 
     @overload
-    def lu_solve(LU: Tensor[D], pivots: Tensor, B: Tensor, *, left: bool=True, adjoint: bool=False) -> Tensor[D] | Slack:
-        """The result's dtype, by `LU`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_solve.html"""
+    def lu_solve(LU: Tensor[DTypeT], pivots: Tensor, B: Tensor, *, left: bool=True, adjoint: bool=False) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_solve.html"""
 
     @overload
-    def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool=True, adjoint: bool=False, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `LU`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_solve.html"""
+    def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool=True, adjoint: bool=False, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu_solve.html"""
 
     @overload
-    def lu(A: Tensor[D, Shape], *, pivot: bool=True) -> linalg_lu[D, D, D] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu.html"""
+    def lu(A: Tensor[DTypeT], *, pivot: bool=True) -> linalg_lu[DTypeT, DTypeT, DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu.html"""
 
     @overload
-    def lu(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None=None) -> linalg_lu[Any, Any, Any] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu.html"""
+    def lu(A: Tensor, *, pivot: bool=True, out: Sequence[Tensor] | None=None) -> linalg_lu:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.lu.html"""
 
     @overload
-    def tensorinv(input: Tensor[D, Shape], ind: SupportsIndex=2) -> Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorinv.html"""
+    def tensorinv(input: Tensor[DTypeT], ind: SupportsIndex=2) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorinv.html"""
 
     @overload
-    def tensorinv(input: Tensor, ind: SupportsIndex=2, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorinv.html"""
+    def tensorinv(input: Tensor, ind: SupportsIndex=2, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorinv.html"""
 
     @overload
-    def tensorsolve(input: Tensor[D], other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None) -> Tensor[D] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorsolve.html"""
+    def tensorsolve(input: Tensor[DTypeT], other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorsolve.html"""
 
     @overload
-    def tensorsolve(input: Tensor, other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorsolve.html"""
+    def tensorsolve(input: Tensor, other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.tensorsolve.html"""
 
     @overload
-    def qr(A: Tensor[D, Shape], mode: str='reduced') -> linalg_qr[D, D] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.qr.html"""
+    def qr(A: Tensor[DTypeT], mode: str='reduced') -> linalg_qr[DTypeT, DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.qr.html"""
 
     @overload
-    def qr(A: Tensor, mode: str='reduced', *, out: Sequence[Tensor] | None=None) -> linalg_qr[Any, Any] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/generated/torch.linalg.qr.html"""
+    def qr(A: Tensor, mode: str='reduced', *, out: Sequence[Tensor] | None=None) -> linalg_qr:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.qr.html"""
 
     @overload
-    def vecdot(x: TensorOf[MeanGives[R]], y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[R] | Slack:
-        """The result's dtype, by `x`: Bool, Int -> varies; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html"""
+    def vander(x: Tensor[FloatOrComplexT], *, N: SupportsIndex | None=None) -> Tensor[FloatOrComplexT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html"""
 
     @overload
-    def vecdot(x: Tensor, y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `x`: Bool, Int -> varies; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html"""
+    def vander(x: Tensor[Int | Bool], *, N: SupportsIndex | None=None) -> Tensor[Int64]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html"""
 
     @overload
-    def matrix_sqrth(input: Tensor[D, Shape]) -> Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/linalg.html"""
+    def vander(x: Tensor, *, N: SupportsIndex | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html"""
 
     @overload
-    def matrix_sqrth(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> error; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/linalg.html"""
+    def vecdot(x: Tensor[DTypeT], y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=...) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html"""
 
     @overload
-    def polar(A: Tensor[D, Shape]) -> linalg_polar[D, D] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/linalg.html"""
+    def vecdot(x: Tensor, y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vecdot.html"""
 
+    @overload
+    def matrix_sqrth(input: Tensor[DTypeT, ShapeT]) -> Tensor[DTypeT, ShapeT]: ...
+    @overload
+    def matrix_sqrth(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    @overload
+    def polar(A: Tensor[DTypeT]) -> linalg_polar[DTypeT, DTypeT]: ...
     @overload
-    def polar(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_polar[Any, Any] | Slack:
-        """The result's dtype, by `A`: Bool, Int -> error; Float, Complex -> (same, same). See https://docs.pytorch.org/docs/stable/linalg.html"""
+    def polar(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_polar: ...
 elif False:
 
     def cross(input: Tensor, other: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
@@ -348,7 +370,12 @@ elif False:
     def matrix_rank(input: Tensor, tol: SupportsFloat | Tensor, hermitian: bool=False, *, out: Tensor | None=None) -> Tensor: ...
     @overload
     def matrix_rank(input: Tensor, *, atol: Tensor | SupportsFloat | None=None, rtol: Tensor | SupportsFloat | None=None, hermitian: bool=False, out: Tensor | None=None) -> Tensor: ...
+    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
+    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
+    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
     def matmul(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def diagonal(A: Tensor, *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor: ...
+    def multi_dot(tensors: Sequence[Tensor], *, out: Tensor | None=None) -> Tensor: ...
     def svd(A: Tensor, full_matrices: bool=True, *, driver: str | None=None, out: Sequence[Tensor] | None=None) -> linalg_svd: ...
     def svdvals(A: Tensor, *, driver: str | None=None, out: Tensor | None=None) -> Tensor: ...
     def cond(input: Tensor, p: complex | SupportsFloat | str | None=None, *, out: Tensor | None=None) -> Tensor: ...
@@ -366,85 +393,7 @@ elif False:
     def tensorinv(input: Tensor, ind: SupportsIndex=2, *, out: Tensor | None=None) -> Tensor: ...
     def tensorsolve(input: Tensor, other: Tensor, dims: SupportsIndex | Sequence[SupportsIndex] | None=None, *, out: Tensor | None=None) -> Tensor: ...
     def qr(A: Tensor, mode: str='reduced', *, out: Sequence[Tensor] | None=None) -> linalg_qr: ...
+    def vander(x: Tensor, *, N: SupportsIndex | None=None) -> Tensor: ...
     def vecdot(x: Tensor, y: Tensor, *, dim: SupportsIndex=-1, axis: SupportsIndex=..., out: Tensor | None=None) -> Tensor: ...
     def matrix_sqrth(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def polar(A: Tensor, *, out: Sequence[Tensor] | None=None) -> linalg_polar: ...
-if not MYPY:
-
-    @overload
-    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
-
-    @overload
-    def norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
-    @overload
-    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
-
-    @overload
-    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
-
-    @overload
-    def vector_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
-    @overload
-    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
-
-    @overload
-    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
-
-    @overload
-    def matrix_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
-    @overload
-    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> varies; Float -> same; Complex -> Float, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
-
-    def diagonal(A: Tensor[D], *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor[D] | Slack:
-        """The result has the dtype of `A`. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.diagonal.html"""
-
-    def vander(x: TensorOf[SumGives[R]], *, N: SupportsIndex | None=None) -> Tensor[R] | Slack:
-        """The result's dtype, by `x`: Bool -> error; Int -> Int64; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vander.html"""
-elif False:
-    if not TYPEDTORCH_PLUGIN:
-
-        @overload
-        def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
-        @overload
-        def norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
-        @overload
-        def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
-        @overload
-        def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
-        @overload
-        def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
-        @overload
-        def vector_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
-        @overload
-        def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
-        @overload
-        def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
-        @overload
-        def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
-        @overload
-        def matrix_norm(input: TensorOf[StdGives[R]], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack: ...
-        @overload
-        def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None) -> Tensor | Slack: ...
-        @overload
-        def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack: ...
-        @overload
-        def diagonal(A: Tensor[D], *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor[D] | Slack: ...
-        @overload
-        def diagonal(A: Tensor, *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor | Slack: ...
-        @overload
-        def vander(x: TensorOf[SumGives[R]], *, N: SupportsIndex | None=None) -> Tensor[R] | Slack: ...
-        @overload
-        def vander(x: Tensor, *, N: SupportsIndex | None=None) -> Tensor | Slack: ...
-    elif False:
-
-        def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
-        def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
-        def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor: ...
-        def diagonal(A: Tensor, *, offset: SupportsIndex=0, dim1: SupportsIndex=-2, dim2: SupportsIndex=-1) -> Tensor: ...
-        def vander(x: Tensor, *, N: SupportsIndex | None=None) -> Tensor: ...

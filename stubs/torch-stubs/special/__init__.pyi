@@ -5,311 +5,656 @@ from collections.abc import Sequence
 from torch._C import _add_docstr as _add_docstr, dtype
 from torch._tensor import Tensor as Tensor
 from typing import Any, SupportsFloat, SupportsIndex
-from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN, TensorOf
+from torch._typedtorch import MYPY, TYPEDTORCH_PLUGIN
 from typing import overload
 if not TYPEDTORCH_PLUGIN:
-    from torch._typedtorch import AddBFloat16Gives, AddFloat16Gives, AddFloat32Gives, AddFloat64Gives, AddFloatGives, BFloat16, Bool, D, DistIntGives, Float, Float16, Float32, Float64, Int, KronFloat32Gives, NoDType, R, Shape, SinGives, Slack, SoftmaxGives, SomeFloat, SomeNumber, ZetaFloat32Gives, ZetaFloat64Gives
+    from torch._typedtorch import Bool, DTypeT, Float32, FloatOrComplexT, Int, ShapeT
 __all__ = ['airy_ai', 'bessel_j0', 'bessel_j1', 'bessel_y0', 'bessel_y1', 'chebyshev_polynomial_t', 'chebyshev_polynomial_u', 'chebyshev_polynomial_v', 'chebyshev_polynomial_w', 'digamma', 'entr', 'erf', 'erfc', 'erfcx', 'erfinv', 'exp2', 'expit', 'expm1', 'gammainc', 'gammaincc', 'gammaln', 'hermite_polynomial_h', 'hermite_polynomial_he', 'i0', 'i0e', 'i1', 'i1e', 'laguerre_polynomial_l', 'legendre_polynomial_p', 'log1p', 'log_ndtr', 'log_softmax', 'logit', 'logsumexp', 'modified_bessel_i0', 'modified_bessel_i1', 'modified_bessel_k0', 'modified_bessel_k1', 'multigammaln', 'ndtr', 'ndtri', 'polygamma', 'psi', 'round', 'scaled_modified_bessel_k0', 'scaled_modified_bessel_k1', 'shifted_chebyshev_polynomial_t', 'shifted_chebyshev_polynomial_u', 'shifted_chebyshev_polynomial_v', 'shifted_chebyshev_polynomial_w', 'sinc', 'softmax', 'spherical_bessel_j0', 'xlog1py', 'xlogy', 'zeta']
 _special: Any
 common_args: Any
 multi_dim_common: Any
-if not TYPEDTORCH_PLUGIN:
+if not MYPY:
 
     @overload
-    def entr(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.entr"""
+    def entr(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.entr"""
 
     @overload
-    def entr(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.entr"""
+    def entr(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.entr"""
 
     @overload
-    def psi(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.psi"""
+    def entr(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.entr"""
 
     @overload
-    def psi(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.psi"""
+    def psi(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.psi"""
 
     @overload
-    def digamma(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma"""
+    def psi(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.psi"""
 
     @overload
-    def digamma(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma"""
+    def psi(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.psi"""
 
     @overload
-    def gammaln(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln"""
+    def digamma(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma"""
 
     @overload
-    def gammaln(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln"""
+    def digamma(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma"""
 
     @overload
-    def polygamma(n: SupportsIndex, input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.polygamma"""
+    def digamma(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.digamma"""
 
     @overload
-    def polygamma(n: SupportsIndex, input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.polygamma"""
+    def gammaln(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln"""
 
     @overload
-    def erf(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erf"""
+    def gammaln(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln"""
 
     @overload
-    def erf(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erf"""
+    def gammaln(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaln"""
 
     @overload
-    def erfc(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc"""
+    def polygamma(n: SupportsIndex, input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.polygamma"""
 
     @overload
-    def erfc(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc"""
+    def polygamma(n: SupportsIndex, input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.polygamma"""
 
     @overload
-    def erfcx(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx"""
+    def polygamma(n: SupportsIndex, input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.polygamma"""
 
     @overload
-    def erfcx(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx"""
+    def erf(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erf"""
 
     @overload
-    def erfinv(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv"""
+    def erf(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erf"""
 
     @overload
-    def erfinv(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv"""
+    def erf(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erf"""
 
     @overload
-    def logit(input: TensorOf[SinGives[R], Shape], eps: SupportsFloat | None=None) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logit"""
+    def erfc(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc"""
 
     @overload
-    def logit(input: Tensor, eps: SupportsFloat | None=None, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logit"""
+    def erfc(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc"""
 
     @overload
-    def logsumexp(input: TensorOf[SinGives[R]], dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[R] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp"""
+    def erfc(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfc"""
 
     @overload
-    def logsumexp(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp"""
+    def erfcx(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx"""
 
     @overload
-    def expit(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expit"""
+    def erfcx(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx"""
 
     @overload
-    def expit(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expit"""
+    def erfcx(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfcx"""
 
     @overload
-    def exp2(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2"""
+    def erfinv(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv"""
 
     @overload
-    def exp2(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2"""
+    def erfinv(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv"""
 
     @overload
-    def expm1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1"""
+    def erfinv(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.erfinv"""
 
     @overload
-    def expm1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1"""
+    def logit(input: Tensor[FloatOrComplexT, ShapeT], eps: SupportsFloat | None=None) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.logit"""
 
     @overload
-    def i0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0"""
+    def logit(input: Tensor[Int | Bool, ShapeT], eps: SupportsFloat | None=None) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.logit"""
 
     @overload
-    def i0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0"""
+    def logit(input: Tensor, eps: SupportsFloat | None=None, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.logit"""
 
     @overload
-    def i0e(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e"""
+    def logsumexp(input: Tensor[FloatOrComplexT], dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[FloatOrComplexT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp"""
 
     @overload
-    def i0e(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e"""
+    def logsumexp(input: Tensor[Int | Bool], dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[Float32]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp"""
 
     @overload
-    def i1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1"""
+    def logsumexp(input: Tensor, dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=..., out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.logsumexp"""
 
     @overload
-    def i1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1"""
+    def expit(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.expit"""
 
     @overload
-    def i1e(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e"""
+    def expit(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.expit"""
 
     @overload
-    def i1e(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e"""
+    def expit(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.expit"""
 
     @overload
-    def ndtr(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr"""
+    def exp2(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2"""
 
     @overload
-    def ndtr(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr"""
+    def exp2(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2"""
 
     @overload
-    def ndtri(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri"""
+    def exp2(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.exp2"""
 
     @overload
-    def ndtri(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri"""
+    def expm1(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1"""
 
     @overload
-    def log_ndtr(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr"""
+    def expm1(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1"""
 
     @overload
-    def log_ndtr(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr"""
+    def expm1(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.expm1"""
 
     @overload
-    def log1p(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p"""
+    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py"""
 
     @overload
-    def log1p(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p"""
+    def xlog1py(input: Tensor[FloatOrComplexT, ShapeT], other: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py"""
 
     @overload
-    def sinc(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc"""
+    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py"""
 
     @overload
-    def sinc(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float, Complex -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc"""
+    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy"""
 
     @overload
-    def round(input: Tensor[D, Shape], *, decimals: SupportsIndex=0) -> Tensor[D, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.round"""
+    def xlogy(input: Tensor[FloatOrComplexT, ShapeT], other: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy"""
 
     @overload
-    def round(input: Tensor, *, decimals: SupportsIndex=0, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int, Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.round"""
+    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy"""
 
     @overload
-    def multigammaln(input: TensorOf[SinGives[R], Shape], p: SupportsIndex) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln"""
+    def i0(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0"""
 
     @overload
-    def multigammaln(input: Tensor, p: SupportsIndex, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Complex -> error; Int -> Float32; Float -> same. See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln"""
+    def i0(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0"""
 
     @overload
-    def airy_ai(x: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai"""
+    def i0(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0"""
 
     @overload
-    def airy_ai(x: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai"""
+    def i0e(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e"""
 
     @overload
-    def bessel_j0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0"""
+    def i0e(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e"""
 
     @overload
-    def bessel_j0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0"""
+    def i0e(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i0e"""
 
     @overload
-    def bessel_j1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1"""
+    def i1(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1"""
 
     @overload
-    def bessel_j1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1"""
+    def i1(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1"""
 
     @overload
-    def bessel_y0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0"""
+    def i1(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1"""
 
     @overload
-    def bessel_y0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0"""
+    def i1e(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e"""
 
     @overload
-    def bessel_y1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1"""
+    def i1e(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e"""
 
     @overload
-    def bessel_y1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1"""
+    def i1e(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.i1e"""
 
     @overload
-    def modified_bessel_i0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0"""
+    def ndtr(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr"""
 
     @overload
-    def modified_bessel_i0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0"""
+    def ndtr(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr"""
 
     @overload
-    def modified_bessel_i1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1"""
+    def ndtr(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtr"""
 
     @overload
-    def modified_bessel_i1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1"""
+    def ndtri(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri"""
 
     @overload
-    def modified_bessel_k0(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0"""
+    def ndtri(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri"""
 
     @overload
-    def modified_bessel_k0(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0"""
+    def ndtri(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.ndtri"""
 
     @overload
-    def modified_bessel_k1(input: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1"""
+    def log_ndtr(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr"""
 
     @overload
-    def modified_bessel_k1(input: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1"""
+    def log_ndtr(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr"""
 
     @overload
-    def scaled_modified_bessel_k0(x: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0"""
+    def log_ndtr(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_ndtr"""
 
     @overload
-    def scaled_modified_bessel_k0(x: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0"""
+    def log1p(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p"""
 
     @overload
-    def scaled_modified_bessel_k1(x: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1"""
+    def log1p(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p"""
 
     @overload
-    def scaled_modified_bessel_k1(x: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1"""
+    def log1p(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log1p"""
 
     @overload
-    def spherical_bessel_j0(x: TensorOf[SinGives[R], Shape]) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0"""
+    def sinc(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc"""
 
     @overload
-    def spherical_bessel_j0(x: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype, by `x`: Bool, Int -> Float32; Float -> same; Complex -> error. See https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0"""
+    def sinc(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc"""
+
+    @overload
+    def sinc(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.sinc"""
+
+    @overload
+    def round(input: Tensor[DTypeT, ShapeT], *, decimals: SupportsIndex=0) -> Tensor[DTypeT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.round"""
+
+    @overload
+    def round(input: Tensor, *, decimals: SupportsIndex=0, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.round"""
+
+    def softmax(input: Tensor, dim: SupportsIndex=..., dtype: dtype | type | None=None, *, axis: SupportsIndex=...) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax"""
+
+    @overload
+    def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
+
+    @overload
+    def log_softmax(input: Tensor[DTypeT, ShapeT], dim: SupportsIndex=..., *, dtype: None=None, axis: SupportsIndex=...) -> Tensor[DTypeT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
+
+    @overload
+    def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None=None, axis: SupportsIndex=...) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
+
+    @overload
+    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta"""
+
+    @overload
+    def zeta(input: Tensor[FloatOrComplexT, ShapeT], other: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta"""
+
+    @overload
+    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta"""
+
+    @overload
+    def multigammaln(input: Tensor[FloatOrComplexT, ShapeT], p: SupportsIndex) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln"""
+
+    @overload
+    def multigammaln(input: Tensor[Int | Bool, ShapeT], p: SupportsIndex) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln"""
+
+    @overload
+    def multigammaln(input: Tensor, p: SupportsIndex, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.multigammaln"""
+
+    def gammainc(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammainc"""
+
+    def gammaincc(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaincc"""
+
+    @overload
+    def airy_ai(x: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai"""
+
+    @overload
+    def airy_ai(x: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai"""
+
+    @overload
+    def airy_ai(x: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.airy_ai"""
+
+    @overload
+    def bessel_j0(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0"""
+
+    @overload
+    def bessel_j0(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0"""
+
+    @overload
+    def bessel_j0(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j0"""
+
+    @overload
+    def bessel_j1(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1"""
+
+    @overload
+    def bessel_j1(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1"""
+
+    @overload
+    def bessel_j1(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_j1"""
+
+    @overload
+    def bessel_y0(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0"""
+
+    @overload
+    def bessel_y0(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0"""
+
+    @overload
+    def bessel_y0(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y0"""
+
+    @overload
+    def bessel_y1(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1"""
+
+    @overload
+    def bessel_y1(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1"""
+
+    @overload
+    def bessel_y1(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.bessel_y1"""
+
+    @overload
+    def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t"""
+
+    @overload
+    def chebyshev_polynomial_t(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t"""
+
+    @overload
+    def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t"""
+
+    @overload
+    def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u"""
+
+    @overload
+    def chebyshev_polynomial_u(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u"""
+
+    @overload
+    def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u"""
+
+    @overload
+    def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v"""
+
+    @overload
+    def chebyshev_polynomial_v(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v"""
+
+    @overload
+    def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v"""
+
+    @overload
+    def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w"""
+
+    @overload
+    def chebyshev_polynomial_w(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w"""
+
+    @overload
+    def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w"""
+
+    @overload
+    def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h"""
+
+    @overload
+    def hermite_polynomial_h(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h"""
+
+    @overload
+    def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h"""
+
+    @overload
+    def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he"""
+
+    @overload
+    def hermite_polynomial_he(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he"""
+
+    @overload
+    def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he"""
+
+    @overload
+    def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l"""
+
+    @overload
+    def laguerre_polynomial_l(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l"""
+
+    @overload
+    def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l"""
+
+    @overload
+    def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p"""
+
+    @overload
+    def legendre_polynomial_p(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p"""
+
+    @overload
+    def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p"""
+
+    @overload
+    def modified_bessel_i0(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0"""
+
+    @overload
+    def modified_bessel_i0(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0"""
+
+    @overload
+    def modified_bessel_i0(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i0"""
+
+    @overload
+    def modified_bessel_i1(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1"""
+
+    @overload
+    def modified_bessel_i1(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1"""
+
+    @overload
+    def modified_bessel_i1(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_i1"""
+
+    @overload
+    def modified_bessel_k0(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0"""
+
+    @overload
+    def modified_bessel_k0(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0"""
+
+    @overload
+    def modified_bessel_k0(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k0"""
+
+    @overload
+    def modified_bessel_k1(input: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1"""
+
+    @overload
+    def modified_bessel_k1(input: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1"""
+
+    @overload
+    def modified_bessel_k1(input: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.modified_bessel_k1"""
+
+    @overload
+    def scaled_modified_bessel_k0(x: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0"""
+
+    @overload
+    def scaled_modified_bessel_k0(x: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0"""
+
+    @overload
+    def scaled_modified_bessel_k0(x: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k0"""
+
+    @overload
+    def scaled_modified_bessel_k1(x: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1"""
+
+    @overload
+    def scaled_modified_bessel_k1(x: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1"""
+
+    @overload
+    def scaled_modified_bessel_k1(x: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.scaled_modified_bessel_k1"""
+
+    @overload
+    def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t"""
+
+    @overload
+    def shifted_chebyshev_polynomial_t(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t"""
+
+    @overload
+    def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t"""
+
+    @overload
+    def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u"""
+
+    @overload
+    def shifted_chebyshev_polynomial_u(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u"""
+
+    @overload
+    def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u"""
+
+    @overload
+    def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v"""
+
+    @overload
+    def shifted_chebyshev_polynomial_v(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v"""
+
+    @overload
+    def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v"""
+
+    @overload
+    def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w"""
+
+    @overload
+    def shifted_chebyshev_polynomial_w(x: Tensor[FloatOrComplexT, ShapeT], n: float) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w"""
+
+    @overload
+    def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w"""
+
+    @overload
+    def spherical_bessel_j0(x: Tensor[FloatOrComplexT, ShapeT]) -> Tensor[FloatOrComplexT, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0"""
+
+    @overload
+    def spherical_bessel_j0(x: Tensor[Int | Bool, ShapeT]) -> Tensor[Float32, ShapeT]:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0"""
+
+    @overload
+    def spherical_bessel_j0(x: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/special.html#torch.special.spherical_bessel_j0"""
 elif False:
 
     def entr(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
@@ -326,6 +671,8 @@ elif False:
     def expit(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def exp2(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def expm1(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
+    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def i0(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def i0e(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def i1(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
@@ -336,513 +683,17 @@ elif False:
     def log1p(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def sinc(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def round(input: Tensor, *, decimals: SupportsIndex=0, out: Tensor | None=None) -> Tensor: ...
+    def softmax(input: Tensor, dim: SupportsIndex=..., dtype: dtype | type | None=None, *, axis: SupportsIndex=...) -> Tensor: ...
+    def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None=None, axis: SupportsIndex=...) -> Tensor: ...
+    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def multigammaln(input: Tensor, p: SupportsIndex, *, out: Tensor | None=None) -> Tensor: ...
+    def gammainc(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def gammaincc(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def airy_ai(x: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def bessel_j0(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def bessel_j1(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def bessel_y0(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def bessel_y1(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
-    def modified_bessel_i0(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
-    def modified_bessel_i1(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
-    def modified_bessel_k0(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
-    def modified_bessel_k1(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
-    def scaled_modified_bessel_k0(x: Tensor, *, out: Tensor | None=None) -> Tensor: ...
-    def scaled_modified_bessel_k1(x: Tensor, *, out: Tensor | None=None) -> Tensor: ...
-    def spherical_bessel_j0(x: Tensor, *, out: Tensor | None=None) -> Tensor: ...
-if not MYPY:
-
-    @overload
-    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py"""
-
-    @overload
-    def xlog1py(input: Tensor[SinGives[R], Shape], other: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def xlog1py(input: Tensor[SinGives[R], Shape], other: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def xlog1py(input: Tensor[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlog1py(input: Tensor[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlog1py(input: Tensor[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlog1py(input: Tensor[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlog1py(input: Tensor[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlog1py(input: Tensor[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlog1py(input: Tensor[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlog1py(input: Tensor[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlog1py"""
-
-    @overload
-    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy"""
-
-    @overload
-    def xlogy(input: Tensor[SinGives[R], Shape], other: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def xlogy(input: Tensor[SinGives[R], Shape], other: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def xlogy(input: Tensor[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlogy(input: Tensor[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlogy(input: Tensor[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlogy(input: Tensor[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlogy(input: Tensor[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlogy(input: Tensor[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlogy(input: Tensor[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlogy(input: Tensor[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.xlogy"""
-
-    @overload
-    def softmax(input: Tensor, dim: SupportsIndex, dtype: dtype | type | None, *, axis: SupportsIndex=...) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax"""
-
-    @overload
-    def softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack: ...
-    @overload
-    def softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax"""
-
-    @overload
-    def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
-
-    @overload
-    def log_softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack:
-        """The result's dtype, by `input`: Bool, Int, Complex -> varies; Float -> same, unless `dtype` is given. See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
-
-    @overload
-    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta"""
-
-    @overload
-    def zeta(input: Tensor[SinGives[R], Shape], other: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def zeta(input: Tensor[SinGives[R], Shape], other: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def zeta(input: Tensor[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def zeta(input: Tensor[ZetaFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def zeta(input: Tensor[SinGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def zeta(input: Tensor[ZetaFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def zeta(input: Tensor[KronFloat32Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def zeta(input: Tensor[KronFloat32Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def zeta(input: Tensor[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def zeta(input: Tensor[SinGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.zeta"""
-
-    @overload
-    def gammainc(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
-        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammainc"""
-
-    @overload
-    def gammainc(input: Tensor[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammainc(input: Tensor[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammainc(input: Tensor[DistIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammainc(input: Tensor[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammainc(input: Tensor[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammainc(input: Tensor[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammainc(input: Tensor[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammainc(input: Tensor[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammainc(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammainc"""
-
-    @overload
-    def gammaincc(input: Tensor, other: Tensor[NoDType]) -> Tensor | Slack:
-        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaincc"""
-
-    @overload
-    def gammaincc(input: Tensor[AddFloatGives[R]], other: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammaincc(input: Tensor[AddFloat32Gives[R]], other: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammaincc(input: Tensor[DistIntGives[R]], other: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammaincc(input: Tensor[AddFloat64Gives[R]], other: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammaincc(input: Tensor[AddFloat16Gives[R]], other: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammaincc(input: Tensor[AddBFloat16Gives[R]], other: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammaincc(input: Tensor[AddFloatGives[R]], other: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammaincc(input: Tensor[DistIntGives[R]], other: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def gammaincc(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `input` and `other`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.gammaincc"""
-
-    @overload
-    def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t"""
-
-    @overload
-    def chebyshev_polynomial_t(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_t"""
-
-    @overload
-    def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u"""
-
-    @overload
-    def chebyshev_polynomial_u(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_u"""
-
-    @overload
-    def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v"""
-
-    @overload
-    def chebyshev_polynomial_v(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_v"""
-
-    @overload
-    def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w"""
-
-    @overload
-    def chebyshev_polynomial_w(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.chebyshev_polynomial_w"""
-
-    @overload
-    def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h"""
-
-    @overload
-    def hermite_polynomial_h(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_h(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_h"""
-
-    @overload
-    def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he"""
-
-    @overload
-    def hermite_polynomial_he(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.hermite_polynomial_he"""
-
-    @overload
-    def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l"""
-
-    @overload
-    def laguerre_polynomial_l(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.laguerre_polynomial_l"""
-
-    @overload
-    def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p"""
-
-    @overload
-    def legendre_polynomial_p(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.legendre_polynomial_p"""
-
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t"""
-
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_t"""
-
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u"""
-
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_u"""
-
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v"""
-
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_v"""
-
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor[NoDType] | SomeNumber) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w"""
-
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor[SinGives[R], Shape], n: int) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor[SinGives[R], Shape], n: float) -> Tensor[R, Shape | Slack] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor[AddFloatGives[R]], n: Tensor[SomeFloat]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor[ZetaFloat32Gives[R]], n: Tensor[Float32]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor[SinGives[R]], n: Tensor[Bool]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor[ZetaFloat64Gives[R]], n: Tensor[Float64]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor[KronFloat32Gives[R]], n: Tensor[Float16]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor[KronFloat32Gives[R]], n: Tensor[BFloat16]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor[AddFloatGives[R]], n: Tensor[Float]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor[SinGives[R]], n: Tensor[Int]) -> Tensor[R] | Slack: ...
-    @overload
-    def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor | Slack:
-        """The result's dtype is promoted from `x` and `n`. See https://docs.pytorch.org/docs/stable/special.html#torch.special.shifted_chebyshev_polynomial_w"""
-elif False:
-
-    def xlog1py(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
-    def xlogy(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
-    def zeta(input: Tensor | complex | SupportsFloat, other: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
-    def gammainc(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor: ...
-    def gammaincc(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
@@ -851,27 +702,14 @@ elif False:
     def hermite_polynomial_he(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def laguerre_polynomial_l(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def legendre_polynomial_p(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
+    def modified_bessel_i0(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def modified_bessel_i1(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def modified_bessel_k0(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def modified_bessel_k1(input: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def scaled_modified_bessel_k0(x: Tensor, *, out: Tensor | None=None) -> Tensor: ...
+    def scaled_modified_bessel_k1(x: Tensor, *, out: Tensor | None=None) -> Tensor: ...
     def shifted_chebyshev_polynomial_t(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def shifted_chebyshev_polynomial_u(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def shifted_chebyshev_polynomial_v(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
     def shifted_chebyshev_polynomial_w(x: Tensor | complex | SupportsFloat, n: Tensor | complex | SupportsFloat, *, out: Tensor | None=None) -> Tensor: ...
-    if not TYPEDTORCH_PLUGIN:
-
-        @overload
-        def softmax(input: Tensor, dim: SupportsIndex, dtype: dtype | type | None, *, axis: SupportsIndex=...) -> Tensor | Slack: ...
-        @overload
-        def softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack: ...
-        @overload
-        def softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def softmax(input: Tensor, dim: SupportsIndex=..., dtype: dtype | type | None=None, *, axis: SupportsIndex=...) -> Tensor | Slack: ...
-        @overload
-        def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor | Slack: ...
-        @overload
-        def log_softmax(input: TensorOf[SoftmaxGives[R], Shape], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[R, Shape | Slack] | Slack: ...
-        @overload
-        def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None=None, axis: SupportsIndex=...) -> Tensor | Slack: ...
-    elif False:
-
-        def softmax(input: Tensor, dim: SupportsIndex=..., dtype: dtype | type | None=None, *, axis: SupportsIndex=...) -> Tensor: ...
-        def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None=None, axis: SupportsIndex=...) -> Tensor: ...
+    def spherical_bessel_j0(x: Tensor, *, out: Tensor | None=None) -> Tensor: ...

@@ -1,4 +1,4 @@
-"""The typed view of the stubs: what checkers and editors see when the mypy plugin is not loaded.
+"""The typed view of the stubs: what editors see. mypy keeps torch's plain signatures.
 
 No rule is repeated here. Signatures are derived by asking `typedtorch.rules` about concrete calls.
 """
@@ -42,7 +42,7 @@ def add_typed_view(modules: dict[str, ast.Module]) -> None:
     tensor = find_class(modules["torch._tensor"], "Tensor")
     tensor.bases.insert(0, ast.parse("_t.TensorOf[DType_co, Shape_co]", mode="eval").body)
     methods = op_views(tensor, "Tensor", named_tuples_in("torch._tensor"), tables)
-    add_views(tensor, methods | members.tensor_members(tensor, tables))
+    add_views(tensor, methods | members.tensor_members(tensor))
 
     add_views(modules[_RETURN_TYPES], generic_named_tuples(modules[_RETURN_TYPES], counts))
     native = modules["torch._C"]

@@ -4,39 +4,26 @@ import ast
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from typedtorch.stub_generator.deferring import without_plugin
+from typedtorch.stub_generator.deferring import PLUGIN_FLAG
+from typedtorch.stub_generator.model import Declarations, by_name, declared_name
 
 
 class Views(NamedTuple):
-    """What editors see for a name, and what mypy sees without the plugin; None is the plain one."""
+    """What editors see for a name. mypy sees the plain declaration, unless it has a view too.
+
+    With the plugin, it always sees the plain one.
+    """
 
     editors: list[ast.stmt]
-    mypy: list[ast.stmt] | None
-
-
-def for_all(statements: list[ast.stmt]) -> Views:
-    return Views(statements, statements)
+    mypy: list[ast.stmt] | None = None
 
 
 def parse(text: str) -> list[ast.stmt]:
     return ast.parse(text).body
 
 
-def declared_name(statement: ast.stmt) -> str | None:
-    match statement:
-        case ast.FunctionDef(name) | ast.ClassDef(name):
-            return name
-        case ast.AnnAssign(ast.Name(name)) | ast.Assign([ast.Name(name)]):
-            return name
-    return None
-
-
-def declarations(scope: ast.Module | ast.ClassDef) -> dict[str, list[ast.stmt]]:
-    found: dict[str, list[ast.stmt]] = {}
-    for statement in scope.body:
-        if name := declared_name(statement):
-            found.setdefault(name, []).append(statement)
-    return found
+def declarations(scope: ast.Module | ast.ClassDef) -> Declarations:
+    return by_name(scope.body)
 
 
 def find_class(module: ast.Module, name: str) -> ast.ClassDef:
@@ -45,11 +32,10 @@ def find_class(module: ast.Module, name: str) -> ast.ClassDef:
     return found
 
 
-def unless_plugin(typed: list[ast.stmt], plain: list[ast.stmt]) -> ast.If:
-    branch = without_plugin(typed, plain)[-1]
-    assert isinstance(branch, ast.If)
-    branch.test = ast.parse("not _t.TYPEDTORCH_PLUGIN", mode="eval").body
-    return branch
+def unless(flag: str, typed: list[ast.stmt], plain: list[ast.stmt]) -> ast.If:
+    """Editors skip `elif False`. mypy reads it when the first branch is ruled out."""
+    otherwise: list[ast.stmt] = [ast.If(ast.Constant(False), plain, [])] if plain else []
+    return ast.If(ast.parse(f"not _t.{flag}", mode="eval").body, typed, otherwise)
 
 
 def _is_ellipsis(statement: ast.stmt) -> bool:
@@ -61,23 +47,11 @@ def add_views(scope: ast.Module | ast.ClassDef, views: Mapping[str, Views]) -> N
     if not views:
         return
     plain = declarations(scope)
-    shared = [name for name, each in views.items() if each.mypy is each.editors]
-    split = [name for name in views if name not in shared]
-    mypy_only = [name for name in split if views[name].mypy]
-
-    def gather(names: list[str], view: Mapping[str, list[ast.stmt] | None]) -> list[ast.stmt]:
-        return [statement for name in names for statement in view.get(name) or ()]
-
-    editors = {name: each.editors for name, each in views.items()}
-    scope.body = [line for line in scope.body if declared_name(line) not in views]
-    scope.body = [line for line in scope.body if not _is_ellipsis(line)]
-    if shared:
-        scope.body.append(unless_plugin(gather(shared, editors), gather(shared, plain)))
-    if split:
-        for_mypy = gather([name for name in split if name not in mypy_only], plain)
-        if mypy_only:
-            typed = gather(mypy_only, {name: each.mypy for name, each in views.items()})
-            for_mypy.append(unless_plugin(typed, gather(mypy_only, plain)))
-        branch = unless_plugin(gather(split, editors), for_mypy)
-        branch.test = ast.parse("not _t.MYPY", mode="eval").body
-        scope.body.append(branch)
+    editors = [line for each in views.values() for line in each.editors]
+    for_mypy = [line for name in views if not views[name].mypy for line in plain.get(name, ())]
+    if own := {name: each.mypy for name, each in views.items() if each.mypy}:
+        typed = [line for lines in own.values() for line in lines]
+        for_mypy.append(unless(PLUGIN_FLAG, typed, [line for name in own for line in plain[name]]))
+    kept = (line for line in scope.body if declared_name(line) not in views)
+    scope.body = [line for line in kept if not _is_ellipsis(line)]
+    scope.body.append(unless("MYPY", editors, for_mypy))

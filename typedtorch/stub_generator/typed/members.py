@@ -1,50 +1,32 @@
 """Typed declarations that are not ops returning tensors: attributes, exits, classes, constants."""
 
 import ast
-from collections.abc import Callable
 from copy import copy
 from typing import Final
 
 from typedtorch.dtypes import ALIASES, MARKERS
 from typedtorch.rules import has_rule, sample_value
-from typedtorch.rules.values import ArrayValue, Call, DTypeValue, Scalar, TensorValue, Value
-from typedtorch.stub_generator.typed.cases import numpy_scalar
-from typedtorch.stub_generator.typed.layout import Views, declarations, find_class, for_all, parse
-from typedtorch.stub_generator.typed.probing import outcome
+from typedtorch.rules.values import Call, DTypeValue, TensorValue
+from typedtorch.stub_generator.typed.docstrings import docstring_of, set_docstring
+from typedtorch.stub_generator.typed.layout import Views, declarations, find_class, parse
+from typedtorch.stub_generator.typed.probing import COMMON, outcome
 from typedtorch.stub_generator.typed.results import Output
-from typedtorch.stub_generator.typed.signatures import (
-    annotated,
-    read_signature,
-    returning,
-    write_definitions,
-)
-from typedtorch.stub_generator.typed.tables import (
-    ANY,
-    ROWS,
-    Tables,
-    dtype_cells,
-    is_identity,
-    marker_for,
-)
+from typedtorch.stub_generator.typed.signatures import read_signature, returning, write_definitions
+from typedtorch.stub_generator.typed.tables import marker_for
 
 # Assigning to `data` may change the dtype.
 _STAYS_UNKNOWN: Final = {"data"}
 
-_ITEM_FOR_EDITORS: Final = """
+# A tensor of unknown dtype takes the first overload, which therefore cannot promise a `float`.
+_ITEM: Final = """
 @_t.overload
-def item(self: _t.TensorOf[_t.NoDType]) -> _t.Union[_t.SomeNumber, _t.Any]: ...
+def item(self: _t.Tensor[_t.Float]) -> _t.Union[_t.SomeNumber, _t.Any]: ...
 @_t.overload
-def item(self: _t.TensorOf[_t.{protocol}[_t.Item]]) -> _t.Item: ...
+def item(self: _t.Tensor[_t.Int | _t.Bool]) -> _t.int: ...
+@_t.overload
+def item(self) -> _t.Union[_t.SomeNumber, _t.Any]: ...
 """
-_ITEM_FOR_MYPY: Final = """
-def item(self: _t.TensorOf[_t.{protocol}[_t.Item]]) -> _t.Item | _t.SomeNumber | _t.Slack: ...
-"""
-_PROPERTY: Final = """
-@property
-def {name}(self: _t.TensorOf[_t.{protocol}[_t.R]]) -> _t.Tensor[_t.R] | _t.Slack: ...
-@{name}.setter
-def {name}(self, value: _t.Tensor) -> None: ...
-"""
+_ITEM_FOR_MYPY: Final = "def item(self) -> _t.SomeNumber | _t.Any: ..."
 
 # The second overload takes whatever `forward` cannot be matched with, such as its overloads. As an
 # undeclared alias, `__call__` may be overridden freely, as in torch. mypy would refuse a generic
@@ -65,67 +47,39 @@ if False:
 """
 
 
-def _results(name: str) -> dict[str, Value]:
-    """What a member of `Tensor` without arguments gives for each marker on which it runs."""
-    found = {row: outcome(f"Tensor.{name}", Call((TensorValue(ROWS[row]),))) for row in ROWS}
-    return {row: result for row, result in found.items() if result}
+def _attribute(name: str) -> list[ast.stmt]:
+    """Empty unless the attribute has the tensor's own dtype."""
+    given = [TensorValue(frozenset({dtype})) for dtype in COMMON]
+    results = [outcome(f"Tensor.{name}", Call((each,))) for each in given]
+    for kind, owner in ((TensorValue, "Tensor"), (DTypeValue, "dtype")):
+        pairs = zip(given, results, strict=True)
+        if all(isinstance(each, kind) and each.dtypes == one.dtypes for one, each in pairs):
+            return parse(f"{name}: _t.{owner}[_t.DType_co]")
+    return []
 
 
-def _protocol(name: str, spell: Callable[[Value], str], tables: Tables) -> str:
-    return tables.protocol({row: spell(result) for row, result in _results(name).items()}, name)
-
-
-def _python_type(value: Value) -> str:
-    return f"_t.{min(value.kinds)}" if isinstance(value, Scalar) and len(value.kinds) == 1 else ANY
-
-
-def _numpy_type(value: Value) -> str:
-    dtypes = (value.dtypes if isinstance(value, ArrayValue) else None) or ()
-    return numpy_scalar(min(dtypes)) if len(dtypes) == 1 else ANY
-
-
-def _attribute(name: str, tables: Tables) -> list[ast.stmt]:
-    results = _results(name)
-    typed = {
-        row: each for row, each in results.items() if isinstance(each, TensorValue | DTypeValue)
-    }
-    if not typed:
-        return []
-    cells = dtype_cells({row: each.dtypes for row, each in typed.items()}, None)
-    if not is_identity(cells):
-        return parse(_PROPERTY.format(name=name, protocol=tables.protocol(cells, name)))
-    owner = "dtype" if isinstance(typed[min(typed)], DTypeValue) else "Tensor"
-    return parse(f"{name}: _t.{owner}[_t.DType_co] | _t.Slack")
-
-
-def tensor_members(tensor: ast.ClassDef, tables: Tables) -> dict[str, Views]:
-    views = {}
-    plain = declarations(tensor)
-    for name, (first, *_) in plain.items():
+def tensor_members(tensor: ast.ClassDef) -> dict[str, Views]:
+    typed = {}
+    for name, (first, *_) in declarations(tensor).items():
         is_attribute = isinstance(first, ast.AnnAssign) and ast.unparse(first.annotation) != "Any"
         if is_attribute and has_rule(f"Tensor.{name}") and name not in _STAYS_UNKNOWN:
-            views[name] = for_all(_attribute(name, tables))
-    protocol = _protocol("item", _python_type, tables)
-    editors, mypy = (text.format(protocol=protocol) for text in (_ITEM_FOR_EDITORS, _ITEM_FOR_MYPY))
-    views["item"] = Views(parse(editors), parse(mypy))
+            typed[name] = _attribute(name)
+    typed["item"] = parse(_ITEM)
+    set_docstring(typed["item"], docstring_of("Tensor.item", declarations(tensor)["item"]))
     # With `-> Self`, ty makes a new tensor a `Tensor[DType]`, which no annotation accepts.
-    views["__new__"] = Views(parse("def __new__(cls, *args, **kwargs): ..."), None)
-    (numpy,) = plain["numpy"]
-    assert isinstance(numpy, ast.FunctionDef)
-    receiver = f"_t.TensorOf[_t.{_protocol('numpy', _numpy_type, tables)}[_t.NumpyItem]]"
-    signature = annotated(read_signature(numpy), {"self": receiver})
-    signature = returning(signature, "_t.NDArray[_t.NumpyItem] | _t.Slack")
-    views["numpy"] = for_all(write_definitions("numpy", [signature]))
-    return {name: each for name, each in views.items() if each.editors}
+    typed["__new__"] = parse("def __new__(cls, *args, **kwargs): ...")
+    views = {name: Views(lines) for name, lines in typed.items() if lines}
+    return views | {"item": Views(typed["item"], parse(_ITEM_FOR_MYPY))}
 
 
 def module_members() -> dict[str, Views]:
-    return {"__call__": Views(parse(_MODULE_CALL), None)}
+    return {"__call__": Views(parse(_MODULE_CALL))}
 
 
 def dtype_constants(module: ast.Module) -> dict[str, Views]:
+    """`| Any` lets mypy assign another dtype to a variable that first held one of these."""
     return {
-        name: for_all(parse(f"{name}: {ast.unparse(first.annotation)} | _t.Slack"))
+        name: Views([first], parse(f"{name}: {ast.unparse(first.annotation)} | _t.Any"))
         for name, (first, *_) in declarations(module).items()
         if name in MARKERS | ALIASES and isinstance(first, ast.AnnAssign)
     }
@@ -139,7 +93,7 @@ def private_dtype_class(module: ast.Module) -> dict[str, Views]:
     plain = find_class(module, "dtype")
     private = copy(plain)
     private.name = "_torch_dtype"
-    return {"dtype": Views([private, *parse(f"dtype = {private.name}")], None)}
+    return {"dtype": Views([private, *parse(f"dtype = {private.name}")])}
 
 
 def distribution_members(distribution: ast.ClassDef) -> dict[str, Views]:
@@ -148,5 +102,7 @@ def distribution_members(distribution: ast.ClassDef) -> dict[str, Views]:
     match value, declarations(distribution).get("sample"):
         case TensorValue(dtypes), [ast.FunctionDef() as sample] if len(dtypes or ()) == 1:
             signature = returning(read_signature(sample), Output(marker_for(dtypes)).tensor())
-            return {"sample": for_all(write_definitions("sample", [signature]))}
+            typed = write_definitions("sample", [signature])
+            set_docstring(typed, ast.get_docstring(sample, clean=False))
+            return {"sample": Views(typed)}
     return {}

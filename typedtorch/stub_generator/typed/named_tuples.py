@@ -3,7 +3,7 @@
 import ast
 from copy import deepcopy
 
-from typedtorch.stub_generator.typed.layout import Views, declarations, for_all, parse
+from typedtorch.stub_generator.typed.layout import Views, declarations, parse
 from typedtorch.stub_generator.typed.results import result_form
 
 
@@ -24,7 +24,7 @@ def _expression(text: str) -> ast.expr:
 def generic_named_tuples(module: ast.Module, counts: dict[str, int]) -> dict[str, Views]:
     variables = [f"_Field{at}_co" for at in range(max(counts.values()))]
     views = {
-        name: for_all(
+        name: Views(
             parse(f'{name} = _t.TypeVar("{name}", bound=_t.DType, covariant=True, default=_t.Any)')
         )
         for name in variables
@@ -38,5 +38,5 @@ def generic_named_tuples(module: ast.Module, counts: dict[str, int]) -> dict[str
         getters = (line for line in generic.body if isinstance(line, ast.FunctionDef))
         for getter, field in zip(getters, fields, strict=False):
             getter.returns = _expression(field)
-        views[name] = for_all([generic])
+        views[name] = Views([generic])
     return views

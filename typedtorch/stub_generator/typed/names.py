@@ -7,23 +7,20 @@ from typing import Final
 
 from typedtorch.stub_generator.deferring import PLUGIN_FLAG
 from typedtorch.stub_generator.linking import import_from
-from typedtorch.stub_generator.model import MARKER_MODULE, Origin
-from typedtorch.stub_generator.typed.layout import declared_name, unless_plugin
+from typedtorch.stub_generator.model import MARKER_MODULE, Origin, declared_name
+from typedtorch.stub_generator.typed.layout import unless
 
 # Any other name is a builtin or belongs to the markers' module.
 _ORIGINS: Final = {
     **{name: Origin("typing", name) for name in ("Any", "Final", "Generic", "Protocol")},
     **{name: Origin("typing", name) for name in ("TypeAlias", "Union", "overload")},
     **{name: Origin("typing_extensions", name) for name in ("Never", "ParamSpec", "Self")},
-    **{name: Origin("collections.abc", name) for name in ("Callable", "Iterator", "Sequence")},
+    **{name: Origin("collections.abc", name) for name in ("Callable", "Iterator")},
     "TypeVar": Origin("typing_extensions", "TypeVar"),
     "Tensor": Origin("torch._tensor", "Tensor"),
     "dtype": Origin("torch._C", "dtype"),
-    "NDArray": Origin("numpy.typing", "NDArray"),
-    "numpy": Origin("numpy"),
 }
-# With the plugin, mypy imports nothing for us from these modules, except the names below.
-_TYPED_ONLY: Final = {MARKER_MODULE, "numpy.typing"}
+# mypy needs these from the markers' module even with the plugin.
 _NEEDED_BY_ALL: Final = {PLUGIN_FLAG, "MYPY", "TensorOf"}
 
 
@@ -88,16 +85,16 @@ def link(module: ast.Module, module_name: str) -> None:
         return
     always: list[ast.stmt] = []
     typed_only: list[ast.stmt] = []
-    branch = linker.visit(unless_plugin(typed_only, []))
+    branch = linker.visit(unless(PLUGIN_FLAG, typed_only, []))
     grouped: dict[tuple[str, bool], list[tuple[str, str | None]]] = {}
     for local, origin in sorted(linker.added.items()):
         name = origin.name or origin.module
         alias = (name, None if local == name else local)
         if origin.name:
-            is_for_all = name in _NEEDED_BY_ALL or origin.module not in _TYPED_ONLY
+            is_for_all = name in _NEEDED_BY_ALL or origin.module != MARKER_MODULE
             grouped.setdefault((origin.module, is_for_all), []).append(alias)
         else:
-            typed_only.append(ast.Import([ast.alias(*alias)]))
+            always.append(ast.Import([ast.alias(*alias)]))
     for (source, is_for_all), aliases in sorted(grouped.items()):
         (always if is_for_all else typed_only).append(import_from(source, aliases))
     if typed_only:

@@ -1,16 +1,25 @@
-"""Turns one of torch's signatures into typed ones that, together, take exactly the same calls."""
+"""The overloads of a named op, which people read: few, and with no helper in them.
 
-from collections.abc import Iterator
+pyright takes the first overload that fits, and an unknown argument fits every one. So the first
+overload that an unknown argument can reach must leave the dtype unknown.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from inspect import Parameter, Signature
-from typing import Final, NamedTuple
+from typing import Final
 
-from typedtorch.dtypes import FAMILIES
-from typedtorch.rules.values import TensorValue
-from typedtorch.stub_generator.typed import cases
-from typedtorch.stub_generator.typed.cases import Case
-from typedtorch.stub_generator.typed.plans import Plan, best_plan
-from typedtorch.stub_generator.typed.probing import KINDS, Probe, accepted, number, number_kinds
+from typedtorch.dtypes import ALL, BOOL, FLOATS, INTS, MARKERS
+from typedtorch.stub_generator.typed.claims import (
+    BOUNDS,
+    KEPT,
+    Claim,
+    Results,
+    best_claim,
+    claims_by_number,
+)
+from typedtorch.stub_generator.typed.probing import Probe, accepted
 from typedtorch.stub_generator.typed.results import Output
 from typedtorch.stub_generator.typed.signatures import (
     annotated,
@@ -20,208 +29,150 @@ from typedtorch.stub_generator.typed.signatures import (
     returning,
     without,
 )
-from typedtorch.stub_generator.typed.tables import (
-    ANY,
-    ROWS,
-    Cells,
-    Tables,
-    dtype_cells,
-    is_identity,
-    marker_for,
-)
-
-_FROM_LITERALS: Final = {"torch.tensor", "torch.as_tensor", "torch.asarray"}
-_FROM_ARRAYS: Final = {*_FROM_LITERALS, "torch.from_numpy"}
 
 # An annotation also refuses a union with one bad member, and a branch that a test of the dtype
-# guards. So stubs leave bad operands to the plugin, except for these.
-_CHECKS_INPUT: Final = {"torch.multinomial", "Tensor.multinomial"}
+# guards. So stubs leave bad operands to the analysis, except for these.
+FLOATS_ONLY: Final = {"torch.multinomial": "input", "Tensor.multinomial": "self"}
+_FLOATS: Final = "_t.Tensor[_t.Float] | _t.UnknownTensor"
+# Hardly anybody passes these, and `out` decides the dtype. Only the last overload takes them.
+_UNUSUAL: Final = ("out", "names")
+_OTHER_DTYPES: Final = {"_t.Int | _t.Bool": INTS | BOOL, "_t.Float": FLOATS}
 
 
-class _Column(NamedTuple):
-    """For each output of one case: a type that never changes, or a table for the subject."""
+def within_limit(choices: Sequence[Sequence[list[Signature]]], limit: int) -> list[Signature]:
+    """Each of torch's signatures has `choices` that say ever more. They take turns to grow."""
+    chosen = [each[0] for each in choices]
+    for step in range(1, max(map(len, choices))):
+        for at, each in enumerate(choices):
+            others = sum(map(len, chosen)) - len(chosen[at])
+            if step < len(each) and others + len(each[step]) <= limit:
+                chosen[at] = each[step]
+    return [signature for group in chosen for signature in group]
 
-    case: Case | None
-    outputs: list[str | Cells]
+
+def ways_to_write(probe: Probe) -> list[list[Signature]]:
+    """Sets of overloads that each take the calls of one signature, from the shortest on."""
+    plain = probe.signature
+    usual = reduce(without, [name for name in _UNUSUAL if _has_option(plain, name)], plain)
+    if probe.op in FLOATS_ONLY:
+        # One signature gives the plainest error. These ops refuse an `out` of another dtype.
+        claim = best_claim(replace(probe, signature=usual))
+        assert claim
+        return [[_typed(claim, annotated(plain, {FLOATS_ONLY[probe.op]: _FLOATS}))]]
+    whole = best_claim(probe)
+    if whole and whole.covers_every_call and not _narrows_subject(whole):
+        return [[_typed(whole, plain)]]
+    with_dtype = _with_dtype(replace(probe, signature=usual))
+    *by_position, by_keyword = with_dtype or [plain]
+    first = []
+    if with_dtype:
+        # Not `dtype: None`, which pyright would choose for an unannotated `dtype=None` parameter.
+        first, usual = [by_keyword], without(usual, "dtype")
+    claimed = _ways_to_claim(replace(probe, signature=usual))
+    ways = [[], first, *([*first, *each] for each in claimed)]
+    ways.append([*by_position, *ways[-1]])
+    return [[*way, plain] for way in ways]
 
 
-def untyped(probe: Probe, signature: Signature) -> Signature:
-    # Slack here too: mypy answers a call that fits two overloads with Any unless they look alike.
-    return returning(signature, probe.form.annotation())
+def _has_option(signature: Signature, name: str) -> bool:
+    return name in signature.parameters and is_optional(signature.parameters[name])
 
 
-def typed_overloads(probe: Probe, tables: Tables) -> list[Signature]:
-    """Empty if the rule adds nothing to the signature."""
-    if probe.op in _CHECKS_INPUT:
-        probe = _with_checked_input(probe)
-    dtype = probe.signature.parameters.get("dtype")
-    if not (dtype and is_optional(dtype) and accepted(dtype) == {"dtype"}):
-        return _overloads(probe, tables)
-    # A variable that may be None, or `**options`, must not reach the overload without a dtype.
-    passing = requiring(probe.signature, "dtype")
-    found = []
-    for signature in passing:
-        exact = replace(probe, signature=annotated(signature, {"dtype": "_t.dtype"}))
-        plan = Plan(exact, exact.signature.parameters["dtype"])
-        if plan.exactness:
-            found += _core(plan, _columns(plan), tables)
-    omitting = without(probe.signature, ["dtype"])
-    rest = _overloads(replace(probe, signature=omitting), tables)
-    if not found and not rest:
+def _with_dtype(probe: Probe) -> list[Signature]:
+    """The overloads for calls that pass the option `dtype`."""
+    signature = probe.signature
+    if not _has_option(signature, "dtype") or accepted(signature.parameters["dtype"]) != {"dtype"}:
         return []
-    found += [untyped(probe, signature) for signature in passing]
-    return found + (rest or [untyped(probe, omitting)])
+    found = []
+    for passing in requiring(annotated(signature, {"dtype": "_t.dtype"}), "dtype"):
+        claim = best_claim(replace(probe, signature=passing), passing.parameters["dtype"])
+        if not (claim and claim.subject) or claim.narrowed:
+            return []
+        found.append(_typed(claim, passing))
+    return found
 
 
-def _with_checked_input(probe: Probe) -> Probe:
-    first = probe.parameters[0].name
-    runs = [name for name in FAMILIES if probe.outputs({first: TensorValue(FAMILIES[name])})]
-    # `Tensor[DType]` says nothing against the call.
-    families = " | ".join(f"_t.{name}" for name in runs)
-    annotation = f"_t.Tensor[{families}] | _t.TensorOf[_t.Just[_t.DType]]"
-    return replace(probe, signature=annotated(probe.signature, {first: annotation}))
+def _ways_to_claim(probe: Probe) -> Iterator[list[Signature]]:
+    if claim := best_claim(probe):
+        way = [*_guards(claim), _typed(claim, _narrow(claim))]
+        yield way
+        if claim.subject:
+            yield from ([*way, each] for each in _for_other_dtypes(claim))
+    elif by_number := claims_by_number(probe):
+        name, claims = by_number
+        guards = _guards(claims["float"])
+        guards.append(annotated(probe.signature, {name: "_t.Tensor | _t.SomeNumber"}))
+        yield guards + [
+            _typed(each, annotated(_narrow(each), {name: f"_t.{kind}"}))
+            for kind, each in claims.items()
+        ]
 
 
-def _overloads(probe: Probe, tables: Tables) -> list[Signature]:
-    from_data = list(_from_data(probe, tables)) if probe.op in _FROM_ARRAYS else []
-    plan = None if probe.op in _FROM_ARRAYS - _FROM_LITERALS else best_plan(probe)
-    if plan is None:
-        return from_data and [*from_data, untyped(probe, probe.signature)]
-    signature = _reduced(plan)
-    core = from_data + _core(plan, _columns(plan), tables)
-    if plan.subject and [option.name for option in plan.overriding] == ["out"]:
-        # This doubles as the fallback that mypy needs, which saves it a view of its own.
-        return [*core, untyped(probe, probe.signature)]
-    if from_data or plan.others or _narrows_subject(plan):
-        core.append(untyped(probe, signature))
-    passing = {
-        option.name: [untyped(probe, each) for each in requiring(probe.signature, option.name)]
-        for option in plan.overriding
-    }
-    # `**options` takes the first overload that fits, and may hold any of these. It is hardly ever
-    # `out`, and editors show the first overload, so that one goes last.
-    last = passing.pop("out", [])
-    return [*(each for group in passing.values() for each in group), *core, *last]
+def _for_other_dtypes(claim: Claim) -> list[Signature]:
+    """An overload for dtypes outside the claim that all give one dtype, as integers do in `sin`."""
+    for annotation, dtypes in _OTHER_DTYPES.items():
+        results = claim.results_for(dtypes) if dtypes.isdisjoint(BOUNDS[claim.variable]) else ()
+        if results and all(results):
+            return [_typed(claim, _narrow(claim), annotation, results)]
+    return []
 
 
-def _narrows_subject(plan: Plan) -> bool:
-    if plan.subject is None or _is_receiver(plan, plan.subject):
+def _guards(claim: Claim) -> list[Signature]:
+    """Overloads for what parameters were narrowed away from. They catch unknown arguments."""
+    signature, found = claim.probe.signature, []
+    for name, narrowed in claim.narrowed.items():
+        rest = {} if narrowed == "None" else {name: _narrowed(signature.parameters[name], "Tensor")}
+        found += requiring(annotated(signature, rest), name)
+    return found
+
+
+def _narrow(claim: Claim) -> Signature:
+    signature = claim.probe.signature
+    parameters = signature.parameters
+    return annotated(
+        signature, {name: _narrowed(parameters[name], to) for name, to in claim.narrowed.items()}
+    )
+
+
+def _narrowed(parameter: Parameter, to: str) -> str:
+    if to == "None":
+        return to
+    return f"_t.{to}" + " | None" * ("None" in members(parameter.annotation))
+
+
+def _narrows_subject(claim: Claim) -> bool:
+    """Whether the subject also takes what is not a tensor, such as a number or None."""
+    subject = claim.subject
+    if subject is None or _is_receiver(claim):
         return False
-    return members(plan.subject.annotation) not in ({"Tensor"}, {"dtype"})
+    return members(subject.annotation) not in ({"Tensor"}, {"dtype"})
 
 
-def _is_receiver(plan: Plan, parameter: Parameter) -> bool:
-    return plan.probe.op.startswith("Tensor.") and parameter == plan.probe.parameters[0]
+def _is_receiver(claim: Claim) -> bool:
+    return claim.probe.op.startswith("Tensor.") and claim.subject == claim.probe.parameters[0]
 
 
-def _reduced(plan: Plan) -> Signature:
-    return without(plan.probe.signature, [each.name for each in plan.overriding])
-
-
-def _from_data(probe: Probe, tables: Tables) -> Iterator[Signature]:
-    data = probe.parameters[0]
-    plan = Plan(probe, None, (data,))
-    found = list(cases.array_cases())
-    if probe.op in _FROM_LITERALS:
-        outputs = {kind: probe.outputs({data.name: number(kind)}) for kind in KINDS}
-        dtypes = {kind: min(each[0].dtypes or ()) for kind, each in outputs.items() if each}
-        found = [*cases.literal_cases(dtypes), *found]
-    for guard in cases.unknown_data(with_literals=probe.op in _FROM_LITERALS):
-        yield untyped(probe, annotated(_reduced(plan), {data.name: guard}))
-    for column in filter(None, (_column(plan, case) for case in found)):
-        yield _typed(plan, column, tables)
-
-
-def _core(plan: Plan, columns: list[_Column], tables: Tables) -> list[Signature]:
-    return [*_guards(plan), *(_typed(plan, column, tables) for column in columns)]
-
-
-def _guards(plan: Plan) -> Iterator[Signature]:
-    for other in plan.others:
-        if cases.takes_tensor_list(other):
-            continue
-        guard = cases.UNKNOWN_OPERAND if "Tensor" in accepted(other) else cases.UNKNOWN_NUMBER
-        if not number_kinds(other):
-            guard = guard.partition(" | ")[0]
-        signature = annotated(_reduced(plan), {other.name: guard})
-        passing = requiring(signature, other.name) if is_optional(other) else [signature]
-        yield from (untyped(plan.probe, each) for each in passing)
-
-
-def _column(plan: Plan, case: Case | None) -> _Column | None:
-    """None if the case always raises."""
-    unknown = plan.outputs(plan.given(None, case))
-    if unknown is None:
-        return None
-    outputs: list[str | Cells] = [marker_for(each.dtypes) for each in unknown]
-    varying = [at for at, each in enumerate(unknown) if len(each.dtypes or ()) != 1]
-    if plan.subject and varying:
-        rows = {row: plan.outputs(plan.given(dtypes, case)) for row, dtypes in ROWS.items()}
-        family = case.name if case and case.name in FAMILIES else None
-        for at in varying:
-            cells = dtype_cells(
-                {row: each[at].dtypes for row, each in rows.items() if each}, family
-            )
-            outputs[at] = cells if set(cells.values()) - {ANY} else ANY
-    return _Column(case, outputs)
-
-
-def _columns(plan: Plan) -> list[_Column]:
-    """A case that adds nothing to a wider one is left out."""
-    found = [column for case in plan.cases if (column := _column(plan, case))]
-    outputs = {column.case.name: column.outputs for column in found if column.case}
-
-    def is_redundant(column: _Column) -> bool:
-        wider = outputs.get(column.case.wider or "") if column.case else None
-        return wider is not None and all(
-            own.items() <= other.items()
-            if isinstance(own, dict) and isinstance(other, dict)
-            else own == other
-            for own, other in zip(column.outputs, wider, strict=True)
+def _typed(claim: Claim, signature: Signature, dtype: str = "", results: Results = ()) -> Signature:
+    """`dtype` and `results` replace the claim's type variable, and what follows from it."""
+    probe, subject, results = claim.probe, claim.subject, results or claim.results
+    takes_tensor = subject and "dtype" not in accepted(subject)
+    shaped = [
+        at
+        for at in range(len(results))
+        if subject and takes_tensor and not probe.form.is_named_tuple
+        if probe.keeps_shape(subject.name, claim.calls, at)
+    ]
+    given = Output(dtype or f"_t.{claim.variable}", "_t.ShapeT" if shaped else "")
+    if _is_receiver(claim) and BOUNDS[claim.variable] == ALL:
+        given = Output("_t.DType_co", "_t.Shape_co")
+    elif subject:
+        annotation = given.tensor() if takes_tensor else f"_t.dtype[{given.dtype}]"
+        signature = annotated(signature, {subject.name: annotation})
+    outputs = [
+        Output(
+            given.dtype if each == KEPT else f"_t.{MARKERS[each] if each else 'Any'}",
+            given.shape if at in shaped else "",
         )
-
-    kept = [column for column in found if not is_redundant(column)]
-    refined = {None, *(column.case.wider for column in kept if column.case)}
-    return [column for column in kept if not column.case or column.case.shields in refined]
-
-
-def _typed(plan: Plan, column: _Column, tables: Tables) -> Signature:
-    case, subject = column.case, plan.subject
-    annotations = {each.name: _case_annotation(each, case) for each in plan.others if case}
-    # A parameter has one annotation, so outputs that follow a second table stay unknown.
-    table = next((each for each in column.outputs if isinstance(each, dict)), None)
-    ranked = [at for at in range(plan.probe.form.width) if plan.keeps_rank(case, at)]
-    variables = Output()
-    if subject and (table or ranked):
-        words = f"{plan.probe.op.rpartition('.')[2]} {case.name if case else ''}"
-        protocol = tables.protocol(table, words) if table and not is_identity(table) else None
-        annotation, variables = _subject_annotation(plan, subject, protocol, bool(ranked))
-        annotations |= {subject.name: annotation} if annotation else {}
-    outputs = []
-    for at, output in enumerate(column.outputs):
-        if case and case.witness and output == marker_for(frozenset({case.witness})):
-            output = f"_t.{cases.witness_of(case.witness)}"
-        dtype = output if isinstance(output, str) else variables.dtype if output == table else ANY
-        outputs.append(Output(dtype, f"{variables.shape} | _t.Slack" if at in ranked else ""))
-    return returning(annotated(_reduced(plan), annotations), plan.probe.form.annotation(outputs))
-
-
-def _case_annotation(parameter: Parameter, case: Case) -> str:
-    return case.annotation + (" | None" if "None" in members(parameter.annotation) else "")
-
-
-def _subject_annotation(
-    plan: Plan, subject: Parameter, protocol: str | None, is_ranked: bool
-) -> tuple[str | None, Output]:
-    """The subject's annotation, if it needs one, and the type variables that it binds."""
-    if _is_receiver(plan, subject) and not protocol:
-        return None, Output("_t.DType_co", "_t.Shape_co")
-    dtype = f"_t.{protocol}[_t.R]" if protocol else "_t.D"
-    variables = Output("_t.R" if protocol else "_t.D", "_t.Shape")
-    if "dtype" in accepted(subject):
-        return f"_t.dtype[{dtype}]", variables
-    arguments = f"{dtype}, _t.Shape" if is_ranked else dtype
-    # ty takes exponential time over nested calls if it can solve an argument in many overloads.
-    # It does not solve a protocol inside `Tensor`, and leaves these results unknown instead.
-    is_solved_by_ty = protocol and (_is_receiver(plan, subject) or not plan.others)
-    return f"_t.{'TensorOf' if is_solved_by_ty else 'Tensor'}[{arguments}]", variables
+        for at, each in enumerate(results)
+    ]
+    return returning(signature, probe.form.annotation(outputs))

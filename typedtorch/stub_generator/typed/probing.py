@@ -1,11 +1,13 @@
 """Asks the rule table what one of torch's signatures returns for chosen arguments."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from inspect import Parameter, Signature
 from typing import Final, TypeAlias
 
+from typedtorch.dtypes import ALL, COMPLEX, LEGACY_CLASSES, DTypeName
 from typedtorch.rules import evaluate
 from typedtorch.rules.values import (
     DEVICE,
@@ -24,6 +26,16 @@ from typedtorch.stub_generator.typed.results import Outputs, ResultForm
 from typedtorch.stub_generator.typed.signatures import is_optional, members
 
 Given: TypeAlias = Mapping[str, Value]
+
+# The dtypes that programs use. They are enough to tell whether a parameter matters.
+COMMON: Final[tuple[DTypeName, ...]] = (
+    *("float32", "int64", "bool", "float64", "float16", "bfloat16", "int32", "uint8"),
+    "complex64",
+)
+# Rules leave open whether most ops run on these. Like an error, that suits any signature.
+EXOTIC: Final = ALL - set(LEGACY_CLASSES.values()) - COMPLEX
+# An annotation may state sizes, so a result shares its operand's shape type only if it keeps these.
+_SHAPES: Final = ((2, 3), (2, 3, 5, 7), (2, 1, 3), (3, 3), (5,), ())
 
 KINDS: Final[tuple[ScalarKind, ...]] = ("bool", "int", "float", "complex")
 # How many of KINDS an annotation takes.
@@ -59,6 +71,14 @@ def number_kinds(parameter: Parameter) -> tuple[ScalarKind, ...]:
     return KINDS[: max((_KINDS_TAKEN.get(name, 0) for name in accepted(parameter)), default=0)]
 
 
+def operand_values(parameter: Parameter) -> list[Value]:
+    """Together, these stand for every argument that the annotation admits, None aside."""
+    names = accepted(parameter)
+    if "Tensor" in names and names - {"Tensor"} <= _KINDS_TAKEN.keys() and len(names) > 1:
+        return [TensorValue(), number(*number_kinds(parameter))]
+    return [widest(parameter)]
+
+
 def widest(parameter: Parameter) -> Value:
     """A value that stands for every argument that the annotation admits, None aside."""
     names = accepted(parameter)
@@ -91,7 +111,7 @@ class Probe:
     signature: Signature
     form: ResultForm
 
-    @property
+    @cached_property
     def parameters(self) -> list[Parameter]:
         return list(self.signature.parameters.values())
 
@@ -112,3 +132,12 @@ class Probe:
         )
         result = outcome(self.op, Call(args, kwargs))
         return None if result is None else self.form.outputs(result)
+
+    def keeps_shape(self, subject: str, calls: Sequence[Given], at: int) -> bool:
+        """Whether an output has the shape of the parameter `subject` in all calls that run."""
+        found = (
+            (shape, self.outputs({**given, subject: TensorValue(None, shape)}))
+            for given in calls
+            for shape in _SHAPES
+        )
+        return {outputs[at].shape == shape for shape, outputs in found if outputs} == {True}

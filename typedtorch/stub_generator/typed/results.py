@@ -20,8 +20,8 @@ class Output(NamedTuple):
 
     def tensor(self) -> str:
         if self == Output():
-            return "_t.Tensor | _t.Slack"
-        return f"_t.Tensor[{', '.join(filter(None, self))}] | _t.Slack"
+            return "_t.Tensor"
+        return f"_t.Tensor[{', '.join(filter(None, self))}]"
 
 
 class ResultForm(NamedTuple):
@@ -52,7 +52,7 @@ def result_form(annotation: object, named_tuples: Mapping[str, int]) -> ResultFo
     """Lists are left out: they are invariant, so a dtype there would refuse a later `append`."""
     if annotation in named_tuples:
         width = named_tuples[str(annotation)]
-        return ResultForm(f"{annotation}[{_slots(width)}] | _t.Slack", width, is_named_tuple=True)
+        return ResultForm(f"{annotation}[{_slots(width)}]", width, is_named_tuple=True)
     text = " | ".join(members(annotation))
     if re.fullmatch(r"tuple\[Tensor(, Tensor)+\]", text):
         return ResultForm(f"tuple[{_slots(text.count('Tensor'))}]", text.count("Tensor"))

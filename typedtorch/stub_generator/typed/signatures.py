@@ -56,13 +56,23 @@ def _alternatives(node: ast.expr) -> Iterator[ast.expr]:
             yield node
 
 
+def _spelled(annotation: str) -> list[str]:
+    return list(map(ast.unparse, _alternatives(ast.parse(annotation, mode="eval").body)))
+
+
 @cache
 def members(annotation: object) -> frozenset[str]:
     """The members of a union, without the prefixes that only avoid a clash of names."""
     if not isinstance(annotation, str):
         return frozenset({"Any"})
-    spelled = map(ast.unparse, _alternatives(ast.parse(annotation, mode="eval").body))
-    return frozenset(re.sub(r"\b(builtins\.|_t\.|_)", "", text) for text in spelled)
+    return frozenset(re.sub(r"\b(builtins\.|_t\.|_)", "", text) for text in _spelled(annotation))
+
+
+def united(first: object, second: object) -> object:
+    if not (isinstance(first, str) and isinstance(second, str)):
+        return Parameter.empty
+    both = dict.fromkeys([*_spelled(first), *_spelled(second)])
+    return Source(" | ".join(sorted(both, key="None".__eq__)))
 
 
 def is_optional(parameter: Parameter) -> bool:
@@ -88,35 +98,36 @@ def returning(signature: Signature, annotation: str) -> Signature:
     return signature.replace(return_annotation=Source(annotation))
 
 
-def _keyword_only_from(signature: Signature, name: str) -> list[Parameter]:
+def _keyword_only_from(signature: Signature, name: str) -> Signature:
     parameters = list(signature.parameters.values())
     at = list(signature.parameters).index(name)
-    return parameters[:at] + [each.replace(kind=each.KEYWORD_ONLY) for each in parameters[at:]]
+    moved = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters[at:]]
+    return signature.replace(parameters=parameters[:at] + moved)
 
 
-def without(signature: Signature, names: Collection[str]) -> Signature:
-    """Takes the calls that pass none of these optional parameters."""
-    for name in names:
-        kept = [each for each in _keyword_only_from(signature, name) if each.name != name]
-        signature = signature.replace(parameters=kept)
-    return signature
+def without(signature: Signature, name: str) -> Signature:
+    """Takes the calls that do not pass this optional parameter."""
+    parameters = _keyword_only_from(signature, name).parameters.values()
+    return signature.replace(parameters=[each for each in parameters if each.name != name])
 
 
 def requiring(signature: Signature, name: str) -> list[Signature]:
-    """Together, these take the calls that pass the parameter `name`."""
+    """Together, these take the calls that pass the parameter `name`. The last takes its keyword."""
     target, parameters = signature.parameters[name], list(signature.parameters.values())
+    if not is_optional(target):
+        return [signature]
     at = parameters.index(target)
 
-    def with_required(parameters: list[Parameter], required: range) -> Signature:
+    def with_required(signature: Signature, required: range) -> Signature:
         return signature.replace(
             parameters=[
                 each.replace(default=Parameter.empty) if index in required else each
-                for index, each in enumerate(parameters)
+                for index, each in enumerate(signature.parameters.values())
             ]
         )
 
     by_keyword = with_required(_keyword_only_from(signature, name), range(at, at + 1))
     if not is_positional(target):
         return [by_keyword]
-    by_position = with_required(parameters, range(at + 1))
+    by_position = with_required(signature, range(at + 1))
     return [by_position, by_keyword] if any(map(is_optional, parameters[:at])) else [by_position]

@@ -1,15 +1,16 @@
 """Functions from dtype to dtype, written as properties of the markers and read by protocols.
 
-`Int64` has a property `_sin: Float32`, and the protocol `SinGives[R]` asks for `_sin: R`. So one
-signature, `sin(input: TensorOf[SinGives[R]]) -> Tensor[R]`, serves every dtype, family and union.
-Unlike overloads, it also leaves an unknown dtype unknown.
+`Int64` has a property `_add_float32: Float32`, and the protocol `AddFloat32Gives[R]` asks for
+`_add_float32: R`. So one overload of `+` serves every dtype, family and union on its left, and
+leaves an unknown dtype unknown. Only operators use these, since nobody reads their signatures.
 """
 
 import ast
 import re
 from typing import Final, TypeAlias
 
-from typedtorch.dtypes import ALL, COMPLEX, FAMILIES, LEGACY_CLASSES, MARKERS, DTypes
+from typedtorch.dtypes import FAMILIES, MARKERS, DTypes
+from typedtorch.stub_generator.typed.probing import EXOTIC
 
 # Marker -> source of the type that it gives. Markers on which the op raises are left out.
 Cells: TypeAlias = dict[str, str]
@@ -19,8 +20,6 @@ SELF: Final = "_t.Self"
 ROWS: Final[dict[str, DTypes]] = FAMILIES | {
     marker: frozenset({dtype}) for dtype, marker in MARKERS.items()
 }
-# Rules leave open whether most ops run on these. Like an error, that suits any table.
-_EXOTIC: Final = ALL - set(LEGACY_CLASSES.values()) - COMPLEX
 _PARENT: Final = {MARKERS[dtype]: name for name, dtypes in FAMILIES.items() for dtype in dtypes}
 
 
@@ -44,7 +43,7 @@ def dtype_cells(results: dict[str, DTypes | None], other_family: str | None) -> 
     cells = {
         row: marker_for(dtypes)
         for row, dtypes in results.items()
-        if dtypes or not ROWS[row] <= _EXOTIC
+        if dtypes or not ROWS[row] <= EXOTIC
     }
     for family in FAMILIES:
         kept = (cells[row] == f"_t.{row}" for row in cells if _PARENT.get(row) == family)

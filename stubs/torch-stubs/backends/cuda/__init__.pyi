@@ -8,7 +8,7 @@ from typing import Any as Any
 from typing_extensions import deprecated as deprecated
 __all__ = ['SDPAParams', 'allow_fp16_bf16_reduction_math_sdp', 'blas_workspace_size', 'can_use_cudnn_attention', 'can_use_efficient_attention', 'can_use_flash_attention', 'cuBLASModule', 'cuFFTPlanCache', 'cuFFTPlanCacheAttrContextProp', 'cuFFTPlanCacheManager', 'cublas_workspace_size', 'cublaslt_workspace_size', 'cudnn_sdp_enabled', 'cufft_plan_cache', 'enable_cudnn_sdp', 'enable_flash_sdp', 'enable_math_sdp', 'enable_mem_efficient_sdp', 'flash_sdp_enabled', 'fp16_bf16_reduction_math_sdp_allowed', 'is_built', 'is_ck_sdpa_available', 'is_flash_attention_available', 'math_sdp_enabled', 'matmul', 'mem_efficient_sdp_enabled', 'preferred_blas_library', 'preferred_linalg_library', 'preferred_rocm_fa_library', 'sdp_kernel']
 
-def is_built(): ...
+def is_built() -> bool: ...
 
 class cuFFTPlanCacheAttrContextProp:
 

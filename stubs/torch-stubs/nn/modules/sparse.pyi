@@ -5,6 +5,7 @@ from torch._tensor import Tensor as Tensor
 from torch.nn.modules.module import Module as Module
 from torch.nn.parameter import Parameter as Parameter
 from typing import Any
+from typing_extensions import Self
 __all__ = ['Embedding', 'EmbeddingBag']
 
 class Embedding(Module):
@@ -25,7 +26,7 @@ class Embedding(Module):
     def forward(self, input: Tensor) -> Tensor: ...
     def extra_repr(self) -> str: ...
     @classmethod
-    def from_pretrained(cls, embeddings, freeze=True, padding_idx=None, max_norm=None, norm_type=2.0, scale_grad_by_freq=False, sparse=False): ...
+    def from_pretrained(cls, embeddings, freeze=True, padding_idx=None, max_norm=None, norm_type=2.0, scale_grad_by_freq=False, sparse=False) -> Self: ...
 
 class EmbeddingBag(Module):
     __constants__: list[str]

@@ -3,5 +3,5 @@
 import torch as torch
 from typing import Any
 
-def skip_init(module_cls, *args, **kwargs): ...
+def skip_init(module_cls, *args, **kwargs) -> Any: ...
 inspect: Any
