@@ -76,6 +76,7 @@ class Passes:
             budget = min(budgets.ENTRY_FUNCTION_STEPS, self._steps_left)
             run = self._start(budget, follows_all=True, is_entry=True)
             run.is_reached = True
+            run.tracks_gradients = True if function.name.startswith(("test", "main")) else None
             self._call(run, function, receiver)
             self._steps_left -= run.steps
             return run.defined

@@ -105,6 +105,10 @@ def forms() -> dict[str, Form]:
     return derived | stated
 
 
+def form_of(op: str) -> Form | None:
+    return forms().get(op)
+
+
 def has_rule(op: str) -> bool:
     return op in forms()
 

@@ -11,7 +11,7 @@ from typedtorch.dtypes import COMPLEX, FLOATS, DTypes
 from typedtorch.rules import whole_numbers
 from typedtorch.rules.arguments import Arguments, Signature, integer
 from typedtorch.rules.engine import evaluate_form
-from typedtorch.rules.forms import forms, full_names
+from typedtorch.rules.forms import Form, forms, full_names
 from typedtorch.rules.forms import parameters as parameters_of
 from typedtorch.rules.problems import Rejected
 from typedtorch.rules.shapes.axes import known
@@ -107,6 +107,12 @@ def layers() -> dict[str, Layer]:
 
 def has_layer_rule(name: str) -> bool:
     return name in layers()
+
+
+@cache
+def layer_form(name: str) -> Form:
+    """The form of the op that the layer calls, under the layer's own title."""
+    return forms()[layers()[name].op]._replace(title=f"`{name}`")
 
 
 def layer_options(name: str) -> tuple[str, ...]:
@@ -222,8 +228,7 @@ def evaluate_layer(name: str, options: Call, parameters: DTypes | None, call: Ca
     renamed = {found.renames.get(key, key): value for key, value in (held | inputs).items()}
     wanted = set(parameters_of(found.op)) - {"out"}
     keywords = tuple(item for item in renamed.items() if item[0] in wanted)
-    form = forms()[found.op]._replace(title=title)
-    return evaluate_form(form, Call(kwargs=keywords, state=call.state))
+    return evaluate_form(layer_form(name), Call(kwargs=keywords, state=call.state))
 
 
 def _converted(buffer: Value) -> Value:

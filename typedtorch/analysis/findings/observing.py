@@ -6,6 +6,7 @@ from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Note, Observation
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.values.atoms import Site, Union, Unknown, Value
+from typedtorch.analysis.values.devices import CHOSEN
 from typedtorch.analysis.values.tensors import Tensor, as_filled
 from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape
 
@@ -31,8 +32,9 @@ def observation_of(frame: Frame, line: int, name: str, tensor: Tensor) -> Observ
     run, facts = frame.run, tensor.facts
     dtypes = tuple(sorted(facts.dtypes)) if facts.dtypes else None
     shape = _spell(facts.shape) if run.log.is_detailed else None
+    device = tensor.device.name if run.log.is_detailed and tensor.device is not CHOSEN else None
     loss = _loss(tensor.dtype_site) if run.log.is_detailed and dtypes is None else None
-    return Observation(frame.code.file, line, name, dtypes, shape, None, run.is_reached, loss)
+    return Observation(frame.code.file, line, name, dtypes, shape, device, run.is_reached, loss)
 
 
 def _spell(shape: Shape) -> tuple[int | str | None, ...] | None:

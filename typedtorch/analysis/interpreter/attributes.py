@@ -5,13 +5,20 @@ from typing import Final
 from typedtorch.analysis.interpreter import annotations, calls, classes, exceptions, imports
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import libraries, numpy_ops, torch_members, torch_modules
+from typedtorch.analysis.models import (
+    libraries,
+    numpy_ops,
+    torch_devices,
+    torch_members,
+    torch_modules,
+)
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import (
     ANY_TEXT,
     NOTHING,
     UNKNOWN,
     Deferred,
+    Device,
     DType,
     Library,
     OpenSize,
@@ -78,6 +85,8 @@ def find_attribute(frame: Frame, owner: Value, name: str) -> Value:
             return _builtin_method("builtins.tuple", owner, name)
         case DType():
             return torch_members.attribute_of_dtype(owner, name)
+        case Device():
+            return torch_devices.attribute_of_device(owner, name)
         case Function():
             return owner.name if name == "__name__" else owner.slots.get(name, UNKNOWN)
         case Descriptor() if name == "setter":

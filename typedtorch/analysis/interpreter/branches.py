@@ -9,15 +9,20 @@ from typedtorch.analysis.interpreter.frames import Exit, Flow, Frame, Raised
 from typedtorch.analysis.values.atoms import (
     NOTHING,
     UNKNOWN,
+    Device,
     Items,
     Number,
     Value,
     is_free_or_known,
+    is_text,
+    members_of,
 )
 from typedtorch.analysis.values.containers import CONTENT, Entries
+from typedtorch.analysis.values.devices import CHOSEN, HAS_GPU, LACKS_GPU, as_device, is_gpu
 from typedtorch.analysis.values.heap import Cell, Heap, Writes, read
 from typedtorch.analysis.values.joins import join, join_all, join_entries, join_items
 from typedtorch.analysis.values.objects import UNSURE, Class, Instance, Scope
+from typedtorch.analysis.values.tensors import LOCATION, Tensor
 
 Arm: TypeAlias = Callable[[], Flow | None]
 
@@ -29,9 +34,14 @@ class Doubt(Enum):
     FREE = auto()
     # One arm may never run with the values at hand.
     GUESS = auto()
+    # The first arm runs on machines with a GPU and the second on the others, or the reverse.
+    HAS_GPU = auto()
+    LACKS_GPU = auto()
 
 
 def branch(frame: Frame, doubt: Doubt, *arms: Arm) -> Flow | None:
+    if doubt is Doubt.HAS_GPU or doubt is Doubt.LACKS_GPU:
+        return _branch_on_gpu(frame, *(arms if doubt is Doubt.HAS_GPU else arms[::-1]))
     run, heap = frame.run, frame.heap
     is_guess = doubt is Doubt.GUESS and frame.depth > 0
     horizon, waiting = heap.horizon, len(run.exits)
@@ -55,6 +65,54 @@ def branch(frame: Frame, doubt: Doubt, *arms: Arm) -> Flow | None:
     if raised is not None and len(run.exits) == waiting:
         raise raised
     return Flow.LEFT
+
+
+def _branch_on_gpu(frame: Frame, with_gpu: Arm, without_gpu: Arm) -> Flow | None:
+    """Afterwards, whatever the first arm put on a GPU is on the chosen device."""
+    run, heap = frame.run, frame.heap
+    written: Writes = {}
+    before: Writes = {}
+    goes_on: list[bool] = []
+
+    def first() -> Flow | None:
+        position, waiting = len(heap.trail), len(run.exits)
+        flow = with_gpu()
+        written.update(heap.writes_since(position) if flow is None else {})
+        goes_on.append(flow is None and len(run.exits) == waiting)
+        return flow
+
+    def second() -> Flow | None:
+        position, was_without = len(heap.trail), run.is_without_gpu
+        run.is_without_gpu = True
+        try:
+            return without_gpu()
+        finally:
+            run.is_without_gpu = was_without
+            before.update(reversed(heap.trail[position:]))
+
+    waiting = len(run.exits)
+    flow = branch(frame, Doubt.FREE, first, second)
+    for cell, value in (before | written).items() if flow is None and all(goes_on) else ():
+        if (preferred := prefer_gpu(read(cell), value)) is not read(cell):
+            heap.write(*cell, preferred)
+    for each in run.exits[waiting:] if not all(goes_on) else ():
+        each.has_gpu = True
+    return flow
+
+
+def prefer_gpu(joined: Value, with_gpu: Value) -> Value:
+    """Makes a join say what holds where there is a GPU."""
+    if type(joined) is Tensor and type(with_gpu) is Tensor and with_gpu in joined.aliases:
+        if is_gpu(with_gpu.device):
+            joined.slots[LOCATION], joined.device_site = CHOSEN, with_gpu.device_site
+    elif type(joined) is tuple and type(with_gpu) is tuple and len(joined) == len(with_gpu):
+        return tuple(map(prefer_gpu, joined, with_gpu))
+    elif type(joined) is Number and type(with_gpu) is bool and joined.kinds == HAS_GPU.kinds:
+        return HAS_GPU if with_gpu else LACKS_GPU
+    elif joined is not with_gpu and type(with_gpu) is not int and is_gpu(as_device(with_gpu)):
+        is_device = all(is_text(each) or type(each) is Device for each in members_of(joined))
+        return CHOSEN if is_device else joined
+    return joined
 
 
 def run_arm(frame: Frame, arm: Arm) -> Writes | Raised | None:
@@ -158,7 +216,9 @@ def choose(frame: Frame, doubt: Doubt, *arms: Callable[[], Value]) -> Value:
     """A branch between expressions."""
     values: list[Value] = []
     branch(frame, doubt, *(partial(_collect, values, arm) for arm in arms))
-    return join_all(frame.heap, values)
+    joined = join_all(frame.heap, values)
+    is_about_gpu = doubt is Doubt.HAS_GPU or doubt is Doubt.LACKS_GPU
+    return prefer_gpu(joined, values[0]) if is_about_gpu and len(values) == 2 else joined
 
 
 def _collect(values: list[Value], arm: Callable[[], Value]) -> None:

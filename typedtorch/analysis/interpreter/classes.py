@@ -10,8 +10,8 @@ from typedtorch.analysis.models import hierarchy, records
 from typedtorch.analysis.models.hierarchy import MODULE, ancestors
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import (
-    DEVICE,
     NOTHING,
+    Device,
     DType,
     Library,
     Number,
@@ -179,7 +179,7 @@ def is_instance(value: Value, wanted: Value) -> bool | None:
             return (value.is_parameter and wanted.name.endswith(".Parameter")) or None
     cls = class_of(value)
     if cls is None:
-        return False if wanted is TENSOR and (value is DEVICE or type(value) is Array) else None
+        return False if wanted is TENSOR and isinstance(value, Device | Array) else None
     answer = is_subclass(cls, wanted)
     # An instance that came in by an annotation may be of a subclass.
     return None if not answer and type(value) is Instance and OPEN in value.slots else answer

@@ -49,6 +49,11 @@ class Code:
         return "torch" in self.text
 
     @cached_property
+    def uses_typedtorch(self) -> bool:
+        """Whether its `torch` or its `checkpoint` may be typedtorch's."""
+        return re.search(r"typedtorch(?: as|\.utils| import.*\butils)", self.text) is not None
+
+    @cached_property
     def adds_hooks(self) -> bool:
         return "register_forward_" in self.text
 

@@ -13,12 +13,19 @@ from typedtorch.analysis.interpreter import (
 )
 from typedtorch.analysis.interpreter.branches import Doubt, for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import dicts, libraries, numbers, numpy_ops, torch_ops
+from typedtorch.analysis.models import (
+    dicts,
+    libraries,
+    numbers,
+    numpy_ops,
+    torch_devices,
+    torch_ops,
+)
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
-    DEVICE,
     NOTHING,
     UNKNOWN,
+    Device,
     DType,
     Library,
     Number,
@@ -33,6 +40,7 @@ from typedtorch.analysis.values.atoms import (
     without_none,
 )
 from typedtorch.analysis.values.containers import Dict, List, is_key
+from typedtorch.analysis.values.devices import as_device
 from typedtorch.analysis.values.objects import Class, Function, Instance
 from typedtorch.analysis.values.tensors import Array, Tensor
 
@@ -122,8 +130,9 @@ def equals(frame: Frame, left: Value, right: Value) -> "conditions.Truth":
         return len(left) == len(right) and conditions.all_true([equals(frame, *p) for p in pairs])
     if type(left) is List and type(right) is List and left.kind == right.kind == "builtins.list":
         return left is right or equals(frame, left.items, right.items)
-    if left is DEVICE or right is DEVICE:
-        return Doubt.FREE
+    if type(left) is Device or type(right) is Device:
+        device, other = (left, right) if type(left) is Device else (right, left)
+        return conditions.truth(frame, torch_devices.is_named(as_device(device), other))
     families = _family(left), _family(right)
     if None not in families and families[0] != families[1]:
         return False
@@ -160,6 +169,8 @@ def is_identical(left: Value, right: Value) -> "conditions.Truth":
     if Number in (type(left), type(right)):
         kinds, other_kinds = kinds_of(left), kinds_of(right)
         return bool(kinds and other_kinds and kinds & other_kinds) and Doubt.GUESS
+    if Device in (type(left), type(right)):
+        return Doubt.GUESS
     if type(left) is not type(right):
         return (is_text(left) and is_text(right)) and Doubt.GUESS
     if isinstance(left, Library | Class | Function):

@@ -2,7 +2,7 @@
 
 import ast
 from functools import partial
-from typing import TypeAlias
+from typing import Final, TypeAlias
 
 from typedtorch.analysis.interpreter import attributes, calls, expressions, narrowing
 from typedtorch.analysis.interpreter.branches import Arm, Doubt, branch, choose
@@ -11,9 +11,9 @@ from typedtorch.analysis.models import libraries, torch_ops
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
     CONSTANT_TYPES,
-    DEVICE,
     FREE_BOOL,
     NOTHING,
+    Device,
     DType,
     Library,
     Number,
@@ -23,10 +23,17 @@ from typedtorch.analysis.values.atoms import (
     Value,
 )
 from typedtorch.analysis.values.containers import ITERATOR, Dict, List
+from typedtorch.analysis.values.devices import HAS_GPU, LACKS_GPU
 from typedtorch.analysis.values.objects import BoundMethod, Class, Function, Instance, Native
 from typedtorch.analysis.values.tensors import Array, Tensor
 
 Truth: TypeAlias = bool | Doubt
+
+_GPU_DOUBTS: Final = {HAS_GPU: Doubt.HAS_GPU, LACKS_GPU: Doubt.LACKS_GPU}
+_VALUES: Final = {Doubt.FREE: FREE_BOOL, Doubt.GUESS: ANY_BOOL} | {
+    doubt: value for value, doubt in _GPU_DOUBTS.items()
+}
+_OPPOSITES: Final = {Doubt.HAS_GPU: Doubt.LACKS_GPU, Doubt.LACKS_GPU: Doubt.HAS_GPU}
 
 
 def truth(frame: Frame, value: Value) -> Truth:
@@ -36,7 +43,7 @@ def truth(frame: Frame, value: Value) -> Truth:
         return bool(value)
     match value:
         case Number():
-            return Doubt.FREE if value.is_free else Doubt.GUESS
+            return _GPU_DOUBTS.get(value) or (Doubt.FREE if value.is_free else Doubt.GUESS)
         case Tensor():
             torch_ops.check_method(frame, value, "__bool__")
             return Doubt.FREE
@@ -60,7 +67,7 @@ def truth(frame: Frame, value: Value) -> Truth:
             return libraries.is_modelled(value) or Doubt.GUESS
         case Function() | Class() | BoundMethod() | Native() | DType():
             return True
-    return value is DEVICE or Doubt.GUESS
+    return type(value) is Device or Doubt.GUESS
 
 
 def _is_op(value: Value) -> bool:
@@ -76,17 +83,20 @@ def _truth_of_instance(frame: Frame, instance: Instance) -> Truth:
 
 
 def as_value(answer: Truth) -> Value:
-    return answer if isinstance(answer, bool) else FREE_BOOL if answer is Doubt.FREE else ANY_BOOL
+    return answer if isinstance(answer, bool) else _VALUES[answer]
 
 
 def negate(answer: Truth) -> Truth:
-    return not answer if isinstance(answer, bool) else answer
+    return not answer if isinstance(answer, bool) else _OPPOSITES.get(answer, answer)
 
 
 def any_true(answers: list[Truth]) -> Truth:
     if any(answer is True for answer in answers):
         return True
-    return Doubt.GUESS if Doubt.GUESS in answers else Doubt.FREE if Doubt.FREE in answers else False
+    doubts = {answer for answer in answers if isinstance(answer, Doubt)}
+    if len(doubts) > 1:
+        return Doubt.GUESS if Doubt.GUESS in doubts else Doubt.FREE
+    return doubts.pop() if doubts else False
 
 
 def all_true(answers: list[Truth]) -> Truth:
@@ -115,7 +125,7 @@ def _decide_operands(frame: Frame, operands: list[ast.expr], is_and: bool) -> Tr
         narrowing.narrow(frame, operands[0], is_and)
         answers.append(_decide_operands(frame, operands[1:], is_and))
 
-    branch(frame, first, go_on, lambda: None)
+    branch(frame, first if is_and else _OPPOSITES.get(first, first), go_on, lambda: None)
     return all_true(answers) if is_and else any_true(answers)
 
 
@@ -174,4 +184,5 @@ def evaluate_boolean(frame: Frame, node: ast.BoolOp, start: int = 0) -> Value:
         narrowing.narrow(frame, operand, is_and)
         return evaluate_boolean(frame, node, start + 1)
 
-    return choose(frame, answer, lambda: narrowing.with_truth(value, not is_and), go_on)
+    doubt = _OPPOSITES.get(answer, answer) if is_and else answer
+    return choose(frame, doubt, lambda: narrowing.with_truth(value, not is_and), go_on)

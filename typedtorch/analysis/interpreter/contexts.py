@@ -39,7 +39,7 @@ def execute_with(frame: Frame, node: ast.With | ast.AsyncWith, start: int = 0) -
 
 def run_within(frame: Frame, manager: Value, block: Block) -> Flow | None:
     run = frame.run
-    autocast, catchers = run.autocast, run.catchers
+    autocast, catchers, tracks_gradients = run.autocast, run.catchers, run.tracks_gradients
     try:
         if type(manager) is Enclosing:
             return manager.enclose(frame, block)
@@ -57,21 +57,24 @@ def run_within(frame: Frame, manager: Value, block: Block) -> Flow | None:
                 calls.call_with(frame, leave, None, None, None)
         return flow
     finally:
-        run.autocast, run.catchers = autocast, catchers
+        run.autocast, run.catchers, run.tracks_gradients = autocast, catchers, tracks_gradients
 
 
 def enter(frame: Frame, manager: Value) -> Value:
     """Of several managers that may be meant, one that switches autocast on prevails."""
     run = frame.run
     before, is_autocast, entered = run.autocast, False, []
+    tracked, modes = run.tracks_gradients, set()
     for member in members_of(manager):
-        run.autocast = before
+        run.autocast, run.tracks_gradients = before, tracked
         method = attributes.special_method(frame, member, "__enter__")
         if method is NOTHING:
+            run.tracks_gradients = None
             is_named = "autocast" in frame.code.text_of(frame.node)
             run.autocast |= is_named or run.ambience.may_autocast
             run.catchers += "assertRaises" in frame.code.text_of(frame.node)
         entered.append(UNKNOWN if method is NOTHING else calls.call_with(frame, method))
         is_autocast |= run.autocast
-    run.autocast = is_autocast
+        modes.add(run.tracks_gradients)
+    run.autocast, run.tracks_gradients = is_autocast, modes.pop() if len(modes) == 1 else None
     return join_all(frame.heap, entered)

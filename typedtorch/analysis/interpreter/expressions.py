@@ -23,6 +23,7 @@ from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import dicts, lists
 from typedtorch.analysis.values.atoms import ANY_TEXT, NOTHING, UNKNOWN, Deferred, Items, Value
 from typedtorch.analysis.values.containers import Dict, Entries, List, is_key
+from typedtorch.analysis.values.devices import CHOSEN
 from typedtorch.analysis.values.joins import concatenate, summarise
 from typedtorch.analysis.values.objects import Scope
 
@@ -112,7 +113,7 @@ def _formatted(frame: Frame, node: ast.JoinedStr) -> Value:
     parts = [evaluate(frame, part) for part in node.values]
     texts = [part for part in parts if type(part) is str]
     is_known = len(texts) == len(parts) and sum(map(len, texts)) <= budgets.TEXT_LENGTH
-    return "".join(texts) if is_known else ANY_TEXT
+    return "".join(texts) if is_known else CHOSEN if texts == ["cuda:"] else ANY_TEXT
 
 
 def _field(frame: Frame, node: ast.FormattedValue) -> Value:

@@ -40,7 +40,7 @@ class Flow(Enum):
 class Exit:
     """A path that has left early. Its state is that at `position` on the trail, plus `writes`."""
 
-    __slots__ = ("flow", "frame", "is_guess", "position", "writes")
+    __slots__ = ("flow", "frame", "has_gpu", "is_guess", "position", "writes")
 
     def __init__(self, frame: Frame, flow: Flow, position: int, writes: Writes) -> None:
         self.frame = frame
@@ -48,6 +48,8 @@ class Exit:
         self.position = position
         self.writes = writes
         self.is_guess = False
+        # Whether the machines with a GPU took it, so that only the others go on.
+        self.has_gpu = False
 
 
 class Raised(Exception):
@@ -84,6 +86,14 @@ class Run:
         self.autocast = ambience.may_autocast
         # The dtypes that may be the default, until the program sets one.
         self.default_dtypes = frozenset(ambience.default_dtypes)
+        # Whether autograd records; None if that is unknown.
+        self.tracks_gradients: bool | None = None
+        # Whether an in-place op may have drawn a tensor into the graph.
+        self.has_grafted = False
+        # Whether the current path is taken only on machines that have no GPU.
+        self.is_without_gpu = False
+        # The heap's clock when the innermost of torch's own checkpoints began.
+        self.checkpointed_since: int | None = None
         self.steps = 0
         self.is_exhausted = False
         self.exits: list[Exit] = []
@@ -105,6 +115,10 @@ class Run:
         # The borrowed cells as the imports left them.
         self.baseline: Writes = {}
         self.defined: list[Value] = []
+
+    @property
+    def checks_devices(self) -> bool:
+        return not (self.is_without_gpu or any(each.has_gpu for each in self.exits))
 
     @property
     def is_guessing(self) -> bool:

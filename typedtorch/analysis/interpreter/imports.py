@@ -122,7 +122,7 @@ class Importer:
         budget = budgets.SCRIPT_STEPS if is_script else budgets.IMPORT_STEPS
         ambience = self.project.ambience_around(code.file)
         run = Run(self, Log(self.is_detailed), budget, self.follows_all, ambience)
-        run.autocast = self.project.settings.autocast
+        run.autocast, run.tracks_gradients = self.project.settings.autocast, True
         run.default_dtypes = frozenset(ambience.imported_default_dtypes)
         run.is_reached, run.imports_eagerly = (
             True,

@@ -8,10 +8,10 @@ from typedtorch.analysis.interpreter import classes, expressions
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
-    FREE_BOOL,
     NOTHING,
     DType,
     Library,
+    Number,
     Union,
     Unknown,
     Value,
@@ -54,7 +54,7 @@ def narrow(frame: Frame, test: ast.expr, outcome: bool) -> None:
 
 
 def with_truth(value: Value, outcome: bool) -> Value:
-    if value is ANY_BOOL or value is FREE_BOOL:
+    if type(value) is Number and value.kinds == ANY_BOOL.kinds:
         return outcome
     return _keep(value, lambda member: not is_constant(member) or bool(member) is outcome)
 

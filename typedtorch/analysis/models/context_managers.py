@@ -32,17 +32,20 @@ def _enclose(generator: Suspended, frame: Frame, block: "contexts.Block") -> Flo
     states: list[Writes] = []
     values: list[Value] = []
     autocast, catchers = run.autocast, run.catchers
+    modes: set[bool | None] = set()
 
     def on_yield(inner: Frame, items: Items) -> None:
         nonlocal autocast, catchers
         states.append(heap.writes_since(start))
         values.append(element_of(heap, items))
+        modes.add(run.tracks_gradients)
         autocast, catchers = autocast or run.autocast, max(catchers, run.catchers)
 
     is_followed = calls.has_room(frame, generator.function)
     final = run_arm(frame, lambda: generator.resume(frame, on_yield)) if is_followed else None
     heap.horizon = horizon
     run.autocast, run.catchers = autocast, catchers
+    run.tracks_gradients = modes.pop() if len(modes) == 1 else None
     if not states:
         run.autocast |= run.ambience.may_autocast
         return block(UNKNOWN)

@@ -26,7 +26,7 @@ _HARMLESS: Final = (
     *("builtins.", "math.", "os.", "json.", "logging.", "warnings.", "pickle.", "time.", "re."),
     *("pprint.", "pathlib.", "sys.", "inspect.", "typing.", "csv.", "yaml.", "dataclasses."),
     *("numpy.", "matplotlib.", "seaborn.", "PIL.", "cv2.", "sklearn.", "scipy.", "pandas."),
-    *("wandb.", "tensorboardX.", "torchinfo.", "torchsummary.", "loguru.", "statistics."),
+    *("wandb.", "tensorboardX.", "torchsummary.", "loguru.", "statistics."),
     *("torch.", "torchvision.utils.", "einops.", "itertools.", "operator.", "copy.", "tqdm."),
 )
 _HARMFUL: Final = (

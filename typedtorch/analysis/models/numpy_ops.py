@@ -5,6 +5,7 @@ from typing import Final
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import torch_devices
 from typedtorch.analysis.models.operands import Reading, result_value, with_filled
 from typedtorch.analysis.models.registry import CONSTANTS, library, raw_model
 from typedtorch.analysis.values.atoms import (
@@ -16,8 +17,9 @@ from typedtorch.analysis.values.atoms import (
     members_of,
     without_none,
 )
+from typedtorch.analysis.values.devices import is_gpu
 from typedtorch.analysis.values.objects import Instance, Native
-from typedtorch.analysis.values.tensors import Array
+from typedtorch.analysis.values.tensors import Array, Tensor
 from typedtorch.dtypes import DTypes
 from typedtorch.rules.numpy import NUMPY_ATTRIBUTES, evaluate_numpy, has_numpy_rule, numpy_constant
 from typedtorch.rules.numpy.constants import CONSTANTS as NUMPY_CONSTANTS
@@ -42,10 +44,27 @@ def call_function(frame: Frame, name: str, arguments: Arguments) -> Value:
         return for_each(frame, members, lambda each: call_function(frame, name, rest.after(each)))
     reading = Reading(for_numpy=True)
     result = evaluate_numpy(name, reading.call(arguments, _STATE))
+    if frame.run.is_reached:
+        _require_cpu(frame, name, arguments, reading)
     value = result_value(frame, result, reading.sources, name.endswith(("item", "tolist")))
     if not reading.has_doubt:
         return value
     return with_filled(value, evaluate_numpy(name, Reading(True, True).call(arguments, _STATE)))
+
+
+def _require_cpu(frame: Frame, name: str, arguments: Arguments, reading: Reading) -> None:
+    """Some functions hand a lone tensor to its own method, but all convert those in a list."""
+    converts = name.endswith(("array", "where", "unique"))
+    for source in reading.sources:
+        if (
+            type(source) is Tensor
+            and is_gpu(source.device)
+            and (converts or source not in list(arguments))
+        ):
+            return torch_devices.require_cpu(
+                frame, source, "NumPy needs a tensor", "call `.cpu()` first"
+            )
+    return None
 
 
 def call_method(frame: Frame, array: Value, name: str, *positional: Value) -> Value:

@@ -86,6 +86,8 @@ class Reading:
                 return self._slice(value)
             case DType():
                 return ruled.DTypeValue(value.dtypes)
+            case atoms.Device():
+                return ruled.DEVICE
             case range():
                 length = len(value) if abs(value.stop - value.start) < 2**62 else None
                 return self._sequence(Repeated(atoms.ANY_INT, length=length), False, level + 1)
@@ -121,7 +123,7 @@ class Reading:
 
     def _named(self, name: str) -> ruled.Value:
         if not self.for_numpy:
-            dtype = _TORCH_DTYPES.get(name)
+            dtype = _TORCH_DTYPES.get(name.removesuffix(".<name>"))
             return ruled.DTypeValue(frozenset({dtype})) if dtype else ruled.UNKNOWN
         if name.startswith("builtins."):
             return ruled.Text(name.removeprefix("builtins."))
@@ -131,7 +133,6 @@ class Reading:
 _SINGLETONS: Final[dict[int, ruled.Value]] = {
     id(...): ruled.ELLIPSIS,
     id(ANY_TEXT): ruled.Text(),
-    id(atoms.DEVICE): ruled.DEVICE,
 }
 
 

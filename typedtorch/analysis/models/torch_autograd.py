@@ -1,5 +1,6 @@
 """`autograd.Function`, `autograd.grad` and optimisers."""
 
+from functools import partial
 from typing import Final
 
 from typedtorch.analysis.interpreter import attributes, calls, iteration
@@ -10,7 +11,9 @@ from typedtorch.analysis.models import torch_ops
 from typedtorch.analysis.models.registry import library, model, raw_model, returns
 from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Repeated, Union, Value, members_of
 from typedtorch.analysis.values.objects import HELD, Class, Instance
-from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
+from typedtorch.analysis.values.tensors import ANY_TENSOR, REQUIRES_GRAD, Tensor
+from typedtorch.rules.shapes.axes import chain, tidy
+from typedtorch.rules.values import TensorValue
 
 _CONTEXT: Final = "torch.autograd.FunctionCtx"
 _OPTIMISER: Final = "torch.optim.Optimizer"
@@ -25,15 +28,28 @@ def _apply_function(frame: Frame, arguments: Arguments) -> Value:
         return frame.call_unknown(given)
     context = Instance(frame.heap, library(_CONTEXT), frame.site)
     forward = attributes.get_attribute(frame, cls, "forward")
-    if attributes.look_up(cls.order, "setup_context") is NOTHING:
-        output = calls.call(frame, forward, given.after(context))
-    else:
-        output = calls.call(frame, forward, given)
+    has_setup = attributes.look_up(cls.order, "setup_context") is not NOTHING
+    output = _outside_graph(frame, forward, given if has_setup else given.after(context))
+    if has_setup:
         inputs = UNKNOWN if given.is_open else given.positional
         calls.call_method(frame, cls, "setup_context", context, inputs, output)
     if frame.run.is_reached and not frame.run.is_guessing:
         context.slots[HELD] = cls, output
         frame.heap.write(frame.run.importer.state, _AWAITING + cls.name, context)
+    return output
+
+
+def _outside_graph(frame: Frame, function: Value, arguments: Arguments) -> Value:
+    """Autograd calls it without recording, and then ties its results to the graph."""
+    run = frame.run
+    before, run.tracks_gradients, run.has_grafted = run.tracks_gradients, None, True
+    try:
+        output = calls.call(frame, function, arguments)
+    finally:
+        run.tracks_gradients = before
+    if type(output) is Tensor:
+        output = output.twin(frame.heap)
+        output.slots.pop(REQUIRES_GRAD, None)
     return output
 
 
@@ -62,8 +78,8 @@ def _differentiate(frame: Frame, context: Instance) -> None:
     outputs = output if isinstance(output, tuple) else (output,)
     if Tensor in map(type, outputs):
         given = (_like(frame, each) if type(each) is Tensor else UNKNOWN for each in outputs)
-        arguments = (context, *given)
-        perhaps(frame, lambda: calls.call_method(frame, cls, "backward", *arguments), Doubt.FREE)
+        backward, arguments = attributes.get_attribute(frame, cls, "backward"), (context, *given)
+        perhaps(frame, lambda: _outside_graph(frame, backward, Arguments(arguments)), Doubt.FREE)
 
 
 @raw_model("torch.autograd", "grad")
@@ -83,6 +99,21 @@ def _gradients(frame: Frame, arguments: Arguments) -> Value:
     return tuple(map(gradient, items))
 
 
+def _call_differentiated(name: str, frame: Frame, arguments: Arguments) -> Value:
+    function, inputs = arguments.get(0, "func"), arguments.get(1, "inputs")
+    if not isinstance(inputs, tuple | Tensor):
+        return frame.call_unknown(arguments)
+    given = inputs if isinstance(inputs, tuple) else (inputs,)
+    output = _outside_graph(frame, function, Arguments(given))
+    if type(inputs) is not Tensor or type(output) is not Tensor:
+        return frame.unknown()
+    if name in ("vjp", "jvp"):
+        return output, _like(frame, inputs if name == "vjp" else output)
+    rows = output if name == "jacobian" else inputs
+    shape = chain(rows.facts.shape, inputs.facts.shape)
+    return Tensor(frame.heap, TensorValue(inputs.facts.dtypes, tidy(shape)), frame.site, frame.site)
+
+
 def _like(frame: Frame, value: Value) -> Value:
     facts = value.facts if type(value) is Tensor else ANY_TENSOR
     return Tensor(frame.heap, facts, frame.site, frame.site)
@@ -100,3 +131,5 @@ def _step(frame: Frame, optimiser: Value, closure: Value = None) -> Value:
 
 returns(_OPTIMISER, "zero_grad", None)
 returns(_CONTEXT, "mark_dirty mark_non_differentiable set_materialize_grads", None)
+for _name in ("vjp", "jvp", "jacobian", "hessian"):
+    raw_model("torch.autograd.functional", _name)(partial(_call_differentiated, _name))

@@ -23,9 +23,10 @@ from typedtorch.analysis.values.atoms import (
     number_of,
 )
 from typedtorch.analysis.values.containers import ITERATOR, Dict, Entries, List
+from typedtorch.analysis.values.devices import CPU
 from typedtorch.analysis.values.joins import element_of
 from typedtorch.analysis.values.objects import Instance
-from typedtorch.analysis.values.tensors import Array, Tensor
+from typedtorch.analysis.values.tensors import LOCATION, REQUIRES_GRAD, Array, Tensor
 from typedtorch.rules import sizes
 from typedtorch.rules.sizes import Dim, fresh_symbol
 from typedtorch.rules.values import ArrayValue, TensorValue
@@ -188,7 +189,7 @@ def _collate(frame: Frame, size: Dim, sample: Value) -> Value:
         return _stacked(frame, size, sample)
     if kinds := kinds_of(sample):
         dtypes = frozenset(_COLLATED.get(kind, "complex64") for kind in kinds)
-        return Tensor(heap, TensorValue(dtypes, (size,)), frame.site, frame.site)
+        return _stacked(frame, size, Array(ArrayValue(dtypes, ()), frame.site))
     match sample:
         case Record():
             return Record.of(map(collate, sample), sample.fields, sample.cls)
@@ -214,4 +215,9 @@ def _stacked(frame: Frame, size: Dim, sample: Tensor | Array) -> Tensor:
 
     batch = Tensor(frame.heap, batch_of(sample.facts), sample.dtype_site, frame.site)
     batch.if_filled = batch_of(sample.if_filled) if sample.if_filled else None
+    if frame.run.is_reached:
+        batch.slots |= {LOCATION: CPU, REQUIRES_GRAD: False}
+        if isinstance(sample, Tensor):
+            batch.slots |= {LOCATION: sample.device, REQUIRES_GRAD: sample.requires_grad}
+        batch.device_site = frame.site
     return batch

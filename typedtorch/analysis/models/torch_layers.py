@@ -10,11 +10,13 @@ from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import attributes, calls, classes, comparisons
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_ops, torch_state
+from typedtorch.analysis.models import torch_devices, torch_ops, torch_state
+from typedtorch.analysis.models.applications import Application
 from typedtorch.analysis.models.hierarchy import LAYER, ancestors
 from typedtorch.analysis.models.operands import Reading, result_value
 from typedtorch.analysis.models.registry import library, model, raw_model, returns
 from typedtorch.analysis.values.atoms import (
+    DEVICE,
     UNKNOWN,
     DType,
     Library,
@@ -22,9 +24,10 @@ from typedtorch.analysis.values.atoms import (
     Value,
     number_of,
 )
-from typedtorch.analysis.values.escape import BUFFER, WEIGHTS
+from typedtorch.analysis.values.devices import CPU, as_device
+from typedtorch.analysis.values.escape import BUFFER, WEIGHTS, own_weights
 from typedtorch.analysis.values.objects import HELD, Class, Instance
-from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
+from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, LOCATION, REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import DTypes
 from typedtorch.rules.rule import join
 from typedtorch.rules.values import Call, TensorValue
@@ -82,9 +85,23 @@ def _initialise(frame: Frame, arguments: Arguments) -> Value:
     if weights.is_parameter or is_loss:
         heap.write(layer, BUFFER + WEIGHTS, True)
         heap.write(layer, WEIGHTS, weights)
+    if frame.run.is_reached and not is_loss:
+        _place_weights(frame, layer, arguments)
     heap.write(layer, _OPTIONS, options[0])
     heap.write(layer, _BUILT_AT, _Origin(Note(place_of(site), f"`{name}` is built here")))
     return None
+
+
+def _place_weights(frame: Frame, layer: Instance, arguments: Arguments) -> None:
+    asked = arguments.get(None, "device")
+    default = DEVICE if frame.run.ambience.may_set_device else CPU
+    is_plain = (
+        not any(type(each) is Tensor for each in arguments) and "_freeze" not in arguments.keywords
+    )
+    for tensor in own_weights(layer) if is_plain else ():
+        tensor.slots[LOCATION] = default if asked is None else as_device(asked)
+        tensor.slots[REQUIRES_GRAD] = tensor.is_leaf = tensor.is_parameter
+        tensor.device_site = frame.site
 
 
 class _Origin:
@@ -130,6 +147,15 @@ def _forward(frame: Frame, arguments: Arguments) -> Value:
         given,
         notes=lambda: (origin.note,) if type(origin) is _Origin else (),
     )
+    if frame.run.is_reached:
+        weights = [
+            each
+            for each in own_weights(layer)
+            if each.is_parameter or each is not layer.slots.get(WEIGHTS)
+        ]
+        applied = Application(name, rules.layer_form(name), given, result, weights)
+        applied.has_unknown |= options is _ANY_OPTIONS
+        torch_ops.follow_effects(frame, applied)
     fields = rules.result_fields(name)
     return Record.of(result, fields) if fields and type(result) is tuple else result
 
@@ -183,7 +209,7 @@ def _from_pretrained(frame: Frame, arguments: Arguments) -> Value:
     given = tuple(sizes) if facts.rank == 2 else (UNKNOWN, UNKNOWN)
     options = {key: value for key, value in arguments.keywords.items() if key.startswith("incl")}
     return classes.instantiate(
-        frame, cls, Arguments(given, options | {"dtype": DType(facts.dtypes)})
+        frame, cls, Arguments(given, options | {"dtype": DType(facts.dtypes), "_freeze": UNKNOWN})
     )
 
 
@@ -194,7 +220,10 @@ def _packed(frame: Frame, padded: Value) -> Value:
     site = padded.dtype_site if type(padded) is Tensor else None
     packed = Instance(frame.heap, _PACKED, frame.site)
     whole = (None, *facts.shape[1:]) if is_ranked else (...,)
-    packed.slots[HELD] = Tensor(frame.heap, TensorValue(facts.dtypes, whole), site, frame.site)
+    packed.slots[HELD] = held = (
+        padded.twin(frame.heap) if type(padded) is Tensor else Tensor(frame.heap, facts)
+    )
+    held.slots[FACTS], held.if_filled = TensorValue(facts.dtypes, whole), None
     rows = (None, *facts.shape[2:]) if is_ranked else (...,)
     packed.slots["data"] = Tensor(frame.heap, TensorValue(facts.dtypes, rows), site, frame.site)
     packed.slots["batch_sizes"] = _indices(frame)
@@ -224,6 +253,9 @@ def _pack(
     batch_first: Value = False,
     enforce_sorted: Value = True,
 ) -> Value:
+    torch_devices.require_cpu(
+        frame, lengths, "`pack_padded_sequence` needs `lengths`", "pass `lengths.cpu()`"
+    )
     return _packed(frame, _in_order(frame, input, batch_first))
 
 

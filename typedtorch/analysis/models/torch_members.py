@@ -4,15 +4,17 @@ from functools import partial
 from typing import Final
 
 from typedtorch import rules
+from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import annotations, calls, iteration
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_ops
+from typedtorch.analysis.models import torch_devices, torch_ops
 from typedtorch.analysis.models.registry import MODELS, library, model, raw_model, returns, words
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
     ANY_FLOAT,
     ANY_INT,
+    ANY_TEXT,
     DEVICE,
     FREE_BOOL,
     UNKNOWN,
@@ -27,15 +29,14 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.objects import OPEN, BoundMethod, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
-from typedtorch.dtypes import COMPLEX, FLOATS, DTypes
+from typedtorch.dtypes import COMPLEX, FLOATS, LEGACY_CLASSES, DTypes
 from typedtorch.rules.sizes import ANY_SHAPE
 from typedtorch.rules.values import TensorValue
 
 _RULED_ATTRIBUTES: Final = frozenset({"T", "mT", "H", "mH", "data", "real", "imag", "ndim"})
 _PLAIN_ATTRIBUTES: Final[dict[str, Value]] = {
-    "device": DEVICE,
     **dict.fromkeys(("requires_grad", "is_sparse", "is_leaf", "is_nested", "is_meta"), ANY_BOOL),
-    **dict.fromkeys(("is_cuda", "is_cpu", "is_mps"), FREE_BOOL),
+    **dict.fromkeys(("is_cpu", "is_mps"), FREE_BOOL),
 }
 # Neither arrays nor data frames have these methods.
 _TENSOR_ONLY: Final = words(
@@ -62,6 +63,10 @@ def attribute_of_tensor(frame: Frame, tensor: Tensor, name: str) -> Value:
         return size_of(frame, tensor)
     if name == "dtype":
         return DType(tensor.facts.dtypes)
+    if name == "device":
+        return tensor.device
+    if name == "is_cuda":
+        return torch_devices.is_on_gpu(tensor.device)
     if name in _PLAIN_ATTRIBUTES:
         return _PLAIN_ATTRIBUTES[name]
     if name in _RULED_ATTRIBUTES:
@@ -121,6 +126,7 @@ def _call_on_unknown(frame: Frame, receiver: Unknown, name: str, arguments: Argu
 def set_on_tensor(frame: Frame, tensor: Tensor, name: str, value: Value) -> None:
     if name == "data":
         tensor.change(frame.heap, value.facts if type(value) is Tensor else ANY_TENSOR)
+        tensor.move(frame.heap, value.device if type(value) is Tensor else DEVICE, frame.site)
     elif name == "requires_grad":
         torch_ops.call_method(frame, tensor, "requires_grad_", value)
 
@@ -132,6 +138,21 @@ def _size(frame: Frame, arguments: Arguments) -> Value:
         if len(arguments.positional) == 1 and not arguments.keywords and not arguments.is_open:
             return size
     return torch_ops.call_op(frame, "Tensor.size", arguments)
+
+
+@raw_model("torch.Tensor", "type")
+def _type(frame: Frame, arguments: Arguments) -> Value:
+    """Without arguments it gives a name, which serves as a dtype, and also tells the device."""
+    tensor, wanted = arguments.get(0), arguments.get(1, "dtype")
+    if type(wanted) is Tensor and not wanted.is_presumed:
+        message = "`type` needs a dtype, but it is given a tensor; use `.type_as()`"
+        reporting.report(frame, "torch-dtype", message)
+    if wanted is not None or type(tensor) is not Tensor:
+        return torch_ops.call_op(frame, "Tensor.type", arguments)
+    classes = (
+        name for name, dtype in LEGACY_CLASSES.items() if tensor.facts.dtypes == frozenset({dtype})
+    )
+    return next((library(f"torch.{name}.<name>") for name in classes), ANY_TEXT)
 
 
 @model("torch torch.Tensor", "is_floating_point")

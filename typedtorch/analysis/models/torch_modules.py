@@ -7,7 +7,7 @@ from typedtorch.analysis.interpreter import attributes, calls, conditions, loops
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import Doubt, choose
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import lists, torch_layers
+from typedtorch.analysis.models import lists, torch_devices, torch_gradients, torch_layers
 from typedtorch.analysis.models.hierarchy import MODULE
 from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
 from typedtorch.analysis.values.atoms import (
@@ -15,6 +15,7 @@ from typedtorch.analysis.values.atoms import (
     DEVICE,
     NOTHING,
     UNKNOWN,
+    Device,
     DType,
     Items,
     Library,
@@ -35,7 +36,7 @@ from typedtorch.analysis.values.escape import (
 )
 from typedtorch.analysis.values.joins import join_all
 from typedtorch.analysis.values.objects import HELD, OPEN, UNSURE, Instance
-from typedtorch.analysis.values.tensors import Tensor
+from typedtorch.analysis.values.tensors import LOCATION, Tensor
 from typedtorch.dtypes import COMPLEX, FLOATS, LEGACY_CLASSES, DTypes
 from typedtorch.rules.values import TensorValue
 
@@ -174,11 +175,35 @@ def convert(frame: Frame, root: Instance, dtypes: DTypes | None, takes_all: bool
 @raw_model(MODULE, "to")
 def _to(frame: Frame, arguments: Arguments) -> Value:
     module, first = arguments.get(0), arguments.get(1, "tensor")
-    is_device = first is None or first is DEVICE or is_text(first) or kinds_of(first)
+    is_device = first is None or type(first) is Device or is_text(first) or kinds_of(first)
     target = arguments.get(2, "dtype") if is_device else first
     if type(module) is Instance and target is not None and type(target) is not bool:
         _convert_to(frame, module, target, takes_all=False)
-    return module
+    return _move("to", frame, arguments)
+
+
+def _move(method: str, frame: Frame, arguments: Arguments) -> Value:
+    """Plain tensors among its attributes stay behind, unless its class sees to them."""
+    root = arguments.get(0)
+    for _, module in tree_of(root) if type(root) is Instance and frame.run.is_reached else ():
+        for tensor in own_weights(module):
+            device = torch_devices.destination(method, arguments.rest(), tensor.device)
+            if device is not tensor.device:
+                tensor.move(frame.heap, device, frame.site)
+        if calls.overrides(module, "_apply") or attributes.has_unknown_base(module.cls):
+            for value in module.slots.values():
+                if type(value) is Tensor and value not in own_weights(module):
+                    value.move(frame.heap, DEVICE)
+    return root
+
+
+@model(MODULE, "requires_grad_", on=Instance)
+def _set_requires_grad(frame: Frame, root: Instance, requires_grad: Value = True) -> Value:
+    for _, module in tree_of(root):
+        for tensor in own_weights(module):
+            if tensor.is_parameter:
+                torch_gradients.set_flag(frame, tensor, requires_grad)
+    return root
 
 
 def _convert_to(frame: Frame, module: Instance, target: Value, takes_all: bool) -> None:
@@ -193,7 +218,7 @@ def _convert_to(frame: Frame, module: Instance, target: Value, takes_all: bool) 
 @model(MODULE, "type", on=Instance)
 def _type(frame: Frame, module: Instance, dst_type: Value) -> Value:
     _convert_to(frame, module, dst_type, takes_all=True)
-    return module
+    return _move("type", frame, Arguments((module, dst_type)))
 
 
 def _cast(dtype: str, frame: Frame, arguments: Arguments) -> Value:
@@ -265,6 +290,8 @@ def _list_weights(is_named: bool, frame: Frame, arguments: Arguments) -> Value:
     dtypes = frozenset().union(*filter(None, known)) if is_known else None
     summary = Tensor(frame.heap, TensorValue(dtypes), weights[0].dtype_site if dtypes else None)
     summary.aliases, summary.is_parameter = tuple(weights), True
+    if weights and len({each.device for each in weights}) == 1:
+        summary.slots[LOCATION], summary.device_site = weights[0].device, weights[0].device_site
     element = (ANY_TEXT, summary) if is_named else summary
     return List(frame.heap, Repeated(element, bool(weights)), ITERATOR)
 
@@ -356,7 +383,9 @@ for _name, _lister in (
     raw_model(MODULE, f"named_{_name}")(partial(_lister, True))
 raw_model(MODULE, "register_forward_hook")(partial(_register_hook, _HOOKS))
 raw_model(MODULE, "register_forward_pre_hook")(partial(_register_hook, _PRE_HOOKS))
-passes_on(MODULE, "cuda cpu xpu to_empty share_memory requires_grad_")
+for _name in ("cuda", "cpu", "xpu", "to_empty"):
+    raw_model(MODULE, _name)(partial(_move, _name))
+passes_on(MODULE, "share_memory")
 returns(MODULE, "zero_grad compile", None)
 returns(MODULE, "state_dict buffers named_buffers", UNKNOWN)
 returns(MODULE, "register_backward_hook register_full_backward_hook", UNKNOWN)

@@ -9,7 +9,8 @@ from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_state
+from typedtorch.analysis.models import silent_mistakes, torch_devices, torch_gradients, torch_state
+from typedtorch.analysis.models.applications import Application
 from typedtorch.analysis.models.operands import Reading, result_value, with_filled
 from typedtorch.analysis.models.registry import names_in
 from typedtorch.analysis.values.atoms import (
@@ -68,6 +69,8 @@ def _is_like(result: Tensor, tensor: Tensor) -> bool:
 
 def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
     result = apply_rule(frame, lambda call: rules.evaluate(op, call), arguments, op in _CONTENTS)
+    if frame.run.is_reached and (form := rules.form_of(op)):
+        follow_effects(frame, Application(op, form, arguments, result, []))
     if type(result) is tuple:
         fields = rules.result_fields(op)
         return Record.of(result, fields) if len(fields) == len(result) else result
@@ -84,6 +87,13 @@ def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
     if op in _ALIASING and type(result) is Tensor:
         result.aliases, result.is_presumed = (first,), first.is_presumed
     return result
+
+
+def follow_effects(frame: Frame, applied: Application) -> None:
+    """Devices and gradients depend on the caller, so only real runs follow them."""
+    torch_devices.follow(frame, applied)
+    torch_gradients.follow(frame, applied)
+    silent_mistakes.follow(frame, applied)
 
 
 def _into_out(heap: Heap, out: Value, result: Value) -> Value:

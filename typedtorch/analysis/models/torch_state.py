@@ -1,7 +1,7 @@
 """torch's dtypes and devices, and its global state: the default dtype, autocast and gradients."""
 
 import math
-from functools import cache
+from functools import cache, partial
 from typing import Final
 
 from typedtorch.analysis.interpreter import calls, contexts
@@ -13,7 +13,6 @@ from typedtorch.analysis.values.atoms import (
     ANY_INT,
     ANY_TEXT,
     DEFAULT_DTYPE,
-    DEVICE,
     FREE_BOOL,
     UNKNOWN,
     DType,
@@ -101,11 +100,31 @@ def _switch_autocast(frame: Frame, arguments: Arguments) -> Value:
     return None
 
 
-@raw_model("torch torch.autograd", "no_grad enable_grad inference_mode set_grad_enabled")
-def _gradient_mode(frame: Frame, arguments: Arguments) -> Value:
+def gradient_mode(frame: Frame, is_enabled: Value) -> Instance:
+    """With None, it leaves the mode as it is."""
     manager = Instance(frame.heap, library("torch.no_grad"), frame.site)
-    first = arguments.get(0)
-    return _decorate(frame, manager, first) if isinstance(first, Function | Native) else manager
+    manager.slots[HELD] = is_enabled
+    return manager
+
+
+def _fixed_mode(is_enabled: bool, frame: Frame, arguments: Arguments) -> Value:
+    first = arguments.get(0, "mode")
+    if isinstance(first, Function | Native):
+        return _decorate(frame, gradient_mode(frame, is_enabled), first)
+    return gradient_mode(frame, is_enabled if first is None or first is True else UNKNOWN)
+
+
+@model("torch torch.autograd", "set_grad_enabled")
+def _set_gradient_mode(frame: Frame, mode: Value) -> Value:
+    """As a statement, it lasts beyond the current path, so the mode is unknown from then on."""
+    frame.run.tracks_gradients = frame.run.tracks_gradients if mode is True else None
+    return gradient_mode(frame, mode)
+
+
+@model("torch.no_grad", "__enter__", on=Instance)
+def _enter_gradient_mode(frame: Frame, manager: Instance) -> None:
+    if (mode := manager.slots[HELD]) is not None:
+        frame.run.tracks_gradients = mode if type(mode) is bool else None
 
 
 @model("torch.autocast torch.no_grad", "__call__")
@@ -120,11 +139,9 @@ def _decorate(frame: Frame, manager: Value, function: Value, /) -> Value:
     return Native(run, binds=True, holds=(function,))
 
 
-returns("torch.no_grad", "__enter__", None)
-returns("torch", "device get_default_device", DEVICE)
-returns("torch.cuda torch.backends.mps torch.mps torch.xpu", "is_available", FREE_BOOL)
+raw_model("torch torch.autograd", "no_grad inference_mode")(partial(_fixed_mode, False))
+raw_model("torch torch.autograd", "enable_grad")(partial(_fixed_mode, True))
 returns("torch.cuda", "is_bf16_supported", FREE_BOOL)
-returns("torch.cuda", "current_device", DEVICE)
 returns("torch.cuda", "device_count", ANY_INT)
 returns("torch.distributed", "get_rank get_world_size", ANY_INT)
 returns("torch.distributed", "is_available is_initialized", ANY_BOOL)

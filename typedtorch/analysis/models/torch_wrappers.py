@@ -5,11 +5,12 @@ from typing import Final
 from typedtorch.analysis.interpreter import attributes, calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_ops
+from typedtorch.analysis.models import torch_ops, torch_state
 from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
 from typedtorch.analysis.models.standard_library import transparent_decorator
 from typedtorch.analysis.values.atoms import (
     ANY_INT,
+    DEVICE,
     UNKNOWN,
     Repeated,
     Value,
@@ -43,7 +44,10 @@ def _compile(frame: Frame, arguments: Arguments) -> Value:
 
 @raw_model(_PARALLEL, "__init__")
 def _hold_module(frame: Frame, arguments: Arguments) -> Value:
-    attributes.set_attribute(frame, arguments.get(0), "module", arguments.get(1, "module"))
+    """It may move the module to a GPU."""
+    module = arguments.get(1, "module")
+    attributes.set_attribute(frame, arguments.get(0), "module", module)
+    calls.call_method(frame, module, "to", DEVICE)
     return None
 
 
@@ -55,11 +59,25 @@ def _average(frame: Frame, arguments: Arguments) -> Value:
 
 @raw_model(_PARALLEL, "forward")
 def _forward_in_parallel(frame: Frame, arguments: Arguments) -> Value:
-    wrapper = arguments.get(0)
-    result = calls.call(frame, attributes.get_attribute(frame, wrapper, "module"), arguments.rest())
+    """It moves the inputs to wherever the module is, which is not followed."""
+    wrapper, run = arguments.get(0), frame.run
+    before, run.is_without_gpu = run.is_without_gpu, True
+    try:
+        module = attributes.get_attribute(frame, wrapper, "module")
+        result = calls.call(frame, module, _scattered(frame, arguments.rest()))
+    finally:
+        run.is_without_gpu = before
     # With several GPUs, `DataParallel` gathers one scalar from each into a vector.
     is_split = type(wrapper) is Instance and wrapper.cls is library("torch.nn.DataParallel")
     return _gathered(frame, result) if is_split else result
+
+
+def _scattered(frame: Frame, arguments: Arguments) -> Arguments:
+    moved = (
+        torch_ops.call_method(frame, each, "to", DEVICE) if type(each) is Tensor else each
+        for each in arguments.positional
+    )
+    return arguments.with_positional(*moved)
 
 
 def _gathered(frame: Frame, result: Value) -> Value:
@@ -76,7 +94,13 @@ def _checkpoint(frame: Frame, arguments: Arguments) -> Value:
     given = Arguments(
         arguments.positional[1:], keywords, arguments.more, arguments.has_more_keywords
     )
-    return calls.call(frame, arguments.get(0), given)
+    run, before = frame.run, frame.run.checkpointed_since
+    frame.heap.clock += 1
+    run.checkpointed_since = before if frame.code.uses_typedtorch else frame.heap.clock
+    try:
+        return calls.call(frame, arguments.get(0), given)
+    finally:
+        run.checkpointed_since = before
 
 
 @raw_model("torch.utils.checkpoint", "checkpoint_sequential")
@@ -143,7 +167,7 @@ def _generator(frame: Frame, arguments: Arguments) -> Value:
 
 @raw_model("torch", "use_generator")
 def _use_generator(frame: Frame, arguments: Arguments) -> Value:
-    return calls.call_with(frame, library("torch.no_grad"))
+    return torch_state.gradient_mode(frame, None)
 
 
 returns("torch.nn.DistributedDataParallel", "update_parameters", None)

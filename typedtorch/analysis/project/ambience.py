@@ -1,7 +1,7 @@
 """The global state of torch that other files may have set by the time that a file's code runs."""
 
 import os
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from typing import NamedTuple
 
 from typedtorch.analysis.project.scan import Scan
@@ -14,6 +14,7 @@ class Ambience(NamedTuple):
     default_dtypes: tuple[str, ...]
     imported_default_dtypes: tuple[str, ...]
     may_promise: bool
+    may_set_device: bool
 
 
 class Ambiences:
@@ -46,15 +47,22 @@ class Ambiences:
             self._known[group[0]] = self._combine(self._everywhere.union(group))
         return self._known[group[0]]
 
-    def _combine(self, files: Iterable[str]) -> Ambience:
+    def _combine(self, files: Collection[str]) -> Ambience:
         settings = self._settings
-        may_autocast, may_promise = settings.autocast, False
-        called, imported = {settings.default_dtype}, {settings.default_dtype}
-        for file in files:
-            scan = self._scans[file]
-            may_autocast |= scan.may_autocast
-            may_promise |= scan.may_promise
-            called |= scan.default_dtypes
-            if file in self._imported or file.endswith(("__init__.py", "conftest.py")):
-                imported |= scan.default_dtypes
-        return Ambience(may_autocast, tuple(sorted(called)), tuple(sorted(imported)), may_promise)
+        scans = [self._scans[file] for file in files]
+        shared = [
+            self._scans[file]
+            for file in files
+            if file in self._imported or file.endswith(("__init__.py", "conftest.py"))
+        ]
+        return Ambience(
+            settings.autocast or any(scan.may_autocast for scan in scans),
+            self._default_dtypes(scans),
+            self._default_dtypes(shared),
+            any(scan.may_promise for scan in scans),
+            any(scan.may_set_device for scan in scans),
+        )
+
+    def _default_dtypes(self, scans: list[Scan]) -> tuple[str, ...]:
+        set_by_code = (scan.default_dtypes for scan in scans)
+        return tuple(sorted({self._settings.default_dtype}.union(*set_by_code)))

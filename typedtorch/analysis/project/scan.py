@@ -21,6 +21,7 @@ _IMPORT_START: Final = re.compile(r"(?:.*[;:])?[ \t]*(?:from[ \t]*(\.*)[ \t]*([\
 _NAME: Final = re.compile(r"#.*|\bas\s+\w+|([\w.]+)")
 _AUTOCAST: Final = r"(?m)^[^#\n]*?(?:autocast\w*[ \t]*\(|(?:[.@=]|import |, )[ \t]*autocast\b)"
 _SET_DEFAULT: Final = r"set_default_(?:dtype|tensor_type)\b(?:\(\s*(?:\w+\s*=)?([^()]*)\))?"
+_SETTING_DEVICE: Final = ("set_default_device", "with torch.device", "with device", ".init_module(")
 _LITERAL_DTYPE: Final = r"""\s*["']?(?:typed)?torch\.(?:cuda\.)?(\w+?)(?:Tensor)?["']?,?\s*"""
 
 
@@ -39,6 +40,8 @@ class Scan(NamedTuple):
     added_folders: tuple[str, ...] = ()
     # Whether it may define an alias of an annotation that is a promise.
     may_promise: bool = False
+    # Whether a tensor may be made elsewhere than on the CPU without a `device=`.
+    may_set_device: bool = False
 
 
 def scan_file(file: str) -> Scan:
@@ -53,6 +56,7 @@ def scan_file(file: str) -> Scan:
         _default_dtypes(text) if "set_default_" in text else frozenset(),
         tuple(added_folders(file, text)) if "sys.path" in text else (),
         "Tensor[" in text or "jaxtyping" in text,
+        _sets_device(text),
     )
 
 
@@ -79,6 +83,11 @@ def _enters_autocast(text: str) -> bool:
         return False
     lines = (line for line in text.split("\n") if "autocast" in line)
     return any(re.match(_AUTOCAST, line) for line in lines)
+
+
+def _sets_device(text: str) -> bool:
+    has_legacy_class = ".cuda." in text and re.search(r"\.cuda\.\w+Tensor", text) is not None
+    return has_legacy_class or any(words in text for words in _SETTING_DEVICE)
 
 
 def _imports_trainer(text: str, imports: tuple[Import, ...]) -> bool:

@@ -21,8 +21,6 @@ Constant: TypeAlias = bool | int | float | complex | str | bytes | None
 NOTHING: Final[Value] = object()
 # A string whose content is unknown.
 ANY_TEXT: Final[Value] = object()
-# Any `torch.device`.
-DEVICE: Final[Value] = object()
 
 # The cell of the libraries' state that holds torch's default dtype.
 DEFAULT_DTYPE: Final = "<default dtype>"
@@ -79,6 +77,18 @@ _KINDS: Final[dict[type, frozenset[ScalarKind]]] = {
     float: ANY_FLOAT.kinds,
     complex: frozenset({"complex"}),
 }
+
+
+class Device:
+    """A `torch.device`, or the name of one. There is one object for each name."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str | None) -> None:
+        self.name = name
+
+
+DEVICE: Final = Device(None)
 
 
 class DType:

@@ -6,6 +6,7 @@ from typing import Final
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
     ANY_ITEMS,
+    DEVICE,
     UNKNOWN,
     Repeated,
     Union,
@@ -23,7 +24,7 @@ from typedtorch.analysis.values.objects import (
     Native,
     Scope,
 )
-from typedtorch.analysis.values.tensors import FACTS, Tensor
+from typedtorch.analysis.values.tensors import FACTS, LOCATION, REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import FLOATS, DTypes
 from typedtorch.rules.values import TensorValue
 
@@ -106,6 +107,9 @@ def _forget_module(heap: Heap, module: Instance, parameter_dtypes: DTypes) -> li
     heap.write(module, ESCAPED, True)
     heap.write(module, "training", ANY_BOOL)
     for tensor in own_weights(module):
+        if len(tensor.slots) > 1:
+            tensor.set(heap, LOCATION, DEVICE)
+            tensor.set(heap, REQUIRES_GRAD, UNKNOWN)
         if tensor.facts.dtypes and tensor.facts.dtypes <= FLOATS:
             heap.write(tensor, FACTS, TensorValue(parameter_dtypes, tensor.facts.shape))
     return [child for _, child in children_of(module)]

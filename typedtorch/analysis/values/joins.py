@@ -6,11 +6,11 @@ from typing import Final, cast
 from typedtorch.analysis.values.atoms import (
     ANY_TEXT,
     CONSTANT_TYPES,
-    DEVICE,
     FREE_INT,
     NOTHING,
     UNKNOWN,
     Deferred,
+    Device,
     DType,
     EitherDeferred,
     Items,
@@ -30,9 +30,17 @@ from typedtorch.analysis.values.atoms import (
     union_of,
 )
 from typedtorch.analysis.values.containers import Dict, Entries, List, Namespace
+from typedtorch.analysis.values.devices import join_devices
 from typedtorch.analysis.values.heap import Heap
 from typedtorch.analysis.values.objects import UNSURE, BoundMethod, Function, Instance
-from typedtorch.analysis.values.tensors import Array, Tensor, join_dtypes, join_facts
+from typedtorch.analysis.values.tensors import (
+    LOCATION,
+    REQUIRES_GRAD,
+    Array,
+    Tensor,
+    join_dtypes,
+    join_facts,
+)
 from typedtorch.rules.rule import join as join_rule_values
 from typedtorch.rules.sizes import Dim, Shape, add, join_shapes
 from typedtorch.rules.values import ArrayValue, Call, TensorValue
@@ -178,6 +186,12 @@ def _join_tensors(heap: Heap, first: Tensor, second: Tensor) -> Tensor:
     site = second.dtype_site if second.facts.dtypes is None else first.dtype_site
     joined = Tensor(heap, join_facts(first.facts, second.facts), site, first.shape_site)
     joined.aliases = (first, second)
+    if len(first.slots) > 1:
+        joined.slots[LOCATION] = join_devices(first.device, second.device)
+        joined.device_site = first.device_site
+        if first.requires_grad is second.requires_grad:
+            joined.slots[REQUIRES_GRAD] = first.requires_grad
+        joined.meaning = first.meaning if first.meaning == second.meaning else None
     joined.is_parameter = first.is_parameter or second.is_parameter
     joined.is_presumed = first.is_presumed and second.is_presumed
     if first.if_filled or second.if_filled:
@@ -207,6 +221,8 @@ def _join_objects(heap: Heap, first: Value, second: Value, level: int) -> Value:
             return first if one == other else Array(facts, first.dtype_site)
         case Call(), Call():
             return _join_calls(first, second)
+        case Device(), Device():
+            return join_devices(first, second)
         case DType(), DType():
             return DType(join_dtypes(first.dtypes, second.dtypes))
         case range(), range():
@@ -267,7 +283,7 @@ def is_same(first: Value, second: Value, level: int = 0) -> bool:
     """Whether the two say the same, though they may be different objects."""
     if first is second or level > _MOST_LEVELS:
         return True
-    if type(first) is not type(second) or first is ANY_TEXT or first is DEVICE:
+    if type(first) is not type(second) or first is ANY_TEXT:
         return False
     parts, other_parts = _parts(first), _parts(second)
     if parts is None or other_parts is None:
@@ -279,7 +295,9 @@ def is_same(first: Value, second: Value, level: int = 0) -> bool:
 
 def _parts(value: Value) -> tuple[Value, ...] | None:
     match value:
-        case Tensor() | Array():
+        case Tensor():
+            return value.facts, value.device, value.requires_grad
+        case Array():
             return (value.facts,)
         case Number():
             return value.kinds, value.size, value.is_free

@@ -4,20 +4,34 @@ from __future__ import annotations
 
 from typing import Final, cast
 
-from typedtorch.analysis.values.atoms import Site, Value
+from typedtorch.analysis.values.atoms import DEVICE, UNKNOWN, Device, Site, Value
+from typedtorch.analysis.values.devices import join_devices
 from typedtorch.analysis.values.heap import Heap, Owner
 from typedtorch.dtypes import DTypes
 from typedtorch.rules.sizes import join_shapes
 from typedtorch.rules.values import ArrayValue, TensorValue
 
 FACTS: Final = "<facts>"
+# These cells are filled only in real runs.
+LOCATION: Final = "<device>"
+REQUIRES_GRAD: Final = "<requires grad>"
 ANY_TENSOR: Final = TensorValue()
 
 
 class Tensor(Owner):
     """A tensor. Its facts lie in a cell, since ops such as `unsqueeze_` change them in place."""
 
-    __slots__ = ("aliases", "dtype_site", "if_filled", "is_parameter", "is_presumed", "shape_site")
+    __slots__ = (
+        "aliases",
+        "device_site",
+        "dtype_site",
+        "if_filled",
+        "is_leaf",
+        "is_parameter",
+        "is_presumed",
+        "meaning",
+        "shape_site",
+    )
 
     def __init__(
         self,
@@ -34,7 +48,11 @@ class Tensor(Owner):
         self.shape_site = shape_site
         # The tensors that this one may be.
         self.aliases: tuple[Tensor, ...] = ()
+        self.device_site: Site | None = None
         self.is_parameter = False
+        self.is_leaf = False
+        # What its values stand for, such as probabilities.
+        self.meaning: str | None = None
         # Made by a cast such as `half()` of an unknown value, which may also be a module.
         self.is_presumed = False
         # What is known of it unless it was made from an empty list.
@@ -44,11 +62,40 @@ class Tensor(Owner):
     def facts(self) -> TensorValue:
         return cast(TensorValue, self.slots[FACTS])
 
+    @property
+    def device(self) -> Device:
+        return cast(Device, self.slots.get(LOCATION, DEVICE))
+
+    @property
+    def requires_grad(self) -> Value:
+        flag = self.slots.get(REQUIRES_GRAD)
+        return flag if type(flag) is bool else UNKNOWN
+
+    def set(self, heap: Heap, cell: str, value: Value) -> None:
+        """Writes its device or its flag. A missing cell is unknown, on every other path too."""
+        if self.slots.setdefault(cell, DEVICE if cell == LOCATION else UNKNOWN) is not value:
+            heap.write(self, cell, value)
+
+    def move(self, heap: Heap, device: Device, site: Site | None = None) -> None:
+        self.set(heap, LOCATION, device)
+        self.device_site = site
+        for alias in self.all_aliases():
+            alias.set(heap, LOCATION, join_devices(alias.device, device))
+
+    def all_aliases(self) -> list[Tensor]:
+        found = dict.fromkeys(self.aliases)
+        pending = list(found)
+        for each in pending:
+            pending += (alias for alias in each.aliases if alias not in found)
+            found.update(dict.fromkeys(each.aliases))
+        return pending
+
     def twin(self, heap: Heap) -> Tensor:
         """Another tensor, of which the same is known."""
         twin = Tensor(heap, self.facts, self.dtype_site, self.shape_site)
         twin.is_parameter, twin.is_presumed = self.is_parameter, self.is_presumed
-        twin.if_filled = self.if_filled
+        twin.slots.update(self.slots)
+        twin.if_filled, twin.device_site = self.if_filled, self.device_site
         return twin
 
     def change(self, heap: Heap, facts: TensorValue) -> None:
@@ -57,12 +104,8 @@ class Tensor(Owner):
             return
         heap.write(self, FACTS, facts)
         self.if_filled = None
-        pending, seen = list(self.aliases), {self}
-        while pending:
-            if (alias := pending.pop()) not in seen:
-                seen.add(alias)
-                heap.write(alias, FACTS, join_facts(alias.facts, facts))
-                pending += alias.aliases
+        for alias in self.all_aliases():
+            heap.write(alias, FACTS, join_facts(alias.facts, facts))
 
 
 class Array:
@@ -105,4 +148,6 @@ def as_filled(heap: Heap, value: Tensor | Array) -> Tensor | Array:
         return value
     if isinstance(value, Array):
         return Array(value.if_filled, value.dtype_site)
-    return Tensor(heap, value.if_filled, value.dtype_site, value.shape_site)
+    filled = value.twin(heap)
+    filled.slots[FACTS], filled.if_filled = value.if_filled, None
+    return filled

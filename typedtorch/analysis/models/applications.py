@@ -1,0 +1,68 @@
+"""One call of an op or a layer, as the models of devices, gradients and silent mistakes see it."""
+
+from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.values.atoms import Library, Repeated, Union, Unknown, Value, kinds_of
+from typedtorch.analysis.values.containers import ITERATOR, List
+from typedtorch.analysis.values.objects import Instance
+from typedtorch.analysis.values.tensors import Array, Tensor
+from typedtorch.rules import Form
+
+_MOST_LEVELS = 4
+
+
+class Application:
+    """`weights` are those of the layer, and `results` are the new tensors that came out."""
+
+    def __init__(
+        self, op: str, form: Form, arguments: Arguments, result: Value, weights: list[Tensor]
+    ) -> None:
+        self.name = form.name.removesuffix("_") if form.name[:1] != "_" else form.name
+        self.title = form.title
+        self.section = form.overloads[0].section
+        self.is_method = op.startswith("Tensor.")
+        self.is_operator = form.is_operator
+        self.is_in_place = form.is_in_place or (op[-1] == "_" and op[-2] != "_")
+        self.arguments = arguments
+        self.weights = weights
+        leaves = [leaf for each in arguments for leaf in _leaves(each)]
+        self.tensors = [each for each in leaves if type(each) is Tensor] + weights
+        # Whether there may be a tensor among the operands that is not known as one.
+        self.has_unknown = arguments.is_open or not all(map(_is_understood, leaves))
+        data = _leaves(arguments.get(0, "data"))
+        self.is_plain_data = all(kinds_of(each) or type(each) is Array for each in data)
+        self.results = [each for each in _leaves(result) if type(each) is Tensor]
+        self.is_factory = (
+            self.section in ("Creation", "Random sampling")
+            and not self.is_method
+            and self.name not in ("complex", "polar", "Parameter")
+            and not self.name.endswith("_like")
+            and (self.section == "Creation" or self.name.startswith("rand"))
+        )
+        self._parameters = form.overloads[0].signature.positional
+
+    def label(self, tensor: Tensor) -> str:
+        """What a message calls the operand."""
+        if tensor in self.weights:
+            return "the layer"
+        for name, value in self.arguments.keywords.items():
+            if tensor in _leaves(value):
+                return f"`{name}`"
+        for at, value in enumerate(self.arguments.positional):
+            if tensor in _leaves(value) and self.is_operator:
+                return "the other operand" if at else "one operand"
+            if tensor in _leaves(value) and at < len(self._parameters) and not self.weights[:at]:
+                return f"`{self._parameters[at]}`" if value is tensor else "one of its tensors"
+        return "an operand"
+
+
+def _leaves(value: Value, level: int = 0) -> list[Value]:
+    if type(value) is List and value.kind != ITERATOR:
+        value = value.items
+    if level < _MOST_LEVELS and isinstance(value, tuple | Repeated):
+        items = value if isinstance(value, tuple) else (value.element,)
+        return [leaf for item in items for leaf in _leaves(item, level + 1)]
+    return [value]
+
+
+def _is_understood(value: Value) -> bool:
+    return not isinstance(value, Unknown | Union | List | Library | Instance)

@@ -1,0 +1,204 @@
+"""Where the result of each op lies, and the ops that refuse operands on two devices."""
+
+from typing import Final
+
+from typedtorch.analysis.findings import reporting
+from typedtorch.analysis.findings.log import place_of
+from typedtorch.analysis.findings.report import Note
+from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models.applications import Application
+from typedtorch.analysis.models.registry import raw_model, returns, words
+from typedtorch.analysis.values.atoms import (
+    DEVICE,
+    FREE_BOOL,
+    UNKNOWN,
+    Device,
+    DType,
+    Value,
+)
+from typedtorch.analysis.values.devices import (
+    CHOSEN,
+    CPU,
+    HAS_GPU,
+    LACKS_GPU,
+    are_apart,
+    as_device,
+    is_gpu,
+    name_device,
+)
+from typedtorch.analysis.values.tensors import LOCATION, Tensor
+
+# One 0-dim operand on the CPU may join others on a GPU.
+_POINTWISE: Final = ("Pointwise", "Comparison")
+# All operands must share one device.
+_STRICT_SECTIONS: Final = (
+    *("Matrix products", "Linear maps, convolutions and embeddings", "Normalisation"),
+    *("Attention and recurrence", "Layers without a function", "Losses"),
+)
+_STRICT: Final = words(
+    """cat concat concatenate stack hstack vstack gather index_select take masked_select scatter
+    scatter_add index_add where masked_fill searchsorted bucketize cdist cosine_similarity
+    grid_sample"""
+)
+_LENIENT: Final = words("ctc_loss isin")
+# The other operands only lend their shape, or are copied from wherever they are.
+_STAY: Final = words(
+    "__getitem__ __setitem__ view_as reshape_as expand_as copy fill index_fill resize_as"
+)
+_MOVES: Final = words("to type_as type cuda cpu xpu ipu mtia")
+_ON_CPU: Final = words("from_numpy frombuffer from_file")
+_REPAIR: Final = "move it with `.to(device)`, and keep the result"
+
+
+def follow(frame: Frame, applied: Application) -> None:
+    _check(frame, applied)
+    if applied.results and (device := _device_of_result(frame, applied)) is not DEVICE:
+        origin = next((each for each in applied.tensors if each.device is device), None)
+        for result in applied.results:
+            result.slots[LOCATION] = device
+            result.device_site = frame.site if origin is None else origin.device_site
+
+
+def _device_of_result(frame: Frame, applied: Application) -> Device:
+    name, arguments, tensors = applied.name, applied.arguments, applied.tensors
+    if applied.is_method and name in _MOVES:
+        return destination(name, arguments.rest(), tensors[0].device if tensors else DEVICE)
+    if (asked := arguments.get(None, "device")) is not None:
+        return as_device(asked)
+    if name in _ON_CPU:
+        return CPU
+    if applied.is_factory:
+        is_copy = name in ("tensor", "as_tensor", "asarray") or name.endswith("Tensor")
+        is_unsure = frame.run.ambience.may_set_device or (is_copy and not applied.is_plain_data)
+        return DEVICE if is_unsure else CPU
+    if name in _STAY or name.startswith("new") or name.endswith("_like"):
+        first = arguments.get(0, "input")
+        return first.device if type(first) is Tensor else DEVICE
+    # If the op runs at all, one operand tells where.
+    telling = [each for each in tensors if is_gpu(each.device) or _has_axes(each)]
+    known = [each.device for each in telling if each.device is not DEVICE]
+    if applied.section in (*_POINTWISE, *_STRICT_SECTIONS) or name in _STRICT:
+        if known:
+            return next(filter(is_gpu, known), CPU)
+        is_all_cpu = tensors and all(each.device is CPU for each in tensors)
+        return CPU if is_all_cpu and not applied.has_unknown else DEVICE
+    first = arguments.get(0, "input")
+    is_one_device = len({each.device for each in tensors}) == 1
+    return (
+        tensors[0].device
+        if is_one_device and (type(first) is Tensor or not applied.has_unknown)
+        else DEVICE
+    )
+
+
+def destination(method: str, arguments: Arguments, now: Device) -> Device:
+    """Where a tensor or a module is after `to`, `cuda` and the like."""
+    target = arguments.get(0, "device")
+    if method == "cuda":
+        named = as_device(target)
+        return named if is_gpu(named) else CHOSEN
+    if method == "cpu":
+        return CPU
+    if type(target) is Tensor:
+        return target.device
+    if method in ("to", "type") and (target is None or type(target) is DType):
+        return as_device(arguments.keywords["device"]) if "device" in arguments.keywords else now
+    return as_device(target) if method == "to" else DEVICE
+
+
+def _has_axes(tensor: Tensor) -> bool:
+    return any(size is not ... for size in tensor.facts.shape)
+
+
+def _check(frame: Frame, applied: Application) -> None:
+    name, tensors = applied.name, applied.tensors
+    gpu = next((each for each in tensors if is_gpu(each.device)), None)
+    if gpu is None or not frame.run.checks_devices:
+        return
+    if name == "numpy":
+        if applied.arguments.get(None, "force", False) is False:
+            require_cpu(frame, gpu, "`numpy` needs a tensor", "call `.cpu()` first")
+    elif name in ("__getitem__", "__setitem__"):
+        _check_index(frame, applied)
+    elif name not in _LENIENT and (applied.section in _POINTWISE or _is_strict(applied)):
+        for other in tensors:
+            is_target = applied.is_in_place and other is tensors[0]
+            is_binding = _has_axes(other) or is_target or is_gpu(other.device)
+            if is_binding and are_apart(gpu.device, other.device):
+                return _report_mix(frame, applied, gpu, other)
+    return None
+
+
+def _is_strict(applied: Application) -> bool:
+    return applied.section in _STRICT_SECTIONS or applied.name in _STRICT
+
+
+def _check_index(frame: Frame, applied: Application) -> None:
+    """An index may stay on the CPU, but a tensor on the CPU takes no index from a GPU."""
+    owner, index = applied.arguments.get(0), applied.arguments.get(1)
+    for entry in index if type(index) is tuple else (index,):
+        is_remote = type(entry) is Tensor and is_gpu(entry.device) and _has_axes(entry)
+        if type(owner) is Tensor and owner.device is CPU and is_remote:
+            assert type(entry) is Tensor
+            found = name_device(entry.device)
+            message = f"indexing a tensor on the CPU needs an index there, but it is on {found}"
+            _report(frame, f"{message}; move the tensor with `.to(device)`", owner, entry)
+            return
+
+
+def _report_mix(frame: Frame, applied: Application, gpu: Tensor, other: Tensor) -> None:
+    labels = [applied.label(each) for each in (other, gpu)]
+    places = [name_device(each.device) for each in (other, gpu)]
+    found = f"{labels[0]} is on {places[0]} and {labels[1]} is on {places[1]}"
+    repair = "move the module with `.to(device)`" if other in applied.weights else _REPAIR
+    _report(frame, f"{applied.title} needs one device, but {found}; {repair}", other, gpu)
+
+
+def require_cpu(frame: Frame, value: Value, need: str, repair: str) -> None:
+    if type(value) is Tensor and is_gpu(value.device) and frame.run.checks_devices:
+        _report(
+            frame, f"{need} on the CPU, but it is on {name_device(value.device)}; {repair}", value
+        )
+
+
+def _report(frame: Frame, message: str, *operands: Tensor) -> None:
+    notes = (
+        Note(place_of(each.device_site), f"this puts it on {name_device(each.device)}")
+        for each in operands
+        if each.device_site is not None
+    )
+    reporting.report(frame, "torch-device", message, notes=notes)
+
+
+@raw_model("torch", "device")
+def _make_device(frame: Frame, arguments: Arguments) -> Value:
+    device, index = as_device(arguments.get(0, "type")), arguments.get(1, "index")
+    if index is None or not is_gpu(device):
+        return device
+    return (
+        as_device(f"{device.name}:{index}")
+        if type(index) is int and device is not CHOSEN
+        else CHOSEN
+    )
+
+
+def is_on_gpu(device: Device) -> Value:
+    return False if device is CPU else HAS_GPU if is_gpu(device) else FREE_BOOL
+
+
+def attribute_of_device(device: Device, name: str) -> Value:
+    """The kind of a device serves wherever the device does."""
+    return device if name == "type" else UNKNOWN
+
+
+def is_named(device: Device, other: Value) -> Value:
+    """The answer to `device == "cuda"` and the like."""
+    if device is not CHOSEN or as_device(other) is DEVICE:
+        return FREE_BOOL
+    return LACKS_GPU if as_device(other) is CPU else HAS_GPU
+
+
+returns("torch.cuda torch.backends.mps torch.mps torch.xpu", "is_available", HAS_GPU)
+returns("torch.cuda", "current_device", CHOSEN)
+returns("torch", "get_default_device", DEVICE)
