@@ -44,6 +44,7 @@ class Editor:
         self.published = {}
         # Every notification and request of the server's.
         self.received = []
+        self._is_shutting_down = False
         self._numbers = count(1)
         self._inbox = queue.SimpleQueue()
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115  # closed by `stop`
@@ -65,9 +66,11 @@ class Editor:
 
     def __exit__(self, kind, *_):
         if kind is None:
+            self._is_shutting_down = True
             self.request("shutdown", None)
             self._send(method="exit")
-            assert self.stop() == (0, "")
+            status, log = self.stop()
+            assert (status, log) == (0, ""), f"status {status}\n{log}"
         else:
             self.process.kill()
             print(self.stop()[1], file=sys.stderr)
@@ -193,7 +196,7 @@ class Editor:
         assert message is not None, "the server has stopped"
         if "method" in message:
             self.received.append(message)
-            if "id" in message:
+            if "id" in message and not self._is_shutting_down:
                 self._send(id=message["id"], result=None)
             if message["method"] == "textDocument/publishDiagnostics":
                 self.published[message["params"]["uri"]] = message["params"]["diagnostics"]

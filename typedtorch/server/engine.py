@@ -36,6 +36,15 @@ class Engine:
             report = crashed(file, f"{type(error).__name__}: {error}").report
             return report._replace(dependencies=(file,))
 
+    def glance(self, file: str, lines: range) -> FileReport:
+        """Quickly finds some of the mistakes in the functions that overlap the lines."""
+        self._watcher.hurried = file
+        try:
+            return self.analyze(file, lines)
+        finally:
+            self._watcher.hurried = None
+            self.forget(file)
+
     def forget(self, file: str) -> None:
         if self._analyzer is not None:
             self._analyzer.forget(file)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Final
 
-from typedtorch.analysis.findings.report import Place
+from typedtorch.analysis.findings.report import Observation, Place
 from typedtorch.commands.positions import printable, shown_path
 from typedtorch.commands.show import describe_ways
 from typedtorch.server.diagnostics import cell_and_line
+from typedtorch.server.merging import most_general
 from typedtorch.server.shifts import byte_lines, code_at
 from typedtorch.server.sightings import Route, Sighting
 from typedtorch.server.view import View
@@ -38,12 +39,10 @@ def hover_at(point: Place, text: str, view: View) -> tuple[Place, list[str]] | N
 
 
 def _describe(sightings: list[Sighting], view: View) -> Iterator[str]:
-    by_route: dict[Route, list[Sighting]] = {}
+    by_route: dict[Route, list[Observation]] = {}
     for each in sorted(sightings, key=lambda each: (-each.route.rank, each.route.calls)):
-        by_route.setdefault(each.route, []).append(each)
-    rows = [
-        (describe_ways([each.facts for each in group]), route) for route, group in by_route.items()
-    ]
+        by_route.setdefault(each.route, []).append(each.facts)
+    rows = [(describe_ways(most_general(ways)), route) for route, ways in by_route.items()]
     # If not all fit, no description is left out in favour of a repeated one.
     firsts = dict(reversed(rows))
     kept = sorted(rows, key=lambda row: firsts[row[0]] is not row[1])[:_MAX_LINES]

@@ -18,13 +18,13 @@ def merge(sightings: Iterable[Sighting]) -> list[Observation]:
         by_route.setdefault(each.route, []).append(each.facts)
     alike: dict[object, list[Observation]] = {}
     for ways in by_route.values():
-        for way in _most_general(ways):
+        for way in most_general(ways):
             form = way.shape and (len(way.shape), way.shape[0] == "...")
             alike.setdefault((way.dtypes, way.device, form), []).append(way)
     return [_merge_alike(ways) for ways in alike.values()]
 
 
-def _most_general(ways: list[Observation]) -> list[Observation]:
+def most_general(ways: list[Observation]) -> list[Observation]:
     """A loop's first and last rounds have numbers where the others have a symbol, as `batch`."""
     symbolic = [way for way in ways if any(map(_is_symbol, way.shape or ()))]
     return [

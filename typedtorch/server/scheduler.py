@@ -1,6 +1,5 @@
 """Runs the analysis on a thread of its own, and drops whatever an edit has made stale."""
 
-import gc
 import threading
 import time
 import traceback
@@ -10,6 +9,7 @@ from functools import partial
 from typing import Any, Final, NamedTuple, TypeVar
 
 from typedtorch.server.buffers import Documents
+from typedtorch.server.collector import Collector
 from typedtorch.server.sightings import Cancelled
 from typedtorch.server.view import View
 from typedtorch.server.workspace import Urgency, Workspace
@@ -18,10 +18,9 @@ _Answer = TypeVar("_Answer")
 
 # Files that have no bearing on the open ones wait for a pause in the typing.
 _PAUSE_SECONDS: Final = 1.0
+_IDLE_SECONDS: Final = 3.0
 # The interpreter recurses deeply, and a thread's stack is small on some systems.
 _STACK_BYTES: Final = 256 * 2**20
-# Dropped modules are cycles. They are collected once the work took this many times as long as that.
-_WORK_PER_COLLECTION: Final = 20
 
 
 class _Job(NamedTuple):
@@ -42,7 +41,7 @@ class Scheduler:
         self._interrupt = threading.Event()
         self._new_workspace = partial(Workspace, folders, self._interrupt.is_set, warn)
         self._workspace = self._new_workspace()
-        self._seconds_to_collection = 0.0
+        self._collector = Collector()
         # This guards all that follows.
         self._condition = threading.Condition()
         self._documents: Documents = {}
@@ -84,18 +83,14 @@ class Scheduler:
     def _run(self) -> None:
         while True:
             step = self._next_step()
-            started = time.thread_time()
             try:
                 step()
             except Cancelled:
                 self.cancellations += 1
             except Exception as error:
                 self._start_over(error)
-            self._seconds_to_collection -= time.thread_time() - started
-            if self._seconds_to_collection < 0:
-                started = time.thread_time()
-                gc.collect()
-                self._seconds_to_collection = _WORK_PER_COLLECTION * (time.thread_time() - started)
+            if self._collector.is_due(is_idle=False):
+                self._collector.collect()
 
     def _next_step(self) -> Callable[[], None]:
         with self._condition:
@@ -115,7 +110,12 @@ class Scheduler:
                 if stale and not (may_wait and self.seconds_to_pause()):
                     self._under_way = stale[0]
                     return partial(self._analyze, stale[1])
-                self._condition.wait(self.seconds_to_pause() if stale else None)
+                if stale:
+                    self._condition.wait(self.seconds_to_pause())
+                elif not self._collector.is_due(is_idle=True):
+                    self._condition.wait()
+                elif not self._condition.wait(_IDLE_SECONDS):
+                    return self._collector.collect
 
     def _update(self, documents: Documents, reads_disk: bool) -> None:
         self._workspace.update(documents, reads_disk)

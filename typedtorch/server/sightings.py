@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Container, Iterable, Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.observing import observation_of
@@ -10,6 +10,8 @@ from typedtorch.analysis.findings.report import Observation, Place
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.values.atoms import Site, Union, Unknown, Value
 from typedtorch.analysis.values.tensors import Tensor, as_filled
+
+_HURRIED_STEPS: Final = 2_000
 
 
 class Cancelled(BaseException):
@@ -59,6 +61,8 @@ class _Held(NamedTuple):
 class Watcher:
     def __init__(self, is_cancelled: Callable[[], bool]) -> None:
         self.files: Container[str] = ()
+        # The top level of this file soon stops following calls, as if it were out of budget.
+        self.hurried: str | None = None
         self._is_cancelled = is_cancelled
         self._frame: Frame | None = None
         # None while the frame is in a file that is not watched.
@@ -70,6 +74,8 @@ class Watcher:
         if frame is not self._frame:
             self._frame, file = frame, frame.code.file
             self._route = _route_to(frame) if file in self.files else None
+            if file == self.hurried and frame.function is None and frame.caller is None:
+                frame.run.budget = min(frame.run.budget, _HURRIED_STEPS)
             frame.run.log.watched[Visit(file, frame.run.is_reached)] = None
         if self._route is not None and isinstance(value, (Tensor, Union, Unknown)):
             for facts in _facts_of(frame, value):

@@ -88,7 +88,7 @@ class Workspace:
         last, lines = self._checked.get(file), self._edited.get(file)
         with reading_unsaved(self._open.texts):
             if last and lines and last.seconds > _SLOW_SECONDS:
-                ahead = self._check(file, lines).report.findings
+                ahead = condense(self._engine.glance(file, lines), self._texts, 0).report.findings
                 self._checked[file] = last.with_findings((*last.report.findings, *ahead))
                 self._edited[file] = None
                 return True
@@ -141,9 +141,9 @@ class Workspace:
     def _errors(self, findings: Iterable[Finding]) -> list[Message]:
         return select_errors(findings, self._files, self._policy)
 
-    def _check(self, file: str, lines: range | None = None) -> Checked:
+    def _check(self, file: str) -> Checked:
         started = time.thread_time()
-        report = self._engine.analyze(file, lines)
+        report = self._engine.analyze(file)
         return condense(report, self._texts, time.thread_time() - started)
 
     def _rebuild(self, survey: Survey) -> None:
