@@ -2,12 +2,15 @@
 
 import gc
 import sys
+from functools import cache
 from typing import Final
 
 # How far memory may grow since the last collection, when the server is idle and when it is not.
 _IDLE_GROWTH: Final = 1.05
 _BUSY_GROWTH: Final = 1.4
 _NEVER: Final = 2**30
+_MAX_CACHE_ENTRIES: Final = 1_000
+_CACHE: Final = type(cache(id))
 
 
 class Collector:
@@ -23,5 +26,16 @@ class Collector:
         return sys.getallocatedblocks() > growth * self._blocks
 
     def collect(self) -> None:
+        _trim_caches()
         gc.collect()
         self._blocks = sys.getallocatedblocks()
+
+
+def _trim_caches() -> None:
+    """Each run has symbols of its own, so the rules' caches fill with calls that never recur."""
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith("typedtorch.") else ():
+            if type(value) is _CACHE:
+                usage = value.cache_info()
+                if usage.maxsize and usage.currsize > _MAX_CACHE_ENTRIES:
+                    value.cache_clear()
