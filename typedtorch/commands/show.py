@@ -118,10 +118,10 @@ def _describe_line(assignments: Assignments) -> str:
     return "; ".join(f"{name}: {describe_ways(ways)}" for name, ways in assignments.items())
 
 
-def describe_ways(ways: list[Observation]) -> str:
+def describe_ways(ways: list[Observation], with_cpu: bool = False) -> str:
     """Such as `float32 (B, 4) or (B, 8) or int64 ()`."""
     distinct = dict.fromkeys(
-        (_describe_dtypes(each.dtypes), _describe_shape(each)) for each in ways
+        (_describe_dtypes(each.dtypes), _describe_shape(each, with_cpu)) for each in ways
     )
     ordered = sorted(distinct, key=lambda way: (way[0] == "?", way[0]))
     parts = [
@@ -139,7 +139,8 @@ def _describe_dtypes(dtypes: tuple[str, ...] | None) -> str:
     return family_of(dtypes) or "?"
 
 
-def _describe_shape(observation: Observation) -> str:
+def _describe_shape(observation: Observation, with_cpu: bool) -> str:
     shape = ("...",) if observation.shape is None else observation.shape
     sizes = ", ".join("?" if size is None else str(size) for size in shape)
-    return f"({sizes}) on {observation.device}" if observation.device else f"({sizes})"
+    is_said = observation.device is not None and (with_cpu or observation.device != "cpu")
+    return f"({sizes}) on {observation.device}" if is_said else f"({sizes})"

@@ -274,6 +274,10 @@ def _descend(frame: Frame, module: Value, parts: list[str]) -> Value:
     for part in parts:
         if type(module) is Library:
             module = libraries.member(frame, module, part)
+        elif type(module) is ModuleReference and (
+            known := libraries.modelled_part(module.location, part)
+        ):
+            module = known
         elif type(module) is ModuleReference:
             location = importer.project.find_submodule(module.location, part)
             module = frame.unknown() if location is None else ModuleReference(location)
@@ -297,6 +301,8 @@ def resolve(frame: Frame, value: Value) -> Value:
 
 
 def module_attribute(frame: Frame, location: Location, name: str) -> Value:
+    if known := libraries.modelled_part(location, name):
+        return known
     importer = frame.run.importer
     module = importer.import_into(frame.run, location)
     value = NOTHING if module is None else module.slots.get(name, NOTHING)

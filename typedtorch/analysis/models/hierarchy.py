@@ -57,6 +57,9 @@ _PARENTS: Final[dict[str, str]] = {
             "OneHotCategoricalStraightThrough",
             "torch.distributions.OneHotCategorical",
         ),
+        ("PIL.Image", "Image", ""),
+        ("torchvision.transforms", "Compose", ""),
+        ("torchvision.datasets", "VisionDataset", "torch.utils.data.Dataset"),
         ("einops.layers.torch", "Rearrange Reduce", MODULE),
     )
     for name in names_in(prefix, names)
@@ -113,7 +116,8 @@ def is_known_class(name: str) -> bool:
 
 def is_followed_base(name: str) -> bool:
     """Whether the model also serves the program's subclasses."""
-    return name in INERT_BASES or any(base.startswith(_SUBCLASSABLE) for base in ancestors(name))
+    is_followed = any(base.startswith(_SUBCLASSABLE) for base in ancestors(name))
+    return name in INERT_BASES or (is_followed and not name.startswith("torchvision."))
 
 
 def is_concrete(name: str) -> bool:
@@ -128,7 +132,7 @@ def descends(name: str, wanted: str) -> bool | None:
     package, _, last = wanted.rpartition(".")
     if last in _FAMILIES_OF_DISTRIBUTIONS and DISTRIBUTION in ancestors(name):
         return False if name.endswith(_UNTRANSFORMED) and last.startswith("Transformed") else None
-    if is_concrete(wanted):
+    if is_concrete(wanted) and not name.startswith("PIL."):
         return False if is_known_class(name) else None
     if package in ("collections.abc", "collections", "typing", "numbers"):
         return _follows_protocol(name, last)

@@ -1,6 +1,7 @@
 """Finds the model, rule or constant behind a dotted name, and says what is known of the others."""
 
 import builtins
+import os
 import sys
 from functools import cache, partial
 from typing import Final
@@ -17,6 +18,7 @@ from typedtorch.analysis.models.registry import (
     library,
     words,
 )
+from typedtorch.analysis.project.modules import Location
 from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Library, Value
 from typedtorch.analysis.values.objects import Class, Descriptor
 from typedtorch.rules.numpy import has_numpy_rule
@@ -40,6 +42,7 @@ _NEVER_READ: Final = words(
     jaxtyping sklearn scipy wandb deepspeed triton ray tensorboardX beartype typeguard functorch
     torchgen safetensors huggingface_hub tqdm pytest"""
 )
+_VISION_PARTS: Final = ("datasets", "transforms", "utils", "io")
 _TYPE_PACKAGES: Final = ("typing.", "collections.", "jaxtyping.", "numpy.typing.")
 _GENERIC_CLASSES: Final = frozenset({"torch.Tensor", "torch.nn.Parameter", "numpy.ndarray"})
 
@@ -128,6 +131,12 @@ def may_have_more(order: tuple[Class | Library, ...], name: str) -> bool:
 def builtin(name: str) -> Library | None:
     is_builtin = hasattr(builtins, name) or name in ("reveal_type", "exit", "quit")
     return library(f"builtins.{name}") if is_builtin else None
+
+
+def modelled_part(package: Location, name: str) -> Library | None:
+    """The parts of an installed package whose models are used in place of their source."""
+    is_vision = package.is_installed and os.path.basename(package.folder or "") == "torchvision"
+    return library(f"torchvision.{name}") if is_vision and name in _VISION_PARTS else None
 
 
 def is_never_read(package: str) -> bool:

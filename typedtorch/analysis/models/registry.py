@@ -29,6 +29,7 @@ _SYNONYMS: Final = tuple(
         (r"(torch\.(utils\.data|distributions|autograd|amp))\.[a-z_]+\.(?=[A-Z])", r"\1."),
         (r"torch\.utils\.data\.(dataset|dataloader|_utils\.collate)\.", "torch.utils.data."),
         (r"torch\.cuda\.(?=\w+Tensor$)", "torch."),
+        (r"torchvision\.transforms\.transforms\b", "torchvision.transforms"),
         (r"torch\.func\.vmap", "torch.vmap"),
         (r"tqdm\.(auto|notebook|autonotebook|std)\b", "tqdm"),
     )
