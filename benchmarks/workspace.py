@@ -65,11 +65,16 @@ class Workspace:
             help="where sources and stock results are kept (default: %(default)s)",
         )
 
-    def packages(self, library: Library) -> list[Path]:
-        """The library's top-level packages, installed on first use."""
+    def installed(self, library: Library) -> Path:
+        """The folder that holds the library, which is installed on first use."""
         target = self.folder / str(library)
         if not target.exists():
             self._install(library, target)
+        return target
+
+    def packages(self, library: Library) -> list[Path]:
+        """The library's top-level packages."""
+        target = self.installed(library)
         packages = sorted(init.parent for init in target.glob("*/__init__.py"))
         return packages or sys.exit(f"{library} holds no package with an __init__.py")
 

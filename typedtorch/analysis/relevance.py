@@ -16,6 +16,11 @@ _FIXED_WORDS: Final = re.compile(
     r"torch\.|Tensor|reveal_type|self\.\w+[(\[]|in self\."
     r"|\.(?:float|long|int|half|double|bool|byte|to|type|view|permute|unsqueeze)\("
 )
+_SETTING_UP: Final = re.compile(
+    r"(?i)^[^(]*(?:register|deprecat|log|warn|check|require|append|extend|update|set|add|wrap|init)"
+)
+_TORCH_CALL: Final = re.compile(r"torch\.(?:rand\w*|zeros|ones|arange|from_numpy|tensor)\(")
+_CALLED: Final = re.compile(r"(?<![\w.])(\w+)\(")
 _WORD: Final = re.compile(r"\w+")
 _TORCH_IMPORT: Final = re.compile(
     r"^[ \t]*(?:from (?:typed)?torch\S* import (\([^)]*|.*)|import (?:typed)?torch\S* as (\w+))",
@@ -35,20 +40,18 @@ def does_work(code: Code) -> bool:
     """Whether a module of a package does more than define things."""
     if has_main_guard(code) or is_test_file(code.file) or code.file.endswith("__main__.py"):
         return True
-    own: set[str] = set()
     made: set[str] = set()
     for node in code.tree.body:
-        match node:
-            case ast.FunctionDef(name):
-                own.add(name)
-            case ast.Expr(ast.Call(ast.Name(name))) if name in own:
-                return True
-            case ast.For() | ast.While() | ast.With() if code.uses_torch:
-                return True
-        if isinstance(node, ast.Assign | ast.Expr) and isinstance(node.value, ast.Call):
-            called = (each for each in (node.value, *node.value.args) if type(each) is ast.Call)
-            if any(getattr(call.func, "id", None) in made for call in called):
-                return True
+        if isinstance(node, ast.For | ast.While | ast.With) and code.uses_torch:
+            return True
+        if not isinstance(node, ast.Assign | ast.Expr) or type(node.value) is ast.Constant:
+            continue
+        if type(node) is ast.Expr and not _SETTING_UP.search(code.lines[node.lineno - 1]):
+            return True
+        text = code.text_of(node)
+        if _TORCH_CALL.search(text) or not made.isdisjoint(_CALLED.findall(text)):
+            return True
+        if type(node.value) is ast.Call:
             made.update(getattr(target, "id", "") for target in getattr(node, "targets", ()))
     return False
 

@@ -114,7 +114,7 @@ def _listing(file: str, by_line: dict[int, Assignments], texts: Texts) -> Iterat
 
 def _describe_line(assignments: Assignments) -> str:
     if len(assignments) == 1:
-        return describe_ways(*assignments.values())
+        return describe_ways(next(iter(assignments.values())))
     return "; ".join(f"{name}: {describe_ways(ways)}" for name, ways in assignments.items())
 
 

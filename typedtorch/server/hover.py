@@ -42,7 +42,10 @@ def _describe(sightings: list[Sighting], view: View) -> Iterator[str]:
     by_route: dict[Route, list[Observation]] = {}
     for each in sorted(sightings, key=lambda each: (-each.route.rank, each.route.calls)):
         by_route.setdefault(each.route, []).append(each.facts)
-    rows = [(describe_ways(most_general(ways)), route) for route, ways in by_route.items()]
+    rows = [
+        (describe_ways(most_general(ways), with_cpu=True), route)
+        for route, ways in by_route.items()
+    ]
     # If not all fit, no description is left out in favour of a repeated one.
     firsts = dict(reversed(rows))
     kept = sorted(rows, key=lambda row: firsts[row[0]] is not row[1])[:_MAX_LINES]
