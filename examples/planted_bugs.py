@@ -1,6 +1,7 @@
 """Everyday mistakes, found by `typedtorch check examples/planted_bugs.py` without running them.
 
-All but the last function are plain PyTorch with no tensor annotations, and raise when called.
+All but the last function are plain PyTorch with no tensor annotations. They raise when called,
+`batch_left_on_the_cpu` only where there is a GPU.
 """
 
 import numpy as np
@@ -52,6 +53,23 @@ def unpacking_a_missing_batch_axis() -> None:
     image = torch.zeros(3, 32, 32)
     batch, channels, height, width = image.shape  # error: torch-rank
     print(batch, channels, height, width)
+
+
+def layers_that_do_not_fit() -> None:
+    model = nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(16, 2))
+    print(model(torch.rand(5, 4)))  # error: torch-size
+
+
+def plotting_what_requires_grad() -> None:
+    predictions = nn.Linear(4, 1)(torch.rand(5, 4))
+    print(predictions.numpy())  # error: torch-grad
+
+
+def batch_left_on_the_cpu() -> None:
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    model, batch = nn.Linear(4, 2).to(device), torch.rand(5, 4)
+    batch.to(device)
+    print(model(batch))  # error: torch-device
 
 
 def indices_instead_of_probabilities(weights: Tensor[Float]) -> Tensor[Float]:

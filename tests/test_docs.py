@@ -19,6 +19,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXPECTED_ERROR = re.compile(r"# error: ([\w-]+)$")
 PYTHON_BLOCK = re.compile(r"^( *)```py(?:thon)?\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
+SESSION = re.compile(
+    r"```python\n([^`]*)```\n\n```console\n\$ (typedtorch .*sample\.py)\n((?s:.*?))```\n"
+)
 
 
 def read(path):
@@ -80,11 +83,17 @@ def test_block_runs(folder, name):
     assert process.exitcode == 0
 
 
-def test_readme_shows_the_real_message(reported):
-    name, _ = next(python_blocks(ROOT / "README.md"))
-    (error,) = reported[name]
-    line = "sample.py:{line}: error: {message}  [{code}]".format_map(error)
-    assert line in read(ROOT / "README.md")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_pages_show_real_output(page, tmp_path):
+    """A console block that checks `sample.py` shows the output for the Python block before it."""
+    for source, command, output in SESSION.findall(read(page)):
+        (tmp_path / "sample.py").write_text(source, encoding="utf-8")
+        words = [sys.executable, "-m", *command.split()]
+        assert subprocess.run(words, cwd=tmp_path, capture_output=True, text=True).stdout == output
+
+
+def test_readme_shows_a_session():
+    assert SESSION.search(read(ROOT / "README.md"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -27,8 +27,10 @@ def test_planted_bugs_are_real():
     example = runpy.run_path(str(EXAMPLES / "planted_bugs.py"))
     silent = example.pop("indices_instead_of_probabilities")
     assert not silent(torch.rand(4)).is_floating_point()
+    on_gpu = example.pop("batch_left_on_the_cpu")
     raising = list(filter(inspect.isfunction, example.values()))
-    assert len(raising) == 8
+    assert len(raising) == 10
+    raising += [on_gpu] * torch.cuda.is_available()
     for function in raising:
         with pytest.raises((RuntimeError, IndexError, ValueError)):
             function()

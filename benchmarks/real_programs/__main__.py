@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..workspace import Workspace
-from .catalog import BATCHES, Program, Releases, load_programs
+from .catalog import BATCHES, Program, load_programs
 from .checker import Checker
 from .grading import Result, measure
 from .report import add_up, format_header, format_row, list_faults
@@ -21,7 +21,7 @@ from .truth import BrokenProgram, load_truth
 
 def main() -> int:
     programs, command, work = _read_arguments()
-    releases = Releases(str(work / "releases"))
+    releases = Workspace(str(work / "releases"))
     sources = {program.name: program.fetch(releases) for program in programs}
 
     results: dict[str, Result] = {}

@@ -18,16 +18,6 @@ BATCHES: Final = ("first", "second", "third", "fourth")
 _FOLDER: Final = Path(__file__).parent / "batches"
 
 
-class Releases(Workspace):
-    def locate(self, release: str) -> Path:
-        """The folder of NAME==VERSION, installed on first use. It may hold a namespace package."""
-        library = Library.parse(release)
-        target = self.folder / str(library)
-        if not target.exists():
-            self._install(library, target)
-        return target
-
-
 @dataclass(frozen=True)
 class Program:
     """One table of a batch's programs.toml."""
@@ -45,12 +35,14 @@ class Program:
     def driver(self) -> Path:
         return _FOLDER / self.batch / "drivers" / f"{self.name}.py"
 
-    def fetch(self, releases: Releases) -> Sources:
-        release = releases.locate(self.package)
+    def fetch(self, releases: Workspace) -> Sources:
+        release = releases.installed(Library.parse(self.package))
         files = {file: (release / file).read_bytes() for file in self.files}
         files |= dict.fromkeys(self.empty, b"")
         files[DRIVER] = self.driver.read_bytes()
-        return Sources(files, self.absent, [releases.locate(dep) for dep in self.deps])
+        return Sources(
+            files, self.absent, [releases.installed(Library.parse(dep)) for dep in self.deps]
+        )
 
 
 def load_programs(batch: str) -> list[Program]:

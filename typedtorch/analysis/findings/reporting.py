@@ -37,7 +37,8 @@ def report(
     if is_about_dtype is None:
         is_about_dtype = code in ("torch-dtype", "torch-lossy")
     origins = _dtype_origins(operands, message) if is_about_dtype else _shape_origins(operands)
-    elsewhere = dict.fromkeys(note for note in origins if note.place[:2] != chain[0][:2])
+    lines = {(note.place[:2], note.text): note for note in origins}
+    elsewhere = (note for (line, _), note in lines.items() if line != chain[0][:2])
     said = (*islice(elsewhere, _MOST_ORIGINS), *notes, *run.assumptions)
     run.log.findings.append(Finding(code, message, tuple(chain), said))
 
