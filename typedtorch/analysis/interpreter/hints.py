@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Final, NamedTuple, TypeAlias
 
-from typedtorch.analysis.values.atoms import Library, Subscripted, Value
+from typedtorch.analysis.values.atoms import DType, Library, Subscripted, Value
 from typedtorch.dtypes import BOOL, COMPLEX, FAMILIES, FLOATS, INTS, MARKERS, MAX_RANK, DTypes
 from typedtorch.rules.sizes import Dim, add, floor_divide, multiply, subtract
 
@@ -88,6 +88,13 @@ def holds_promise(hint: Value) -> bool:
     if type(hint) is not Subscripted:
         return False
     return promise_of(hint) is not None or any(map(holds_promise, hint.arguments))
+
+
+def dtypes_named(wanted: Value) -> DTypes | None:
+    """The dtypes that `has_dtype` tests for, given a marker or one `torch.dtype`."""
+    if type(wanted) is DType:
+        return wanted.dtypes if len(wanted.dtypes or ()) == 1 else None
+    return _dtypes(wanted)
 
 
 def _dtypes(marker: Value) -> DTypes | None:

@@ -6,6 +6,7 @@ from typing import Final
 
 from typedtorch.analysis.interpreter import classes, expressions
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.interpreter.hints import dtypes_named
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
     NOTHING,
@@ -47,6 +48,9 @@ def narrow(frame: Frame, test: ast.expr, outcome: bool) -> None:
                 narrow(frame, operand, outcome)
         case ast.Call(ast.Name("isinstance"), [subject, wanted]) if _is_plain(wanted):
             _narrow_class(frame, subject, expressions.evaluate(frame, wanted), outcome)
+        case ast.Call(ast.Name("has_dtype") | ast.Attribute(_, "has_dtype"), [subject, wanted]):
+            if _is_plain(wanted) and (dtypes := dtypes_named(expressions.evaluate(frame, wanted))):
+                _narrow_dtype(frame, subject, dtypes, outcome)
         case ast.Call(ast.Attribute(_, "is_tensor"), [subject]):
             _narrow_class(frame, subject, classes.TENSOR, outcome)
         case ast.Call(ast.Attribute(receiver, name), given) if name in _FAMILY_TESTS:

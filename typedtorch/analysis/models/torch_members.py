@@ -5,7 +5,7 @@ from typing import Final
 
 from typedtorch import rules
 from typedtorch.analysis.findings import reporting
-from typedtorch.analysis.interpreter import annotations, calls, iteration
+from typedtorch.analysis.interpreter import annotations, calls, hints, iteration
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import torch_devices, torch_ops
@@ -183,6 +183,12 @@ def _limits(op: str, number: Number, frame: Frame, arguments: Arguments) -> Valu
     return limits
 
 
+@model("torch", "has_dtype")
+def _has_dtype(frame: Frame, value: Value, wanted: Value, /) -> Value:
+    dtypes = hints.dtypes_named(wanted)
+    return _is_among(value.facts.dtypes, dtypes) if dtypes and type(value) is Tensor else ANY_BOOL
+
+
 @model("torch", "is_tensor")
 def _is_tensor(frame: Frame, obj: Value) -> Value:
     return calls.call_with(frame, library("builtins.isinstance"), obj, library("torch.Tensor"))
@@ -216,6 +222,5 @@ def _expect(frame: Frame, value: Value, hint: Value, /) -> Value:
 
 returns("torch.Tensor", "element_size get_device data_ptr", ANY_INT)
 returns("torch.Tensor", "is_contiguous", ANY_BOOL)
-returns("torch", "has_dtype", ANY_BOOL)
 raw_model("torch", "finfo")(partial(_limits, "torch.finfo", ANY_FLOAT))
 raw_model("torch", "iinfo")(partial(_limits, "torch.iinfo", ANY_INT))
