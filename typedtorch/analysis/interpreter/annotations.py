@@ -7,6 +7,7 @@ from typing import Final
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.words import describe
 from typedtorch.analysis.interpreter import classes, expressions, hints, narrowing
+from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.interpreter.hints import Promise
 from typedtorch.analysis.models import numpy_ops
@@ -25,13 +26,14 @@ from typedtorch.analysis.values.atoms import (
     Repeated,
     Site,
     Subscripted,
+    Union,
     Unknown,
     Value,
     without_none,
 )
-from typedtorch.analysis.values.containers import List
+from typedtorch.analysis.values.containers import Dict, Entries, List
 from typedtorch.analysis.values.joins import join_all
-from typedtorch.analysis.values.objects import OPEN, Class, Function
+from typedtorch.analysis.values.objects import OPEN, Class, Function, Native
 from typedtorch.analysis.values.tensors import Array, Tensor
 from typedtorch.dtypes import ALL, BOOL, FLOATS, LEGACY_CLASSES, DTypes
 from typedtorch.rules.problems import name_dtypes
@@ -53,6 +55,7 @@ _TENSOR_HINTS: Final[dict[str, DTypes | None]] = {
     "torch.FloatTensor": FLOATS,
     "torch.ByteTensor": BOOL | {"uint8"},
 }
+_HOLDERS: Final = ("dict", "mapping", "sequence", "iterable", "callable")
 _RESULT: Final = "return"
 
 
@@ -133,12 +136,29 @@ def _value_of(frame: Frame, hint: Value, site: Site, axes: dict[str, Dim]) -> Va
             kind = base.name.rpartition(".")[2].lower()
             if kind == "ndarray" and (dtypes := numpy_ops.dtypes_in(arguments[-1])):
                 return Array(ArrayValue(dtypes), site)
+            if kind in _HOLDERS and hints.holds_promise(arguments[-1]):
+                return _holder(frame, kind, arguments[-1], site)
             if kind == "tuple" and len(arguments) > 1 and arguments[1] is not ...:
                 return tuple(value_of(frame, each, site, axes) for each in arguments)
             if kind in ("tuple", "list"):
                 items = Repeated(value_of(frame, arguments[0], site, dict(axes)))
                 return items if kind == "tuple" else List(heap, items)
     return Unknown(site)
+
+
+def _holder(frame: Frame, kind: str, hint: Value, site: Site) -> Value:
+    """A mapping, an iterable or a callable that promises what it gives."""
+
+    def run(frame: Frame, arguments: Arguments) -> Value:
+        frame.call_unknown(arguments)
+        return value_of(frame, hint, frame.site, {})
+
+    if kind == "callable":
+        return Native(run)
+    item = value_of(frame, hint, site, {})
+    if kind in ("dict", "mapping"):
+        return Dict(frame.heap, Entries({}, rest=item))
+    return Union((List(frame.heap, Repeated(item)), Repeated(item)))
 
 
 def _shape_of(promise: Promise, names: dict[str, Dim]) -> Shape:

@@ -23,6 +23,7 @@ _SYNONYMS: Final = tuple(
     (re.compile(pattern), canonical)
     for pattern, canonical in (
         (r"typedtorch\b", "torch"),
+        (r"torch\.(runtime\.markers|_typedtorch)\b", "torch"),
         (r"typing_extensions\b", "typing"),
         (r"torch\.functional\.F\b", "torch.nn.functional"),
         (r"torch\.nn\.(modules|parallel|parameter)(\.[a-z_]+)?\.(?=_?[A-Z])", "torch.nn."),
