@@ -149,7 +149,8 @@ def _batches(frame: Frame, loader: Instance) -> Value:
     options = loader.slots
     size, is_sampled = options.get("batch_size"), options.get("batch_sampler") is not None
     # A sampler of the program's own may give anything as an index.
-    has_own_indices = type(options.get("sampler")) is Instance or (size is None and not is_sampled)
+    is_own = isinstance(options.get("sampler"), Instance | List | tuple)
+    has_own_indices = is_own or (size is None and not is_sampled)
     sample = _sample(
         frame, options.get("dataset", UNKNOWN), UNKNOWN if has_own_indices else FREE_INT
     )

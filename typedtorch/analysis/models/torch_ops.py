@@ -36,7 +36,16 @@ _ALIASING: Final = frozenset(
 )
 _CONTENTS: Final = frozenset(names_in("Tensor", "item tolist"))
 # In place, they change more than the tensor's contents.
-_RESHAPING: Final = ("squeeze_", "t_", "transpose_", "resize_", "resize_as_", "set_", "strided_")
+_RESHAPING: Final = (
+    "squeeze_",
+    "t_",
+    "transpose_",
+    "resize_",
+    "resize_as_",
+    "set_",
+    "strided_",
+    "addbmm_",
+)
 
 
 def op_named(name: str) -> str | None:
