@@ -29,9 +29,11 @@ from typedtorch.rules.values import (
     Items,
     Many,
     Scalar,
+    Slice,
     TensorValue,
     Value,
 )
+from typedtorch.rules.whole_numbers import require_ints
 
 section("Indexing")
 
@@ -53,6 +55,9 @@ _INTEGER: Final = BOOL_OR_INT.repaired_by("convert it with `int()`")
 def _indexed(call: Arguments) -> Shape:
     entries = subscripts.entries_of(call["index"])
     for entry in entries or ():
+        if isinstance(entry, Slice):
+            bounds = {"start": entry.start, "stop": entry.stop, "step": entry.step}
+            require_ints("a slice", bounds, bounds)
         is_dimensioned = isinstance(entry, TensorValue) and entry.rank
         (_SUBSCRIPT if is_dimensioned else _ZERO_DIM_SUBSCRIPT).require(call, "index", entry)
     return ANY_SHAPE if entries is None else subscripts.indexed(call, entries)
