@@ -1,7 +1,9 @@
 """`typedtorch check --all`. Most of these files leave torch out, which keeps mypy quick."""
 
 import json
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from command_samples import BUG
@@ -41,7 +43,7 @@ def test_reports_for_other_tools(check):
     [
         ({"a.py": "x = = 1"}, [], "errors prevented further checking"),
         ({}, ["--install-types"], "--install-types"),
-        ({"setup.cfg": "[metadata]\nauthor = Zoë".encode("latin-1")}, [], "setup.cfg: mypy cannot"),
+        ({"own.ini": "[mypy]\n# Zoë".encode("latin-1")}, ["--config-file=own.ini"], "as UTF-8"),
         ({"mypy.ini": "\ufeff[typedtorch]\ndefault_dtype = flaot64"}, [], "flaot64"),
     ],
 )
@@ -49,6 +51,31 @@ def test_says_what_stopped_it(check, files, flags, cause):
     result = check({"a.py": ""} | files, *flags, "a.py")
     assert result.status == 2
     assert cause in result.out + result.err and "Traceback" not in result.err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "status"),
+    [
+        ("setup.cfg", "[metadata]\nauthor = Zoë".encode("latin-1"), 1),
+        ("setup.cfg", "# Zoë\n[mypy]\ndisable_error_code = assignment".encode("latin-1"), 0),
+        ("pyproject.toml", '\ufeff[tool.mypy]\ndisable_error_code = ["assignment"]', 0),
+    ],
+)
+def test_reads_a_config_that_mypy_itself_cannot(check, name, content, status):
+    result = check({name: content, "a.py": WRONG}, "a.py")
+    assert (result.status, result.err) == (status, "")
+
+
+@pytest.mark.parametrize(
+    ("version", "cause"), [(None, "is not installed"), ("1.15.0", "or newer, and found 1.15.0")]
+)
+def test_needs_a_recent_mypy(run, monkeypatch, version, cause):
+    monkeypatch.setitem(
+        sys.modules, "mypy.version", version and SimpleNamespace(__version__=version)
+    )
+    result = run("check", "--all", "a.py")
+    (line,) = result.err.splitlines()
+    assert result.status == 2 and cause in line
 
 
 @pytest.mark.parametrize("ours", ["", ", typedtorch.mypy_plugin"])

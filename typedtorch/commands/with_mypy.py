@@ -4,6 +4,8 @@ import os
 import re
 import sys
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Final, NamedTuple
 
 from mypy import build, defaults, util
@@ -13,11 +15,20 @@ from mypy.main import maybe_write_junit_xml, process_options, show_messages
 from mypy.modulefinder import BuildSource
 from mypy.options import Options
 
+from typedtorch.analysis.project.mypy_config import find_config
 from typedtorch.commands.module_names import rename_after, rename_duplicates
 from typedtorch.config_files import SettingsError, project_config_files
 
 _PLUGIN: Final = "typedtorch.mypy_plugin"
 _JSON_ERROR: Final = re.compile(r'\{.*"severity": "error"')
+_CONFIG_FOLDER: Final = re.compile(rb"\$\{?MYPY_CONFIG_FILE_DIR\}?")
+
+
+class _StandIn(NamedTuple):
+    """A copy of the config that lies in `folder`. With no copy, mypy reads no config."""
+
+    copy: str
+    folder: str
 
 
 class _Run(NamedTuple):
@@ -47,14 +58,24 @@ def check_with_mypy(mypy_args: list[str]) -> int:
 
 
 def _read_options(args: list[str], fscache: FileSystemCache) -> tuple[list[BuildSource], Options]:
-    try:
-        sources, options = process_options(
-            ["--check-untyped-defs", *args], fscache=fscache, program="typedtorch check --all"
-        )
-    except UnicodeDecodeError as error:
-        raise SettingsError(
-            f"{_name_config(error)}: mypy cannot read it; save it as UTF-8"
-        ) from None
+    with TemporaryDirectory() as scratch:
+        is_named = any(word.startswith("--config") for word in args)
+        stand_in = None if is_named else _readable_config(scratch)
+        flags = [] if stand_in is None else [f"--config-file={stand_in.copy}"]
+        try:
+            sources, options = process_options(
+                ["--check-untyped-defs", *flags, *args],
+                fscache=fscache,
+                program="typedtorch check --all",
+            )
+        except UnicodeDecodeError:
+            raise SettingsError("mypy cannot read its config file; save it as UTF-8") from None
+    if stand_in:
+        options.config_file = None
+        options.plugins = [
+            os.path.join(stand_in.folder, each) if ".py:" in f"{each}:" else each
+            for each in options.plugins
+        ]
     if options.install_types:
         raise SettingsError("run mypy itself for --install-types")
     if not any(plugin.partition(":")[0] == _PLUGIN for plugin in options.plugins):
@@ -69,12 +90,19 @@ def _read_options(args: list[str], fscache: FileSystemCache) -> tuple[list[Build
     return sources, options
 
 
-def _name_config(error: UnicodeDecodeError) -> str:
-    for path in project_config_files():
-        with open(path, "rb") as file:
-            if error.object in file.read():
-                return path
-    return "the config file"
+def _readable_config(scratch: str) -> _StandIn | None:
+    """mypy stops at a config that is not UTF-8, and passes over one with a byte-order mark."""
+    if all(_readable(path) == Path(path).read_bytes() for path in project_config_files()):
+        return None
+    if (path := find_config()) is None:
+        return _StandIn("", os.curdir)
+    folder, copy = os.path.dirname(os.path.abspath(path)), Path(scratch, os.path.basename(path))
+    copy.write_bytes(_CONFIG_FOLDER.sub(lambda _: os.fsencode(folder), _readable(path)))
+    return _StandIn(str(copy), folder)
+
+
+def _readable(path: str) -> bytes:
+    return Path(path).read_bytes().decode("utf-8-sig", errors="replace").encode()
 
 
 def _run_mypy(sources: list[BuildSource], options: Options, fscache: FileSystemCache) -> _Run:
