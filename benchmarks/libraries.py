@@ -43,7 +43,7 @@ def main() -> None:
         type=Library.parse,
         default=[Library.parse(name) for name in PINNED],
         metavar="LIBRARY",
-        help=f"{', '.join(PINNED)} (the default is all three), or any NAME==VERSION",
+        help=f"{', '.join(PINNED)} (the default is all of them), or any NAME==VERSION",
     )
     parser.add_argument(
         "--mode",

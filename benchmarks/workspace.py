@@ -12,7 +12,11 @@ from pathlib import Path
 from typing import Final
 
 PLUGIN_LINE: Final = "plugins = typedtorch.mypy_plugin"
-PINNED: Final = {"timm": "1.0.32", "torchvision": "0.28.0", "transformers": "5.27.1"}
+PINNED: Final = {
+    **{"timm": "1.0.32", "torchvision": "0.28.0", "transformers": "5.27.1", "kornia": "0.10.0"},
+    **{"torchmetrics": "1.9.0", "transformer-lens": "4.5.0", "botorch": "0.18.1"},
+    "diffusers": "0.44.0",
+}
 
 # Importing transformers makes mypy load every model folder, so the others are removed.
 TRANSFORMERS_MODELS: Final = frozenset(
