@@ -31,7 +31,9 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 @pytest.fixture(scope="module")
 def messages(check):
     strict = ["--check-untyped-defs", "--strict-equality", "--warn-return-any"]
-    return messages_of(check(*strict, *PROGRAMS))
+    # Where a project uses autocast, less is known of every function that takes arguments.
+    projects = ([p for p in PROGRAMS if ("autocast" in p.read_text()) is b] for b in (True, False))
+    return [message for files in projects for message in messages_of(check(files, *strict))]
 
 
 def marked_errors(path):

@@ -1,14 +1,14 @@
-"""The plugin under each way of running mypy, with settings, and with a broken installation."""
+"""The plugin under each way of running mypy, and beside other tools."""
 
+import json
+import random
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from plugin_harness import CONFIG, errors_of, run_tool
-
-from typedtorch.mypy_plugin import plugin
+from plugin_harness import CONFIG, errors_of, messages_of, run_tool
 
 PROGRAMS = Path(__file__).parent / "programs"
 LIBRARY = """\
@@ -35,6 +35,39 @@ def run() -> None:
 """
 MIXED = ("main.py", 8, "torch-dtype")
 
+# Each {cast} is edited in turn. `outer` changes a variable of `inner`.
+CHAIN = {
+    "inner.py": """\
+import torch
+TABLE = torch.rand(2).{cast}()
+def make(n):
+    return torch.rand(n).{cast}()
+def average(x):
+    return x.{cast}().mean() + x.mean()
+""",
+    "middle.py": """\
+import torch
+from inner import average, make
+def relay(n):
+    return make(n) + torch.ones(n).{cast}()
+def summary(x):
+    return average(x)
+""",
+    "outer.py": """\
+from typing import Callable
+import inner, torch
+from middle import relay, summary
+from typedtorch import Float, Tensor
+def main(use: Callable[[Tensor[Float]], None]) -> None:
+    use(inner.make(2))
+    reveal_type(inner.make(2))
+relay(2).softmax(0)
+summary(torch.rand(2).{cast}())
+inner.TABLE.std()
+inner.TABLE = torch.rand(2).{cast}()
+""",
+}
+
 
 @pytest.fixture
 def project(tmp_path):
@@ -42,6 +75,11 @@ def project(tmp_path):
     (tmp_path / "library.py").write_text(LIBRARY)
     (tmp_path / "main.py").write_text(MAIN)
     return tmp_path
+
+
+@pytest.fixture
+def mypy(project, mypy_cache):
+    return lambda *words: run_tool(project, f"--cache-dir={mypy_cache}", *words)
 
 
 def configure(project, settings):
@@ -52,9 +90,9 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def test_cached_runs_follow_edits_and_settings(project):
+def test_cached_runs_follow_edits_and_settings(project, mypy):
     def run():
-        return errors_of(run_tool(project, "main.py"))
+        return errors_of(mypy("main.py"))
 
     assert run() == run() == [MIXED]
     edit(project / "main.py", "def run", "def renamed")
@@ -90,22 +128,97 @@ def test_the_daemon_follows_edits_and_settings(project):
         run_tool(project, "stop", tool="mypy.dmypy")
 
 
-def test_cold_cached_and_parallel_runs_say_the_same(project):
+def random_edits(folder, seed, count):
+    """Writes CHAIN, and then changes one cast at a time."""
+    rng = random.Random(seed)
+    casts = {name: ["float"] * text.count("{cast}") for name, text in CHAIN.items()}
+    places = [(name, at) for name in CHAIN for at in range(len(casts[name]))]
+    for step in range(count + 1):
+        if step:
+            name, at = rng.choice(places)
+            casts[name][at] = "long" if casts[name][at] == "float" else "float"
+        for name, text in CHAIN.items():
+            source = text.replace("{cast}", "{}").format(*casts[name])
+            if not step or (folder / name).read_text() != source:
+                (folder / name).write_text(source)
+        yield
+
+
+def test_every_kind_of_run_agrees_after_random_edits(project, mypy, mypy_cache, seed=0, count=4):
+    def said(finished):
+        return sorted(map(repr, messages_of(finished)))
+
+    answers = set()
+    try:
+        for step, _ in enumerate(random_edits(project, seed, count)):
+            warm = said(mypy(*CHAIN))
+            answers.add(str(warm))
+            assert said(run_tool(project, "run", "--", *CHAIN, tool="mypy.dmypy")) == warm
+            assert said(run_tool(project, "-n", "2", "--cache-dir=parallel", *CHAIN)) == warm
+            if step == count or seed:
+                assert said(run_tool(project, "--cache-dir=/dev/null", *CHAIN)) == warm
+    finally:
+        run_tool(project, "stop", tool="mypy.dmypy")
+    assert len(answers) > 2
+
+
+def test_cached_and_parallel_runs_say_the_same_of_the_programs(project, mypy):
     def run(*flags):
-        finished = run_tool(project, "--check-untyped-defs", *flags, "programs")
-        return sorted(finished.stdout.splitlines())
+        return sorted(mypy("--check-untyped-defs", *flags, "programs").stdout.splitlines())
 
-    programs = shutil.copytree(PROGRAMS, project / "programs")
-    cold = run()
-    assert any("Revealed type" in line for line in cold)
-    for path in programs.glob("*.py"):
-        path.write_text(path.read_text() + "# Edited, so that only torch comes from the cache.\n")
-    assert run() == cold
-    assert run("-n", "2", "--cache-dir=parallel") == cold
+    shutil.copytree(PROGRAMS, project / "programs")
+    first = run()
+    assert any("Revealed type" in line for line in first)
+    assert run() == first
+    assert run("-n", "2", "--cache-dir=parallel") == first
 
 
-def test_probes_stay_invisible(check, tmp_path):
-    (tmp_path / "strict.py").write_text(
+def test_a_mistake_across_files_is_reported_once_and_as_by_the_command(project, mypy):
+    (project / "helpers.py").write_text(
+        "import torch\n"
+        "def average(x):\n"
+        "    return x.mean()\n"
+        "def always_wrong(n):\n"
+        "    return torch.arange(3).mean()\n"
+    )
+    (project / "script.py").write_text(
+        "import helpers, torch\n"
+        "helpers.average(torch.arange(3))\n"
+        "helpers.always_wrong(1)\n"
+        "def silenced():\n"
+        "    print(  # type: ignore[torch-dtype]\n"
+        "        torch.arange(3).mean())\n"
+        "def silenced_at_the_call():\n"
+        "    helpers.average(torch.arange(3))  # type: ignore[torch-dtype]\n"
+        "reveal_type(torch.arange(3))  # é\n",
+        encoding="utf-8",
+    )
+    finished = mypy("--warn-unused-ignores", "script.py")
+    assert errors_of(finished) == [
+        ("helpers.py", 5, "torch-dtype"),
+        ("script.py", 2, "torch-dtype"),
+    ]
+    assert "script.py:2: note: helpers.py:3: it fails here" in finished.stdout
+    assert "Int64, tuple[int]" in finished.stdout
+    command = run_tool(
+        project, "check", "--output=json", "script.py", "helpers.py", tool="typedtorch"
+    )
+    errors = [
+        each for each in map(json.loads, command.stdout.splitlines()) if each["severity"] == "error"
+    ]
+    assert len(errors) == 2 and all(each["message"] in finished.stdout for each in errors)
+
+
+def test_text_that_is_in_no_file_is_checked(project, mypy):
+    bug = "import torch\ntorch.arange(3).mean()\n"
+    (project / "buffer.txt").write_text(bug)
+    shadowed = mypy("--shadow-file", "library.py", "buffer.txt", "library.py")
+    assert errors_of(shadowed) == [("library.py", 2, "torch-dtype")]
+    assert errors_of(mypy("-c", bug)) == [("<string>", 2, "torch-dtype")]
+
+
+def test_probes_stay_invisible(project, mypy):
+    (project / "strict.py").write_text(
         '"""A docstring."""\n'
         "import abc, sys, torch\n"
         "class Base(abc.ABC):\n"
@@ -117,66 +230,76 @@ def test_probes_stay_invisible(check, tmp_path):
         "def run(x: torch.Tensor, layer: torch.nn.Linear) -> torch.Tensor:\n"
         "    x = layer(x)\n"
         "    return x\n"
+        "def stack(x: torch.Tensor) -> torch.Tensor:\n"
+        "    return torch.nn.Sequential(torch.nn.ReLU())(x)\n"
         "x = torch.arange(2) + 1\n"
         "x = x / 2\n"
     )
-    assert errors_of(check("--strict", "--warn-unreachable", tmp_path / "strict.py")) == []
+    assert errors_of(mypy("--strict", "--warn-unreachable", "strict.py")) == []
 
 
-def test_setting_another_default_dtype_names_the_setting(check, tmp_path):
-    (tmp_path / "default.py").write_text(
+def test_another_default_dtype_is_followed(project, mypy):
+    (project / "default.py").write_text(
         "import torch\n"
-        "torch.set_default_dtype(torch.float32)\n"
         "torch.set_default_dtype(torch.float64)\n"
-        "torch.set_default_tensor_type(torch.DoubleTensor)\n"
         "torch.rand(2, 2) @ torch.rand(2, 2).double()\n"
+        "torch.rand(2, 2) @ torch.rand(2, 2).float()\n"
     )
-    finished = check(tmp_path / "default.py")
-    assert errors_of(finished) == [("default.py", line, "torch-config") for line in (3, 4)]
-    assert "default_dtype = float64" in finished.stdout
-
-
-def test_a_mistyped_setting_gets_one_line(project):
-    configure(project, "default_dtype = flaot64")
-    finished = run_tool(project, "main.py")
-    (line,) = (finished.stdout + finished.stderr).splitlines()
-    assert finished.returncode == 2
-    assert all(word in line for word in ("default_dtype", "flaot64", "bfloat16"))
-
-
-def test_foreign_stubs_are_named(project):
-    (project / "mypy.ini").write_text(f"{CONFIG}mypy_path = other\n")
-    (project / "other" / "torch").mkdir(parents=True)
-    (project / "other" / "torch" / "__init__.pyi").write_text("def rand(n: int) -> int: ...\n")
-    (project / "main.py").write_text("import torch\nx = torch.rand(2)\n")
-    finished = run_tool(project, "main.py")
-    assert errors_of(finished) == [("main.py", 1, "torch-config")]
-    assert "reinstall typedtorch" in finished.stdout
+    assert errors_of(mypy("default.py")) == [("default.py", 4, "torch-dtype")]
 
 
 def test_checking_imports_neither_torch_nor_the_program(project):
-    shutil.copy(project / "main.py", project / "checked.py")
     script = (
         "import sys, mypy.api\n"
-        "assert 'torch-dtype' in mypy.api.run(['checked.py'])[0]\n"
-        "assert not {'torch', 'numpy', 'checked', 'library'} & set(sys.modules)\n"
+        "assert 'torch-dtype' in mypy.api.run(['main.py'])[0]\n"
+        "assert not {'torch', 'numpy', 'main', 'library'} & set(sys.modules)\n"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=project, check=False).returncode == 0
 
 
-@pytest.mark.parametrize(("version", "lines"), [("2.5.0", 0), ("3.1.0+dev.abc", 1)])
-def test_an_untested_mypy_gets_one_line(version, lines, capsys):
-    plugin(version)
-    assert capsys.readouterr().err.count("untested") == lines
+def test_mypyc_compiles_code_that_imports_torch(project):
+    (project / "compiled.py").write_text(
+        "import torch\ndef twice(n: int) -> int:\n    x = torch.arange(n)\n    return len(x) * 2\n"
+    )
+    script = "from mypyc.build import mypycify; mypycify(['compiled.py'])"
+    subprocess.run([sys.executable, "-c", script], cwd=project, check=True)
+    assert any("twice" in path.read_text() for path in project.glob("build/*.c"))
 
 
-def test_a_mypy_that_is_too_old_gets_one_error(capsys):
-    with pytest.raises(SystemExit, match="2"):
-        plugin("1.15.0")
-    (line,) = capsys.readouterr().err.splitlines()
-    assert "needs mypy 2.0 or newer, and found 1.15.0" in line
+OTHER_PLUGIN = """\
+from mypy.plugin import Plugin
+class Other(Plugin):
+    def get_function_hook(self, name):
+        if name in ("builtins.len", "builtins.range"):
+            return lambda ctx: (ctx.api.fail(name, ctx.context), ctx.default_return_type)[1]
+    def get_base_class_hook(self, name):
+        if name == "torch.nn.modules.module.Module":
+            return lambda ctx: ctx.cls.name == "Mine" and ctx.api.fail("base", ctx.cls)
+def plugin(version):
+    return Other
+"""
+
+
+@pytest.mark.parametrize("plugins", ["other.py, {}", "{}, other.py"])
+def test_a_second_plugin_works_in_either_order(project, plugins):
+    (project / "other.py").write_text(OTHER_PLUGIN)
+    (project / "mypy.ini").write_text(
+        f"[mypy]\nplugins = {plugins.format('typedtorch.mypy_plugin')}\n"
+    )
+    (project / "both.py").write_text(
+        "import torch\n"
+        "class Mine(torch.nn.Module):\n"
+        "    def __init__(self) -> None:\n"
+        "        self.register_buffer('scale', torch.ones(2))\n"
+        "def use(model: Mine) -> torch.Tensor:\n"
+        "    return model.scale\n"
+        "len(torch.rand(2).sum())\n"
+        "range(2)\n"
+    )
+    lines = [(line, code) for _, line, code in errors_of(run_tool(project, "both.py"))]
+    assert lines == [(2, "misc"), (7, "misc"), (7, "torch-rank"), (8, "misc")]
 
 
 @pytest.mark.parametrize("flag", ["--allow-redefinition", "--no-strict-optional"])
 def test_correct_programs_stay_correct_under_other_semantics(check, flag):
-    assert errors_of(check(flag, PROGRAMS / "correct.py")) == []
+    assert errors_of(check([PROGRAMS / "correct.py"], flag)) == []

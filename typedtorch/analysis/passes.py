@@ -10,6 +10,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Final
 
+from typedtorch.analysis.facts.trials import trials_of
+from typedtorch.analysis.facts.watching import FactWatcher
 from typedtorch.analysis.findings.log import Log, place_of
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import annotations, attributes, budgets, calls, classes, hints
@@ -84,6 +86,8 @@ class Passes:
         self._call(run, function, receiver)
         if "return" in self._log.promises.get(function.node, ()):
             self._check_result_by_dtype(function, receiver)
+        if isinstance(run.watcher, FactWatcher):
+            self._try_dtypes(function, receiver)
         return run.defined
 
     def _start(
@@ -214,6 +218,13 @@ class Passes:
             self._call(run, function, receiver, partial(_pick_dtypes, choice=choice))
             self._log.findings += (each for each in log.findings if each.code == "return-value")
 
+    def _try_dtypes(self, function: Function, receiver: Value) -> None:
+        for trial in trials_of(self._log.promises.get(function.node, {})):
+            log = Log(is_detailed=False)
+            run = self._start(budgets.CONTEXT_FREE_STEPS, follows_all=False, log=log)
+            self._call(run, function, receiver, trial.prepare)
+            self._log.watched[trial, tuple(log.watched)] = None
+
 
 def _is_entry_point(function: Function) -> bool:
     """A function that needs no arguments, such as `main`, or a test."""
@@ -252,6 +263,7 @@ def _is_doubtful(code: Code, scope: Scope, name: str, value: Value, is_reached: 
 
 def _bind_unknown(frame: Frame, function: Function, receiver: Value) -> None:
     signature, variables = function.node.args, frame.scope.slots
+    annotations.promises_of(frame, function)  # The trials ask for them after the run.
     for at, parameter in enumerate(annotations.parameters_of(function)):
         if at == 0 and receiver is not NOTHING and (signature.args or signature.posonlyargs):
             variables[parameter.arg] = receiver

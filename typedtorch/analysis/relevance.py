@@ -13,7 +13,7 @@ _MAIN_GUARD: Final = re.compile(r"^if .*__main__", re.MULTILINE)
 _TEST_FILE: Final = re.compile(r"test_.*|.*_tests?\.py|tests?\.py")
 # Without one of these, a function on its own has no source of tensors but the functions it calls.
 _FIXED_WORDS: Final = re.compile(
-    r"torch\.|Tensor|reveal_type|self\.\w+[(\[]|in self\."
+    r"torch\.|Tensor|reveal_type|assert_type|self\.\w+[(\[]|in self\."
     r"|\.(?:float|long|int|half|double|bool|byte|to|type|view|permute|unsqueeze)\("
 )
 _SETTING_UP: Final = re.compile(

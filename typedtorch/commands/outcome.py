@@ -51,7 +51,7 @@ class Outcome(NamedTuple):
 
     def _problems(self) -> Iterator[Message]:
         has_read_any = not all(result.report.unreadable for result in self.results.values())
-        for file, (report, _, has_crashed) in self.results.items():
+        for file, (report, _, has_crashed, _) in self.results.items():
             if note := report.unreadable:
                 is_fatal = file in self.request.named or not has_read_any
                 text = f"this file was not checked: {note.text}"

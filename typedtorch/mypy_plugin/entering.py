@@ -1,76 +1,116 @@
-"""The hooks behind the probes."""
+"""What happens at the probe with which each module starts."""
 
 from __future__ import annotations
 
-from typing import Final
+import os
+from functools import cached_property, partial
 
-from mypy.nodes import CallExpr, FuncItem, MypyFile
+from mypy.nodes import FuncDef, FuncItem, MypyFile
+from mypy.options import Options
 from mypy.plugin import FunctionContext
-from mypy.types import Type, UninhabitedType
+from mypy.types import Type
 
-from typedtorch.mypy_plugin import flow
-from typedtorch.mypy_plugin.internals import Checker
-from typedtorch.mypy_plugin.probes import starts_with
-from typedtorch.mypy_plugin.reporting import CONFIG
-from typedtorch.mypy_plugin.session import Session
-from typedtorch.mypy_plugin.syntax import imports
-
-# The stubs show torch's plain signatures when mypy takes this name to be true.
-STUB_SWITCH: Final = "TYPEDTORCH_PLUGIN"
-
-
-def has_our_stubs(session: Session) -> bool:
-    return session.types.find(f"torch.{STUB_SWITCH}") is not None
+from typedtorch.analysis.facts.fact import decode
+from typedtorch.mypy_plugin import findings, modules, stubs
+from typedtorch.mypy_plugin.internals import Build, Checker
+from typedtorch.mypy_plugin.session import Answer, Session
+from typedtorch.mypy_plugin.statements import Statements
+from typedtorch.mypy_plugin.tensor_types import TypeBuilder
+from typedtorch.mypy_plugin.uses import Uses
+from typedtorch.mypy_plugin.variables import Variables
+from typedtorch.settings import Settings
 
 
-def prepare_module(session: Session, module: MypyFile) -> None:
-    """Runs before the module is analyzed. Its entry probe will add all the other probes."""
-    session.forget()
-    if not module.is_stub:
-        session.probes.add_entry(module.defs)
+class Probes:
+    def __init__(self, build: Build, options: Options, settings: Settings, types: TypeBuilder):
+        self._build = build
+        self._types = types
+        self._is_daemon = options.fine_grained_incremental
+        self._cache_dir = options.cache_dir
+        self._new_session = partial(Session, build, options, settings)
+        self._session: Session | None = None
+        self._entered: set[str] = set()
+        # For the daemon: each module's path, what it was last told, and its parts with a probe.
+        self._told: dict[str, tuple[str, Answer, set[str]]] = {}
+        self._refreshed: Session | None = None
 
+    @property
+    def session(self) -> Session:
+        last = self._session
+        if last is None or (self._is_daemon and last.update is not self._build.update):
+            self._session = self._new_session(self._cache_folder, is_first=last is None)
+        assert self._session is not None
+        return self._session
 
-def enter(session: Session, ctx: FunctionContext) -> Type:
-    checker = Checker(ctx.api)
-    function = checker.outermost_function
-    if not has_our_stubs(session):
-        _report_foreign_stubs(session, checker.module, ctx)
+    @cached_property
+    def _cache_folder(self) -> str | None:
+        if self._cache_dir != os.devnull:
+            return os.path.join(self._cache_dir, "typedtorch")
+        if not self._is_daemon:
+            return None
+        from tempfile import TemporaryDirectory
+
+        self._scratch = TemporaryDirectory(prefix="typedtorch")
+        return self._scratch.name
+
+    def add(self) -> None:
+        """At the first module, the analysis starts. It runs while mypy is busy with stubs."""
+        module = self._build.module_being_analyzed
+        if self.session and not module.is_stub and module.fullname not in self._entered:
+            self._build.add_probe(module.defs)
+
+    def require_entered(self, module: MypyFile) -> None:
+        is_entered = module.fullname in self._entered or module.fullname in self._told
+        if module.defs and not is_entered:
+            raise RuntimeError(f"mypy did not call it for {module.path}")
+
+    def enter(self, ctx: FunctionContext) -> Type:
+        checker = Checker(ctx.api)
+        code, module = checker.take_probe(ctx.context), checker.module
+        answer = Answer()
+        if self._build.shows_errors_of(module.fullname, module.path):
+            answer = self.session.answer(module.path)
+            stubs.require(self._build, self._types, module)
+        if not self._is_daemon:
+            self._entered.add(module.fullname)
+        elif code is module:
+            self._told[module.fullname] = module.path, answer, {module.fullname}
+            self._refresh_callers(module)
+        if stubs.are_loaded(self._types):
+            checker.allow_rewrites(self._build.fail)
+            body = code.body.body if isinstance(code, FuncItem) else module.defs
+            statements = Statements(body, partial(self._is_entered_with, code))
+            for info in statements.classes:
+                modules.read_class(self._types, info)
+            if answer.facts or answer.verdict.failures:
+                facts = decode(answer.facts)
+                Uses(checker, self._types, facts, answer.verdict).watch(code, statements)
+            Variables(checker, statements)
+        if code is module:
+            findings.report(checker, answer.verdict)
         return ctx.default_return_type
-    probes = session.probes
-    if function is None:
-        scope = session.enter_module(checker)
-        probes.add_entries(flow.functions_to_enter(scope))
-    else:
-        # mypy checks a copy of the function for each value of a restricted TypeVar.
-        copies: list[FuncItem] = [f for f in function.expanded if starts_with(f, ctx.context)]
-        scope = session.enter_function(checker, copies[-1] if copies else function)
-    scope.probes = probes.install(scope.node, flow.plan_probes(scope))
-    # mypy's search for undefined names takes a call with no type to be one that never returns.
-    for probe in scope.probes:
-        checker.set_type(probe, ctx.default_return_type)
-    return ctx.default_return_type
 
+    def _is_entered_with(self, code: MypyFile | FuncItem, function: FuncDef) -> bool:
+        """mypy may check a function on its own, or copies of it. Then it gets its own probe."""
+        variables = [*getattr(function.type, "variables", ())]
+        variables += function.info.defn.type_vars if function.info else ()
+        if is_alone := self._is_daemon and isinstance(code, MypyFile):
+            self._told[code.fullname][2].add(function.fullname)
+        if is_alone or any(getattr(variable, "values", None) for variable in variables):
+            self._build.add_function_probe(function)
+            return False
+        return True
 
-def step(session: Session, ctx: FunctionContext) -> Type:
-    checker = Checker(ctx.api)
-    if checker.is_unreachable:
-        # What never returns is not reported as unreachable.
-        return UninhabitedType()
-    if isinstance(ctx.context, CallExpr):
-        for action in session.scope(checker).probes.get(ctx.context, ()):
-            action(checker)
-    return ctx.default_return_type
-
-
-def _report_foreign_stubs(session: Session, module: MypyFile, ctx: FunctionContext) -> None:
-    torch = session.types.find_module("torch")
-    statement = imports(module, "torch") or imports(module, "typedtorch")
-    # Its names are empty until it is analyzed, which this module need not wait for.
-    if torch and torch.names and statement:
-        ctx.api.fail(
-            f"Dtypes are not checked: torch's types come from {torch.path}, which is not "
-            "typedtorch's torch-stubs. Uninstall any other torch stubs (pyrefly-torch-stubs, "
-            "types-torch), then reinstall typedtorch with pip's --force-reinstall --no-deps",
-            statement,
-            code=CONFIG,
-        )
+    def _refresh_callers(self, edited: MypyFile) -> None:
+        """The daemon does not know that an edit to a function's body may concern its callers."""
+        session, last, self._refreshed = self.session, self._refreshed, self.session
+        if last is None or last is session:
+            return
+        outdated = [
+            parts
+            for name, (path, told, parts) in self._told.items()
+            if name in self._build.modules and self._build.shows_errors_of(name, path)
+            if os.path.isfile(path) and session.answer(path) != told
+        ]
+        if outdated:
+            self._build.recheck(edited, set().union(*outdated))

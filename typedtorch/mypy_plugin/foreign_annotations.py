@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Final
 
-from mypy.nodes import ImportFrom
+from mypy.nodes import ImportFrom, MypyFile
 from mypy.plugin import AnalyzeTypeContext
 from mypy.types import Instance, RawExpressionType, Type, UnboundType, UnionType, get_proper_type
 
 from typedtorch.dtypes import FAMILIES, LEGACY_CLASSES, MARKERS
-from typedtorch.mypy_plugin.internals import is_whole_alias_target, module_being_analyzed
-from typedtorch.mypy_plugin.tensor_types import ANY, MARKER_MODULE, TENSOR, TypeBuilder
+from typedtorch.mypy_plugin.internals import Build, is_whole_alias_target
+from typedtorch.mypy_plugin.tensor_types import ANY, TENSOR, TypeBuilder
 
 ANNOTATED: Final = ("typing.Annotated", "typing_extensions.Annotated")
 
@@ -32,29 +32,28 @@ def read_legacy_class(types: TypeBuilder, name: str, ctx: AnalyzeTypeContext) ->
         return None
     # Hugging Face code writes `FloatTensor` for a float of any width.
     marker = "Float" if name == "FloatTensor" else MARKERS[LEGACY_CLASSES[name]]
-    return types.instance(TENSOR, types.instance(f"{MARKER_MODULE}.{marker}"), ANY)
+    return types.instance(TENSOR, types.marker(marker), ANY)
 
 
-def read_jaxtyping(types: TypeBuilder, ctx: AnalyzeTypeContext) -> Type | None:
+def read_jaxtyping(types: TypeBuilder, build: Build, ctx: AnalyzeTypeContext) -> Type | None:
     """To a checker, `Float[Tensor, "batch dim"]` is `Annotated` under another name."""
-    markers = _JAXTYPING.get(_name_in_jaxtyping(ctx))
+    markers = _JAXTYPING.get(_name_in_jaxtyping(build.module_being_analyzed, ctx))
     if markers is None or len(ctx.type.args) != 2:
         return None
     array, axes = ctx.type.args
     tensor = get_proper_type(ctx.api.analyze_type(array))
     if not isinstance(tensor, Instance) or tensor.type.fullname != TENSOR:
         return None
-    dtypes = [types.instance(f"{MARKER_MODULE}.{marker}") for marker in markers]
+    dtypes = [types.marker(marker) for marker in markers]
     # In a nested annotation, the inner one's axes come on top.
     is_nested = (isinstance(array, UnboundType) and bool(array.args)) or not _is_bare(tensor)
     shape = ANY if is_nested else types.shape(_rank(axes))
     return tensor.copy_modified(args=[UnionType.make_union(dtypes) if dtypes else ANY, shape])
 
 
-def _name_in_jaxtyping(ctx: AnalyzeTypeContext) -> str:
+def _name_in_jaxtyping(module: MypyFile, ctx: AnalyzeTypeContext) -> str:
     name = ctx.type.name.rpartition(".")[2]
-    module = module_being_analyzed(ctx.api)()
-    for statement in module.imports if module else []:
+    for statement in module.imports:
         if isinstance(statement, ImportFrom) and statement.id == "jaxtyping":
             name = next((original for original, alias in statement.names if alias == name), name)
     return name

@@ -1,175 +1,154 @@
-"""The plugin class, which answers mypy's questions about names."""
+"""The plugin class, which answers mypy's questions about names and modules."""
 
 from __future__ import annotations
 
 import sys
+import zlib
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Final, TypeVar
+from typing import Any, Final
 
-from mypy.build import PRI_MED
-from mypy.errors import CompileError
 from mypy.nodes import MypyFile
 from mypy.options import Options
-from mypy.plugin import AnalyzeTypeContext, ClassDefContext, Plugin, ReportConfigContext
-from mypy.plugins.default import DefaultPlugin
-from mypy.types import Type
+from mypy.plugin import AnalyzeTypeContext, Plugin, ReportConfigContext
+from mypy.types import FunctionLike, Type, get_proper_type
 
-from typedtorch.deferred import deferred_modules, mentioned_modules
+from typedtorch.deferred import DEFERRED_FUNCTIONS, deferred_modules, mentioned_modules
 from typedtorch.dtypes import LEGACY_CLASSES
-from typedtorch.mypy_plugin import (
-    entering,
-    foreign_annotations,
-    installation,
-    internals,
-    module_classes,
-)
-from typedtorch.mypy_plugin.hooks import (
-    AttributeHook,
-    Hooks,
-    guarded,
-)
-from typedtorch.mypy_plugin.scope import Shared
-from typedtorch.mypy_plugin.session import Session
-from typedtorch.mypy_plugin.tensor_types import MODULE, TypeBuilder
-from typedtorch.rules.values import State
-from typedtorch.settings import Settings, SettingsError, load_settings
+from typedtorch.mypy_plugin import faults, foreign_annotations, internals, modules, stubs, ways_out
+from typedtorch.mypy_plugin.entering import Probes
+from typedtorch.mypy_plugin.internals import PROBE, Build
+from typedtorch.mypy_plugin.tensor_types import ANY, CONTAINERS, MODULE, TENSOR, TypeBuilder
+from typedtorch.settings import Settings, load_settings
 
-_Hook = TypeVar("_Hook")
+Hook = Callable[[Any], Any]
 
-_STR: Final = "builtins.str"
-_ANALYZED_ENDINGS: Final = (_STR, *foreign_annotations.ANNOTATED, "Tensor")
-
-
-class _Answers(dict[str, _Hook | None]):
-    """The hook for each name. mypy asks so often that even a method around this would show."""
-
-    def __init__(
-        self, find: Callable[[str], _Hook | None], is_lasting: Callable[[str], bool]
-    ) -> None:
-        self._find, self._is_lasting = find, is_lasting
-
-    def __missing__(self, fullname: str) -> _Hook | None:
-        hook = self._find(fullname)
-        if self._is_lasting(fullname):
-            self[fullname] = hook
-        return hook
+_TAKING_SIZES: Final = {f"{TENSOR}.{name}" for name in ("view", "reshape", "expand", "repeat")}
+_LEGACY: Final = {
+    f"{home}.{name}": name for home in ("torch._C", "torch.cuda") for name in LEGACY_CLASSES
+}
 
 
 class TorchPlugin(Plugin):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        internals.set_always_true(options, entering.STUB_SWITCH)
-        self._settings_error: SettingsError | None = None
-        try:
-            settings = load_settings(options.config_file)
-        except SettingsError as error:
-            settings, self._settings_error = Settings(), error
-        is_daemon = options.fine_grained_incremental
-        self._all_modules: dict[str, MypyFile] = {}
-        self._types = TypeBuilder(
-            self.lookup_fully_qualified,
-            lambda name: self._all_modules.get(name),
-            is_daemon=is_daemon,
-        )
-        state = State(
-            settings.default_dtype, settings.autocast, installation.torch_release(options)
-        )
-        self._session = session = Session(
-            Shared(state, settings.parameter_dtype), self._types, is_daemon=is_daemon
-        )
-        self._config_data = f"{settings} {state} {installation.fingerprint()}"
-        # The daemon restarts when a plugin's version changes, and not for our settings as such.
-        vars(sys.modules[__package__])["__version__"] = self._config_data
-        self._module_being_analyzed: Callable[[], MypyFile | None] | None = None
+        self._types = types = TypeBuilder(self.lookup_fully_qualified)
         self._is_passing_on = False
-        self._hooks = hooks = Hooks(session, DefaultPlugin(options))
-        self._of_attribute = self._answers(hooks.of_attribute)
-        of_function = self._answers(hooks.of_function)
-        of_function.update(hooks.probes)
-        of_type = _Answers(self._find_type_hook, lambda name: not name.endswith(_ANALYZED_ENDINGS))
-        vars(self).update(
-            get_function_hook=of_function.__getitem__,
-            get_method_hook=self._answers(hooks.of_method).__getitem__,
-            get_function_signature_hook=self._answers(hooks.of_function_signature).__getitem__,
-            get_method_signature_hook=self._answers(hooks.of_method_signature).__getitem__,
-            get_type_analyze_hook=of_type.__getitem__,
-        )
+        self._settings = Settings()
+        # Raised from here, it would come with a traceback.
+        self._failure: Exception | None = None
+        try:
+            internals.set_always_true(options, stubs.SWITCH)
+            self._settings = load_settings(options.config_file)
+        except Exception as error:
+            self._failure = error
+        # mypy drops its cache, and the daemon restarts, when a plugin's version changes.
+        code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+        vars(sys.modules[__package__])["__version__"] = f"{self._settings} {zlib.crc32(code)}"
+        hooks: dict[str, Hook] = {
+            PROBE: lambda ctx: self._probes.enter(ctx),
+            "torch.compile": modules.type_compiled,
+            **dict.fromkeys(CONTAINERS, modules.type_container),
+            **dict.fromkeys(_LEGACY, lambda _: types.instance(TENSOR)),
+        }
+        # mypy asks so often that even a method around the table would show.
+        guarded = {name: partial(self._guarded, hook, ANY) for name, hook in hooks.items()}
+        vars(self)["get_function_hook"] = guarded.get
 
-    def _answers(self, find: Callable[[str], _Hook | None]) -> _Answers[_Hook]:
-        # Only the daemon sees a class change after it was analyzed.
-        return _Answers(
-            lambda fullname: find(fullname) if self._is_active() else None,
-            lambda _: not self._session.is_daemon and self._is_active(),
-        )
+    @cached_property
+    def _build(self) -> Build:
+        with faults.outside_any_module():
+            if self._failure:
+                raise self._failure
+            return Build(self)
+
+    @cached_property
+    def _probes(self) -> Probes:
+        return Probes(self._build, self.options, self._settings, self._types)
+
+    def _guarded(self, hook: Callable[..., Any], fallback: Any, *given: Any) -> Any:
+        try:
+            return hook(*given)
+        except Exception as error:
+            self._build.fail(error)
+            return fallback
 
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
-        # Raised from the constructor, it would come with a traceback.
-        if self._settings_error:
-            raise CompileError([f"error: {self._settings_error}"])
         super().set_modules(modules)
-        self._all_modules = modules
-
-    def report_config_data(self, ctx: ReportConfigContext) -> Any:
-        return self._config_data
+        assert self._build.modules is modules
 
     def get_additional_deps(self, file: MypyFile) -> list[tuple[int, str, int]]:
+        assert self._build  # It is quick to find while mypy has parsed little.
         path = Path(file.path)
         # There is no file behind `mypy -c`.
-        modules = (
-            mentioned_modules(path.read_text("latin-1")) if path.is_file() else deferred_modules()
-        )
-        return [(PRI_MED, module, -1) for module in modules]
+        text = path.read_text("latin-1") if path.is_file() else None
+        names = deferred_modules() if text is None else mentioned_modules(text)
+        return [(internals.PRI_MED, name, -1) for name in names]
 
-    def _is_active(self) -> bool:
-        return entering.has_our_stubs(self._session)
+    def report_config_data(self, ctx: ReportConfigContext) -> str | None:
+        """If an edit to a callee's body changes the answer, mypy checks the module again."""
+        with faults.outside_any_module():
+            if not self._build.shows_errors_of(ctx.id, ctx.path):
+                return None
+            if not ctx.is_check:
+                self._probes.require_entered(self._build.modules[ctx.id])
+            return self._probes.session.answer(ctx.path).digest()
 
-    def get_attribute_hook(self, fullname: str) -> AttributeHook | None:
-        if fullname in self._session.shared.tensors:
-            return self._hooks.of_buffer(fullname)
-        return self._of_attribute[fullname]
+    def get_additional_indirect_deps(self, file: MypyFile) -> set[str]:
+        """mypy asks this once it has checked a module, even if it writes no cache."""
+        if self._build.shows_errors_of(file.fullname, file.path):
+            self._guarded(self._probes.require_entered, None, file)
+        return set()
 
-    def get_base_class_hook(self, fullname: str) -> Callable[[ClassDefContext], None] | None:
-        base = self._types.find_class(fullname) if "." in fullname else None
-        if base is None or not base.has_base(MODULE) or not self._is_active():
+    def get_function_signature_hook(self, fullname: str) -> Hook | None:
+        if fullname not in DEFERRED_FUNCTIONS:
             return None
-        return guarded(partial(module_classes.read_class, self._types), lambda _: None)
+        real = self._types.find(DEFERRED_FUNCTIONS[fullname])
+        signature = get_proper_type(getattr(real, "type", None))
+        return (lambda _: signature) if isinstance(signature, FunctionLike) else None
 
-    def _find_type_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
+    def get_method_signature_hook(self, fullname: str) -> Hook | None:
+        hook: Hook = modules.use_forward_signature
+        if fullname in _TAKING_SIZES:
+            hook = modules.relax_sizes
+        elif not (fullname.endswith(".__call__") and self._is_module_call(fullname)):
+            return None
+        return lambda ctx: self._guarded(hook, ctx.default_signature, ctx)
+
+    def get_method_hook(self, fullname: str) -> Hook | None:
+        if fullname.endswith(".__call__") and self._is_module_call(fullname):
+            return partial(self._guarded, modules.type_result, ANY)
+        if fullname in ways_out.HOOKS:
+            return partial(self._guarded, ways_out.HOOKS[fullname], ANY, self._types)
+        return None
+
+    def _is_module_call(self, fullname: str) -> bool:
+        owner = fullname.removesuffix(".__call__")
+        info = self._types.find_class(owner) if "." in owner else None
+        home = info and info.get_containing_type_info("__call__")
+        return bool(home and home.fullname == MODULE)
+
+    def get_type_analyze_hook(self, fullname: str) -> Hook | None:
+        read: Hook
+        if fullname == "builtins.str":
+            # mypy starts on each module by analyzing the type of its `__name__`.
+            self._guarded(self._probes.add, None)
+            return None
         if self._is_passing_on:
             self._is_passing_on = False
             return None
-        read: Callable[[AnalyzeTypeContext], Type | None]
-        if fullname == _STR:
-            # mypy starts on each module by analyzing the type of its `__name__`.
-            if self._module_being_analyzed:
-                self._prepare(self._module_being_analyzed())
-                return None
-            read = self._meet_analyzer
-        elif fullname in foreign_annotations.ANNOTATED and self._is_active():
-            read = partial(foreign_annotations.read_jaxtyping, self._types)
-        elif (
-            fullname.startswith("torch.")
-            and (name := fullname.rpartition(".")[2]) in LEGACY_CLASSES
-        ):
-            if not self._is_active():
-                return None
-            read = partial(foreign_annotations.read_legacy_class, self._types, name)
+        if fullname in foreign_annotations.ANNOTATED:
+            read = partial(foreign_annotations.read_jaxtyping, self._types, self._build)
+        elif fullname in _LEGACY:
+            read = partial(foreign_annotations.read_legacy_class, self._types, _LEGACY[fullname])
         else:
             return None
-        read = guarded(read, lambda _: None)
-        return lambda ctx: read(ctx) or self._pass_on(ctx)
+        if not stubs.are_loaded(self._types):
+            return None
+        return lambda ctx: self._guarded(read, None, ctx) or self._pass_on(ctx)
 
     def _pass_on(self, ctx: AnalyzeTypeContext) -> Type:
-        """Leaves an annotation to mypy, which first asks the plugin once more."""
+        """Leaves an annotation to mypy, which first asks the plugins once more."""
         self._is_passing_on = True
         return ctx.api.analyze_type(ctx.type)
-
-    def _meet_analyzer(self, ctx: AnalyzeTypeContext) -> None:
-        self._module_being_analyzed = internals.module_being_analyzed(ctx.api)
-        self._prepare(self._module_being_analyzed())
-
-    def _prepare(self, module: MypyFile | None) -> None:
-        if module and "torch" in self._all_modules:
-            entering.prepare_module(self._session, module)

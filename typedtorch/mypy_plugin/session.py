@@ -1,81 +1,93 @@
-"""The state that the hooks of one mypy run share."""
+"""Joins mypy's build to the analysis: which files are analysed, and what each module is told."""
 
 from __future__ import annotations
 
+import os
+import sys
 from functools import cached_property
+from typing import NamedTuple
 
-from mypy.nodes import FuncItem, MypyFile
+from mypy.options import Options
 
-from typedtorch.mypy_plugin.bindings import Bindings
-from typedtorch.mypy_plugin.internals import Checker, age_objects
-from typedtorch.mypy_plugin.probes import Probes
-from typedtorch.mypy_plugin.scope import Scope, Shared
-from typedtorch.mypy_plugin.tensor_types import TypeBuilder
+from typedtorch.analysis.project.mypy_config import MypyConfig, Section, read_config
+from typedtorch.analysis.run.background import Results
+from typedtorch.analysis.run.inputs import RecordingProject, digest
+from typedtorch.analysis.run.policy import Policy, Texts
+from typedtorch.analysis.run.results import Result
+from typedtorch.analysis.run.verdicts import Verdict, judge
+from typedtorch.mypy_plugin.internals import Build
+from typedtorch.settings import Settings
+from typedtorch.versions import untested_torch_note
+
+
+class Answer(NamedTuple):
+    verdict: Verdict = Verdict()
+    facts: str = ""
+
+    def digest(self) -> str:
+        return digest(ascii(self).encode())
 
 
 class Session:
-    """Keeps only the modules that mypy is checking together, so that it can free the others."""
+    """It holds for as long as no file changes: one run, or one update of the daemon."""
 
-    def __init__(self, shared: Shared, types: TypeBuilder, *, is_daemon: bool) -> None:
-        self.shared = shared
-        self.types = types
-        self.is_daemon = is_daemon
-        self._modules: dict[MypyFile, Scope] = {}
-        self._function: Scope | None = None
-        self._function_key: FuncItem | None = None
+    def __init__(
+        self, build: Build, options: Options, settings: Settings, cache: str | None, is_first: bool
+    ) -> None:
+        self.update = build.update
+        self._build = build
+        self._options = options
+        self._texts = Texts()
+        self._answers: dict[str, Answer] = {}
+        self._sources = {
+            os.path.abspath(path): build.shows_errors_of(module, path)
+            for module, path in build.sources.items()
+            if not path.endswith(".pyi") and not os.path.isdir(path)
+        }
+        project = RecordingProject(self._sources, settings, build.search_path, build.installed_path)
+        self._project = project
+        note = untested_torch_note(".".join(map(str, project.torch_version)))
+        if note and is_first and not build.is_worker:
+            print(f"typedtorch: {note}", file=sys.stderr)
+
+        files = project.files_and_imports()
+        order = {os.path.abspath(path): at for at, path in enumerate(build.paths_in_order())}
+        unsaved = {os.path.abspath(path): text for path, text in build.unsaved_texts.items()}
+        cache = None if unsaved else cache
+        if options.fine_grained_incremental:
+            # The daemon would not notice an edit to a file that it skips, so nothing rests on one.
+            read = {os.path.abspath(module.path) for module in build.modules.values()}
+            unsaved |= {file: "" for file in files if file not in read and not self._is_shown(file)}
+        # To know that `self.layers(x)` gives a tensor is worth the time only if mypy would ask.
+        sections = options.per_module_options.values()
+        wants_all = options.warn_return_any or any(s.get("warn_return_any") for s in sections)
+        folder = cache and os.path.join(cache, "all-facts" if wants_all else "facts")
+        self._results = Results(project, folder, unsaved, wants_all, options.num_workers > 0)
+        shown = filter(self._is_shown, files)
+        self._results.start(sorted(shown, key=lambda file: order.get(file, len(order))))
+
+    def answer(self, path: str) -> Answer:
+        file = os.path.abspath(path)
+        if file not in self._answers:
+            result = self._results.of(file)
+            verdict = judge(file, result, self._policy, self._texts, self._other_result)
+            self._answers[file] = Answer(verdict, result.facts)
+        return self._answers[file]
+
+    def _is_shown(self, file: str) -> bool:
+        if file in self._sources:
+            return self._sources[file]
+        name = next(iter(self._project.module_names(file)), None)
+        if name is None or not file.endswith(".py") or os.path.exists(f"{file}i"):
+            return False
+        is_followed = self._options.clone_for_module(name).follow_imports == "normal"
+        return is_followed and self._build.shows_errors_of(name, file)
+
+    def _other_result(self, file: str) -> Result | None:
+        return self._results.of(file) if self._is_shown(file) else None
 
     @cached_property
-    def probes(self) -> Probes:
-        return Probes(self.types.instance("builtins.function"))
-
-    def forget(self) -> None:
-        self._leave_function()
-        for module in self._modules.values():
-            module.probes.clear()
-        self._modules.clear()
-        self._age_objects()
-
-    def _age_objects(self) -> None:
-        # The daemon replaces its trees, and has to be rid of the old ones.
-        if not self.is_daemon:
-            age_objects()
-
-    def _leave_function(self) -> None:
-        # Probes point back at their scope, and collecting such cycles takes a tenth of a run.
-        if self._function:
-            self._function.probes.clear()
-        self._function = self._function_key = None
-
-    def _module_scope(self, module: MypyFile) -> Scope:
-        if module not in self._modules:
-            # The daemon may have analyzed part of another one again since.
-            if self.is_daemon:
-                self.forget()
-            self._modules[module] = Scope(module, Bindings(module), None, self.shared)
-        return self._modules[module]
-
-    def enter_module(self, checker: Checker) -> Scope:
-        self._leave_function()
-        self._age_objects()
-        self._modules.pop(checker.module, None)
-        self.shared.forget_tensors_of(checker.module.fullname)
-        return self._module_scope(checker.module)
-
-    def enter_function(self, checker: Checker, function: FuncItem) -> Scope:
-        self._leave_function()
-        module = self._module_scope(checker.module)
-        bindings = module.bindings.parts.pop(function, None)
-        # The daemon analyzes single functions again, which gives them new variables.
-        if bindings is None or self.is_daemon:
-            bindings = Bindings(function)
-        self._function = Scope(function, bindings, module, self.shared)
-        self._function_key = checker.outermost_function
-        return self._function
-
-    def scope(self, checker: Checker) -> Scope:
-        function = checker.outermost_function
-        if function is None:
-            return self._module_scope(checker.module)
-        if self._function is None or function is not self._function_key:
-            return self.enter_function(checker, function)
-        return self._function
+    def _policy(self) -> Policy:
+        path = self._options.config_file
+        config = read_config(path) if path and os.path.isfile(path) else MypyConfig()
+        return Policy(self._project, config, Section(), self._texts)

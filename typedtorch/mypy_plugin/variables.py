@@ -1,247 +1,245 @@
-"""Keeps a variable's first dtype from becoming its type for good.
+"""Keeps mypy from holding a variable to the dtype, or to the open type, of its first value.
 
-mypy declares a variable by its first value, so `x = torch.arange(3); x = x.float()` would be an
-error. After each binding, the declared type is widened to the unknown tensor and the exact type
-becomes a narrowing, which mypy carries through branches and loops.
+A type is open if torch's own is `Any`, as for `model(x)`. Code may rely on that, as in
+`total = 0; total += loss(a, b)`, so knowing the true type must not make it an error.
 """
 
 from __future__ import annotations
 
-from mypy.nodes import (
-    CallExpr,
-    Expression,
-    FuncDef,
-    MemberExpr,
-    NameExpr,
-    RefExpr,
-    Var,
-)
-from mypy.types import (
-    AnyType,
-    CallableType,
-    Instance,
-    PartialType,
-    TupleType,
-    Type,
-    TypeVarType,
-    get_proper_type,
-    is_named_instance,
-)
+from functools import cache, partial
+from typing import Final
 
-from typedtorch.dtypes import FLOATS
-from typedtorch.mypy_plugin import buffer_values, containers
-from typedtorch.mypy_plugin.bindings import Binding
-from typedtorch.mypy_plugin.internals import Checker
-from typedtorch.mypy_plugin.open_values import declaration_of, is_open
-from typedtorch.mypy_plugin.scope import Scope
-from typedtorch.mypy_plugin.syntax import variable_of
+from mypy import nodes
+from mypy.nodes import LDEF, CallExpr, Expression, MemberExpr, NameExpr, RefExpr, Var
+from mypy.types import AnyType, Instance, PartialType, TupleType, Type, UnionType, get_proper_type
+
+from typedtorch.mypy_plugin.internals import Checker, get_subexpressions, is_subtype
+from typedtorch.mypy_plugin.statements import Assignment, Statements, name_of, parts_of
 from typedtorch.mypy_plugin.tensor_types import (
     ANY,
-    DATA_LOADER,
+    CONTAINERS,
     DTYPE,
     MODULE,
-    PARAMETER,
-    dtypes_of,
+    NDARRAY,
+    TENSOR,
     erase,
-    forget,
-    is_mutable,
-    rank_of,
-    rewrite_tensors,
-    says_something,
-    unknown,
+    holds_one_class,
+    is_any,
+    is_instance,
 )
 
-
-def settle(scope: Scope, binding: Binding, checker: Checker) -> None:
-    if checker.is_provisional:
-        return
-    target = binding.target
-    variable = variable_of(target)
-    if isinstance(target, MemberExpr) or binding.place.is_class_body:
-        _settle_attribute(scope, binding, checker)
-    elif isinstance(target, NameExpr) and variable and _has_type(variable):
-        _settle_variable(scope, binding, target, variable, checker)
+_OPEN_METHODS: Final = frozenset(
+    {"item", "tolist", "numpy", "norm", "split", "unflatten", "unique", "unique_consecutive"}
+    | {"stft", "istft", "cfloat", "cdouble"}
+)
+_OPEN_MODULES: Final = ("torch.functional.", "torch.linalg.", "torch.fft.", "torch.special.")
+_LITERALS: Final = (nodes.IntExpr, nodes.FloatExpr, nodes.StrExpr, nodes.LambdaExpr)
+_NUMBERS: Final = ("builtins.int", "builtins.float")
+_MUTABLE: Final = ("typing.MutableSequence", "typing.MutableMapping", "typing.MutableSet")
 
 
-def fill(scope: Scope, binding: Binding, content: Expression, checker: Checker) -> None:
-    """Widens a container that got its type from the first thing put into it."""
-    variable = declaration_of(binding.target)
-    if variable and variable.is_inferred and variable.type and _has_type(variable):
-        is_open_value = is_open(scope, checker, content)
-        widen = _opened if is_open_value else erase
-        variable.type = widen(variable.type)
-        if (narrowed := checker.narrowed_type(binding.target)) and is_mutable(narrowed):
-            checker.narrow(binding.target, widen(narrowed))
-        if is_open_value:
-            scope.open_variables.add(variable)
+def variable_of(target: Expression) -> Var | None:
+    node = getattr(target, "def_var", None) or getattr(target, "node", None)
+    return node if isinstance(node, Var) else None
 
 
-def _has_type(variable: Var) -> bool:
-    return variable.type is not None and not isinstance(variable.type, PartialType)
+def is_definition(target: Expression) -> bool:
+    return isinstance(target, RefExpr) and target.is_inferred_def
 
 
-def _settle_attribute(scope: Scope, binding: Binding, checker: Checker) -> None:
-    """Any call may replace an attribute, or convert it with its module."""
-    target = binding.target
-    assert isinstance(target, (NameExpr, MemberExpr))
-    variable = declaration_of(target)
-    declared = variable.type if variable and _has_type(variable) else None
-    if variable and declared and variable.is_inferred and not variable.is_final:
-        is_replaced = len(scope.module.bindings.of_attribute.get(target.name, [])) > 1
-        if containers.holds_one_class(declared):
-            if is_replaced or target.name in scope.module.usage.restructured_attributes:
-                variable.type = containers.of_any_modules(declared)
-        elif _is_loader(declared):
-            variable.type = _of_any_batches(declared) if is_replaced else declared
-        elif target.is_inferred_def and is_replaced and is_open(scope, checker, binding.source):
-            variable.type = _opened(declared)
-        elif says_something(declared):
-            variable.type = erase(declared)
-            if not is_replaced and binding.value and is_named_instance(declared, PARAMETER):
-                fullname = f"{variable.info.fullname}.{variable.name}"
-                buffer_values.remember(scope, checker, fullname, binding.value)
-    narrowed = checker.narrowed_type(target)
-    if narrowed and containers.holds_one_class(narrowed):
-        checker.narrow(target, containers.of_any_modules(narrowed))
-    elif narrowed and says_something(narrowed):
-        checker.narrow(target, erase(narrowed))
+def is_annotated(variable: Var | None) -> bool:
+    """A parameter does not count, since its annotation is about the argument."""
+    return bool(variable and not variable.is_inferred and not variable.is_argument)
 
 
-def _is_loader(typ: Type) -> bool:
-    return is_named_instance(typ, DATA_LOADER)
+class Variables:
+    def __init__(self, checker: Checker, statements: Statements) -> None:
+        self._checker = checker
+        self._changes = statements.changes
+        self._sources = checker.sources
+        self._is_open = cache(partial(is_open, checker))
+        # The variables that start as `[]` or the like, and get their type as they are first grown.
+        self._empty: set[str] = set()
+        for assignment in statements.assignments:
+            self._watch(assignment)
+
+    def _watch(self, assignment: Assignment) -> None:
+        target, source, how = assignment
+        rewrite = self._checker.rewrite
+        if how == "grow":
+            if name_of(target) in self._empty:
+                self._empty.remove(name_of(target))
+                rewrite(source, partial(self._first_item, source))
+            elif _needs_no_context(source) and variable_of(target) in self._sources:
+                rewrite(source, partial(self._later_item, target, source))
+        elif how == "+=":
+            if _needs_no_context(source):
+                rewrite(source, partial(self._operand, target, source))
+        elif how == "in" or isinstance(target, nodes.TupleExpr | nodes.ListExpr):
+            for part in filter(is_definition, parts_of(target)):
+                self._sources[variable_of(part)].append(source)
+            rewrite(source, partial(self._unpacked, target, source))
+        elif how == "=" and isinstance(target, RefExpr):
+            variable = variable_of(target)
+            if variable and is_definition(target):
+                self._sources[variable].append(source)
+                if _is_empty(source):
+                    self._empty.add(name_of(target))
+                if not isinstance(source, _LITERALS) and not variable.is_final:
+                    inherited = partial(self._checker.inherited_type, variable, source)
+                    rewrite(source, partial(self._first_value, target, source), inherited)
+            elif not (isinstance(target, NameExpr) and is_annotated(variable)):
+                expected = partial(self._expected, target)
+                rewrite(source, partial(self._later_value, target, source), expected)
+
+    def _is_open_variable(self, variable: Var | None) -> bool:
+        return any(map(self._is_open, self._sources.get(variable, ())))
+
+    def _first_value(self, target: Expression, source: Expression, typ: Type) -> Type:
+        proper = get_proper_type(typ)
+        if isinstance(proper, AnyType):
+            return typ
+        may_change = self._changes[name_of(target)] > 1
+        is_shared = isinstance(target, MemberExpr) or (may_change and not _is_local(target))
+        is_mutable = is_instance(proper, *_MUTABLE)
+        typ = erase(typ) if is_shared or is_mutable else erase(typ, frozenset({DTYPE}))
+        if may_change:
+            typ = erase(typ, frozenset(CONTAINERS))
+        # Any other variable is widened when it gets a value that does not fit.
+        is_fixed = is_shared or is_mutable or is_instance(proper, *_NUMBERS)
+        if not (may_change and is_fixed and self._is_open(source)):
+            return typ
+        if isinstance(proper := get_proper_type(typ), Instance) and is_mutable and proper.args:
+            return proper.copy_modified(args=[*proper.args[:-1], _or_any(proper.args[-1])])
+        return _or_any(typ)
+
+    def _first_item(self, source: Expression, typ: Type) -> Type:
+        is_collection = is_instance(get_proper_type(typ), *_MUTABLE)
+        return _or_any(erase(typ)) if self._is_open(source) and not is_collection else erase(typ)
+
+    def _later_item(self, target: Expression, source: Expression, typ: Type) -> Type:
+        container = get_proper_type(self._declared(target))
+        if not is_instance(container, *_MUTABLE) or not container.args:
+            return typ
+        is_unfit = not is_subtype(typ, container.args[-1]) and not is_subtype(typ, container)
+        return ANY if is_unfit and self._is_open(source) else typ
+
+    def _declared(self, target: Expression) -> Type | None:
+        variable = variable_of(target)
+        return variable.type if variable else self._checker.type_of(target)
+
+    def _expected(self, target: Expression) -> Type | None:
+        declared = self._declared(target)
+        is_free = isinstance(declared, PartialType) or self._is_open_variable(variable_of(target))
+        return None if is_free or declared is None else erase(declared)
+
+    def _later_value(self, target: Expression, source: Expression, typ: Type) -> Type:
+        declared = self._declared(target)
+        if declared is None or isinstance(declared, PartialType):
+            return self._first_value(target, source, typ)
+        if isinstance(target, MemberExpr) and erase(declared) is not declared:
+            return typ  # The attribute is annotated with a dtype, and keeps it.
+        if isinstance(target, MemberExpr):
+            typ = erase(typ)
+        self._redeclare(target, erase(declared))
+        if is_subtype(typ, declared):
+            return typ
+        if is_subtype(bare := erase(erase(typ), frozenset(CONTAINERS)), declared):
+            return bare
+        return self._unfit(target, source, typ)
+
+    def _unfit(self, target: Expression, source: Expression, typ: Type) -> Type:
+        if not self._is_open_variable(variable_of(target)) and not self._is_open(source):
+            return typ
+        variable = variable_of(target)
+        # A parameter that is declared as `Any` would never be narrowed again.
+        declared = variable.type if variable and variable.is_argument else None
+        self._redeclare(target, _or_any(declared) if declared else ANY)
+        return ANY
+
+    def _unpacked(self, target: Expression, source: Expression, typ: Type) -> Type:
+        parts = list(parts_of(target))
+        for part in parts:
+            variable = variable_of(part)
+            declared = variable.type if variable and not is_definition(part) else None
+            if declared and not isinstance(declared, PartialType) and not is_annotated(variable):
+                is_open = self._is_open_variable(variable) or self._is_open(source)
+                self._redeclare(part, _or_any(erase(declared)) if is_open else erase(declared))
+        is_kept = all(_is_local(part) or is_annotated(variable_of(part)) for part in parts)
+        return typ if is_kept else erase(typ)
+
+    def _operand(self, target: Expression, source: Expression, typ: Type) -> Type:
+        declared = self._checker.type_of(target)
+        variable = variable_of(target)
+        may_be_array = is_any(typ) or is_instance(get_proper_type(typ), NDARRAY)
+        if may_be_array and variable and variable.type:
+            self._redeclare(target, erase(variable.type))  # Then `x += a` is `x = x + a`.
+        is_unfit = is_instance(declared, *_NUMBERS) and not is_subtype(typ, declared)
+        return self._unfit(target, source, typ) if is_unfit else typ
+
+    def _redeclare(self, target: Expression, typ: Type) -> None:
+        """Only variables that no other module sees, so that the order of checking is no matter."""
+        variable = variable_of(target)
+        is_top_level = isinstance(target, NameExpr) and not self._checker.functions
+        if variable and not is_annotated(variable) and not self._checker.is_provisional:
+            is_ours = variable.fullname == f"{self._checker.module.fullname}.{variable.name}"
+            if _is_local(target) or (is_top_level and is_ours):
+                variable.type = typ
 
 
-def _of_any_batches(loader: Type) -> Type:
-    loader = get_proper_type(loader)
-    assert isinstance(loader, Instance)
-    return loader.copy_modified(args=[loader.args[0], ANY])
+def is_open(checker: Checker, source: Expression, seen: set[Var | None] | None = None) -> bool:
+    """Whether the expression has an open value in it, or a variable that started with one."""
+    seen = set() if seen is None else seen
+    for part in get_subexpressions(source):
+        if isinstance(part, CallExpr) and _is_open_call(checker, part):
+            return True
+        if isinstance(part, RefExpr) and holds_one_class(checker.type_of(part)):
+            return True
+        if isinstance(part, NameExpr) and (variable := variable_of(part)) not in seen:
+            seen.add(variable)
+            if any(is_open(checker, each, seen) for each in checker.sources.get(variable, ())):
+                return True
+    return False
 
 
-def _settle_variable(
-    scope: Scope, binding: Binding, name: NameExpr, variable: Var, checker: Checker
-) -> None:
-    declared = variable.type
-    assert declared is not None
-    is_first = name.is_inferred_def or binding.statement is None
-    if isinstance(declared, AnyType) and not checker.narrowed_type(name):
-        return
-    current = declared if is_first else checker.narrowed_type(name) or declared
-    is_open_value = scope.is_reassignable(variable) and is_open(scope, checker, binding.source)
-    if is_open_value:
-        scope.open_variables.add(variable)
-    elif current is declared and _is_simple(declared):
-        return
-
-    owner = scope.owner_of(variable)
-    is_rebound = len(owner.bindings.of_variable[variable]) > 1 or (
-        not is_first and variable.is_inferred
-    )
-    if containers.holds_one_class(current):
-        if variable.is_inferred and (is_rebound or owner.usage.appended(variable) != []):
-            variable.type = containers.of_any_modules(declared)
-            checker.narrow(name, containers.of_any_modules(current))
-        return
-    if is_first and is_rebound and (module := containers.widened_item(checker, binding, declared)):
-        variable.type = module
-        checker.narrow(name, declared)
-        return
-    if not (is_open_value or says_something(current) or says_something(declared)):
-        return
-
-    is_doubted = variable in owner.doubted_variables
-    if not variable.is_inferred and not is_doubted and not (variable.is_argument and is_rebound):
-        if not is_first and owner.is_volatile(variable):
-            checker.narrow(name, erase(current))
-        return
-
-    kept = current
-    if variable.is_inferred and not _is_declared_by_user(binding.value) and not _is_loader(current):
-        kept = _lasting(owner, variable, current)
-    if owner.is_volatile(variable):
-        kept = erase(kept)
-    if binding.place.loop_line and is_rebound:
-        kept = _steady(scope, binding, binding.place.loop_line, kept)
-
-    # Another module may assign to a global dtype, as with `config.DTYPE = torch.float16`.
-    is_setting = owner is scope.module and is_named_instance(kept, DTYPE) and not variable.is_final
-    if is_open_value and is_mutable(current) and owner.usage.appended(variable) != []:
-        variable.type, kept = _opened(declared), _opened(current)
-    elif is_rebound or is_doubted or is_setting or (owner is scope.module and is_mutable(kept)):
-        variable.type = erase(declared)
-    else:
-        variable.type = kept
-        if not checker.narrowed_type(name):
-            return
-    checker.narrow(name, kept)
+def _is_open_call(checker: Checker, call: CallExpr) -> bool:
+    callee = call.callee
+    if isinstance(callee, RefExpr) and callee.fullname.startswith(_OPEN_MODULES):
+        return True
+    if isinstance(callee, MemberExpr) and callee.name in _OPEN_METHODS:
+        return _may_be(checker.type_of(callee.expr), TENSOR)
+    return _may_be(checker.type_of(callee), MODULE)
 
 
-def _is_simple(typ: Type) -> bool:
-    """Such as `int`, which most variables are."""
+def _may_be(typ: Type | None, base: str) -> bool:
+    members = typ.items if isinstance(typ, UnionType) else [typ]
+    return any(is_instance(get_proper_type(member), base) for member in members)
+
+
+def _is_local(target: Expression) -> bool:
+    return isinstance(target, NameExpr) and target.kind == LDEF
+
+
+def _needs_no_context(source: Expression) -> bool:
+    """Unlike `[]`, `list(x)` or `[x] * 2`, whose type depends on the one that is expected."""
+    if isinstance(source, nodes.OpExpr):
+        sides = source.left, source.right
+        return all(_needs_no_context(each) or isinstance(each, _LITERALS) for each in sides)
+    if isinstance(source, CallExpr):
+        is_class = isinstance(getattr(source.callee, "node", None), nodes.TypeInfo)
+        return not is_class and not getattr(source.callee, "fullname", "").startswith("builtins.")
+    return isinstance(source, RefExpr | nodes.IndexExpr | nodes.UnaryExpr)
+
+
+def _is_empty(source: Expression) -> bool:
+    if isinstance(source, CallExpr):
+        return not source.args or name_of(source.callee) == "defaultdict"
+    return isinstance(source, nodes.ListExpr | nodes.DictExpr) and not source.items
+
+
+def _or_any(typ: Type) -> Type:
     proper = get_proper_type(typ)
-    return isinstance(proper, Instance) and not proper.args and not proper.type.has_base(MODULE)
-
-
-def _opened(typ: Type) -> Type:
-    """What mypy would have inferred from a value of unknown type."""
-    proper = get_proper_type(typ)
-    if isinstance(proper, Instance) and is_mutable(proper):
-        return proper.copy_modified(args=[*proper.args[:-1], ANY])
-    return ANY
-
-
-def _is_declared_by_user(value: Expression | None) -> bool:
-    """Whether the value's type is a signature's return type as written."""
-    if not isinstance(value, CallExpr) or not isinstance(value.callee, RefExpr):
-        return False
-    function = value.callee.node
-    if not isinstance(function, FuncDef) or function.fullname.startswith("torch."):
-        return False
-    return isinstance(function.type, CallableType) and not function.type.variables
-
-
-def _lasting(owner: Scope, variable: Var, current: Type) -> Type:
-    """The part of an inferred type that stays true for as long as the variable has this value."""
-
-    def rewrite(tensor: Instance, in_mutable: bool) -> Instance:
-        if in_mutable and not _is_left_alone(owner, variable, current):
-            return unknown(tensor)
-        dtype, *shape = (get_proper_type(arg) for arg in tensor.args)
-        dtypes = dtypes_of(dtype)
-        # mypy joins the items of `{"ids": ints, "x": floats}` to a type that fits neither's use.
-        is_join = isinstance(dtype, Instance) and (not dtypes or (in_mutable and len(dtypes) > 1))
-        is_converted = (
-            tensor.type.fullname == PARAMETER
-            and bool(dtypes and dtypes <= FLOATS)
-            and owner.usage.is_handed_on(variable)
-        )
-        shapes = [s if isinstance(s, TypeVarType) or rank_of(s) is not None else ANY for s in shape]
-        return tensor.copy_modified(args=[ANY if is_join or is_converted else dtype, *shapes])
-
-    return rewrite_tensors(current, rewrite)
-
-
-def _is_left_alone(owner: Scope, variable: Var, typ: Type) -> bool:
-    proper = get_proper_type(typ)
-    parts = proper.items if isinstance(proper, TupleType) else getattr(proper, "args", ())
-    is_flat = all(rewrite_tensors(part, _unless_mutable) == _normal(part) for part in parts)
-    return is_flat and owner.usage.appended(variable) == []
-
-
-def _unless_mutable(tensor: Instance, in_mutable: bool) -> Instance:
-    return unknown(tensor) if in_mutable else tensor
-
-
-def _normal(typ: Type) -> Type:
-    return rewrite_tensors(typ, lambda tensor, _: tensor)
-
-
-def _steady(scope: Scope, binding: Binding, loop: int, typ: Type) -> Type:
-    """mypy follows a loop for four rounds at most, so what keeps changing is unknown."""
-    rounds = scope.rounds[binding]
-    rounds.append(typ)
-    if len(rounds) > 2 and typ != rounds[-2]:
-        scope.unsteady_loops.add(loop)
-    if len(rounds) > 3 and loop in scope.unsteady_loops:
-        return erase(typ)
-    first, latest = (forget(each, dtype=True, rank=False) for each in (rounds[0], typ))
-    return typ if first == latest else forget(typ, dtype=False, rank=True)
+    if isinstance(proper, TupleType):
+        typ = proper.copy_modified(items=list(map(_or_any, proper.items)))
+    members = proper.items if isinstance(proper, UnionType) else [typ]
+    return typ if any(isinstance(each, AnyType) for each in members) else UnionType([*members, ANY])

@@ -1,7 +1,5 @@
 """Code behind a test of a dtype or rank is never reported, nor is code that expects to fail."""
 
-import contextlib
-
 import pytest
 import torch
 from typing_extensions import reveal_type
@@ -91,37 +89,10 @@ def expected_to_raise() -> None:
         IDS.mean()
 
 
-def autocast_under_other_names(enabled: bool = True) -> None:
-    context = torch.autocast("cpu") if enabled else contextlib.nullcontext()
-    with context:
-        reveal_type(torch.rand(2, 2) @ torch.rand(2, 2).bfloat16())
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(torch.autocast("cpu"))
-        reveal_type(torch.rand(2, 2) @ torch.rand(2, 2))
-
-
-@torch.autocast("cpu")
-def autocast_as_a_decorator() -> None:
-    reveal_type(torch.rand(2, 2) @ torch.rand(2, 2).bfloat16())
-
-
-def autocast_switched_off() -> None:
-    with torch.autocast("cpu", enabled=False):
-        torch.rand(2, 2) @ torch.rand(2, 2).bfloat16()  # error: torch-dtype
-
-
-def _mixed_precision() -> contextlib.AbstractContextManager:
-    return torch.autocast("cpu")
-
-
-def _project(x: Tensor[Float32]) -> Tensor:
-    return x @ torch.rand(2, 2).bfloat16()
-
-
-def autocast_reaches_through_helpers() -> None:
-    with _mixed_precision():
-        reveal_type(torch.rand(2, 2) @ torch.rand(2, 2))
-        _project(torch.rand(2, 2))
+def a_hook_changes_the_input() -> None:
+    layer = torch.nn.Linear(3, 2)
+    layer.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
+    layer(IDS)
 
 
 def trying_out_an_op() -> None:

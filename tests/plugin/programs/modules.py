@@ -125,12 +125,6 @@ def sequential_is_changed() -> None:
     reveal_type(model(IDS))
 
 
-def a_hook_changes_the_input() -> None:
-    layer = nn.Linear(3, 2)
-    layer.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
-    layer(IDS)
-
-
 class Stack(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -213,8 +207,8 @@ class Masked(nn.Module):
 def buffers() -> None:
     model = Masked().half()
     model.replace()
-    assert_type(model.replaced, Tensor)
-    assert_type(model.filled_later, Tensor)
+    reveal_type(model.replaced)  # exact
+    reveal_type(model.filled_later)  # exact
     reveal_type(model.future)
     reveal_type(model.positions)  # exact
     torch.rand(2, 2).masked_fill(model.future, 0)  # error: torch-dtype

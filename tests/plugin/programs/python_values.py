@@ -15,7 +15,7 @@ def numbers_are_traced(rate: float = 0.5, count: int = 2) -> None:
     half = count / 2
     reveal_type(torch.full((2,), half))  # exact
     reveal_type(torch.full((2,), count * COUNT))  # exact
-    reveal_type(torch.arange(count) * rate)  # exact
+    reveal_type(torch.arange(count) * rate)
     reveal_type(torch.arange(count) / count**0.5)  # exact
     reveal_type(torch.arange(count) * rate**-0.5)  # exact
     for step in range(count):

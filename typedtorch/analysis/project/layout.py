@@ -15,7 +15,13 @@ _SOURCE_FOLDERS: Final = ("src", "lib", "python")
 
 
 class Layout:
-    def __init__(self, files: Iterable[str], search_path: Sequence[str], folders: Folders) -> None:
+    def __init__(
+        self,
+        files: Iterable[str],
+        search_path: Sequence[str],
+        folders: Folders,
+        installed_path: Sequence[str] | None = None,
+    ) -> None:
         self._folders = folders
         self._working_folder = os.getcwd()
         self._search_path = [os.path.abspath(folder) for folder in search_path]
@@ -25,7 +31,9 @@ class Layout:
         standard_library = os.path.dirname(os.__file__)
         self.installed_roots = [
             folder
-            for folder in map(os.path.abspath, sys.path)
+            for folder in map(
+                os.path.abspath, sys.path if installed_path is None else installed_path
+            )
             if folder not in (self._working_folder, standard_library)
         ]
         self._checked_folders = {

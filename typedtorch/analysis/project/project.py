@@ -23,13 +23,20 @@ _PRELOADED: Final = frozenset(
 
 class Project:
     def __init__(
-        self, files: Iterable[str], settings: Settings, search_path: Sequence[str] = ()
+        self,
+        files: Iterable[str],
+        settings: Settings,
+        search_path: Sequence[str] = (),
+        installed_path: Sequence[str] | None = None,
     ) -> None:
-        """`files` are absolute paths. `search_path` is mypy's `mypy_path`."""
+        """`files` are absolute paths. `search_path` is mypy's `mypy_path`.
+
+        `installed_path` stands in for `sys.path` if the program runs under another Python.
+        """
         self.files = tuple(files)
         self.settings = settings
         self._folders = Folders()
-        self._layout = Layout(self.files, search_path, self._folders)
+        self._layout = Layout(self.files, search_path, self._folders, installed_path)
         self.torch_version = self._find_torch_version()
         self._scans: dict[str, Scan] = {}
         self._found: dict[tuple[str, str], Location | None] = {}
@@ -42,6 +49,16 @@ class Project:
         scans = self._scan_surroundings()
         self._ambiences = Ambiences(scans, self._links, self._imported, settings)
         self.ambience = self._ambiences.of_project
+
+    def files_and_imports(self) -> list[str]:
+        """The checked files, and the files of the project that they import, directly or not."""
+        imports: dict[str, list[str]] = {}
+        for importer, imported in self._links:
+            imports.setdefault(importer, []).append(imported)
+        found = list(self.files)
+        for file in found:
+            found += imports.pop(file, ())
+        return list(dict.fromkeys(found))
 
     def ambience_around(self, file: str) -> Ambience:
         """What may hold for code of the file that no unseen caller starts."""

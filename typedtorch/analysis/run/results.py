@@ -24,6 +24,8 @@ class Result(NamedTuple):
     sites: tuple[Sites, ...] = ()
     # Whether the analysis of the file as a whole failed.
     has_crashed: bool = False
+    # The facts of the file's expressions, encoded, if they were asked for.
+    facts: str = ""
 
 
 def family_of(dtypes: tuple[str, ...] | None) -> str | None:
@@ -62,11 +64,12 @@ def count_sites(results: Iterable[Result], files: Iterable[str]) -> tuple[int, i
 
 def to_json(result: Result) -> list[object]:
     report = result.report
-    return [report.findings, report.reveals, report.unreadable, report.exhausted, result.sites]
+    parts = report.findings, report.reveals, report.unreadable, report.exhausted
+    return [*parts, result.sites, result.facts]
 
 
 def from_json(data: list[Any]) -> Result:
-    findings, reveals, unreadable, exhausted, sites = data
+    findings, reveals, unreadable, exhausted, sites, facts = data
     report = FileReport(
         findings=tuple(
             Finding(code, message, tuple(Place(*place) for place in chain), _notes(notes))
@@ -76,7 +79,7 @@ def from_json(data: list[Any]) -> Result:
         unreadable=_notes([unreadable])[0] if unreadable else None,
         exhausted=_notes(exhausted),
     )
-    return Result(report, tuple(Sites(*each) for each in sites))
+    return Result(report, tuple(Sites(*each) for each in sites), facts=facts)
 
 
 def _notes(data: list[Any]) -> tuple[Note, ...]:

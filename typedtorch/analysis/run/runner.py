@@ -1,13 +1,16 @@
 """Gets a result for each file of a project, from the cache where it can."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from typing import Final
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Final
 
 from typedtorch.analysis.run.cache import Cache
 from typedtorch.analysis.run.inputs import Inputs, RecordingProject, merge
 from typedtorch.analysis.run.results import Result
+
+if TYPE_CHECKING:
+    from typedtorch.analysis.run.worker import Worker
 
 # With less to do, a process costs more than it saves: each one reads the shared imports anew.
 _BYTES_PER_WORKER: Final = 100_000
@@ -30,27 +33,36 @@ def analyze_project(
     cached = cache.get(project.files) if cache else {}
     fresh: dict[str, Result] = {}
     if pending := [file for file in project.files if file not in cached]:
-        inputs: Inputs = {}
-        try:
-            for file, result, more in _analyze(project, pending, observe, workers):
-                merge(inputs, more)
+        # Imported late, so that a cached run loads neither the interpreter nor the rules.
+        from typedtorch.analysis.run.worker import Worker
+
+        with closing(analyze_files(Worker(project, observe), pending, cache, workers)) as arriving:
+            for file, result in arriving:
                 fresh[file] = result
                 progress(len(cached) + len(fresh))
-        finally:
-            # What an interrupted run got done is kept too.
-            if cache:
-                cache.save(fresh, inputs)
     results = cached | fresh
     return {file: results[file] for file in project.files}
 
 
-def _analyze(
-    project: RecordingProject, files: Sequence[str], observe: bool, workers: int | None
-) -> Iterator[tuple[str, Result, Inputs]]:
-    # Imported late, so that a cached run loads neither the interpreter nor the rules.
-    from typedtorch.analysis.run.worker import Worker
+def analyze_files(
+    worker: "Worker", files: Sequence[str], cache: Cache | None, workers: int | None = None
+) -> Generator[tuple[str, Result], None, None]:
+    """Gives each result as it arrives, and saves them at the end, or when it is closed."""
+    results: dict[str, Result] = {}
+    inputs: Inputs = {}
+    try:
+        for file, result, more in _analyze(worker, files, workers):
+            merge(inputs, more)
+            results[file] = result
+            yield file, result
+    finally:
+        if cache:
+            cache.save(results, inputs)
 
-    worker = Worker(project, observe)
+
+def _analyze(
+    worker: "Worker", files: Sequence[str], workers: int | None
+) -> Iterator[tuple[str, Result, Inputs]]:
     count = min(_default_workers(files) if workers is None else workers, len(files))
     if count <= 1:
         return ((file, *worker.analyze(file)) for file in files)

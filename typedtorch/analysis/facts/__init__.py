@@ -1,0 +1,1 @@
+"""What holds for an expression whoever calls it, from which the mypy plugin makes types."""

@@ -1,0 +1,154 @@
+"""Gives an expression its dtype and rank where they can meet an annotation or are asked for.
+
+Everywhere else mypy sees torch's plain types, which costs nothing and draws no new error.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from mypy import nodes
+from mypy.nodes import CallExpr, Context, Expression, FuncItem, MypyFile
+from mypy.types import CallableType, Instance, TupleType, Type, get_proper_type
+
+from typedtorch.analysis.facts.fact import Fact, Span
+from typedtorch.analysis.run.verdicts import Verdict
+from typedtorch.mypy_plugin.fact_types import Refiner
+from typedtorch.mypy_plugin.internals import Checker, get_subexpressions
+from typedtorch.mypy_plugin.statements import Statements
+from typedtorch.mypy_plugin.tensor_types import (
+    ANY,
+    MODULE,
+    TENSOR,
+    TypeBuilder,
+    erase,
+    has_markers,
+    instances_in,
+    is_any,
+    is_instance,
+)
+from typedtorch.mypy_plugin.variables import is_annotated, is_definition, variable_of
+
+
+def span_of(node: Context) -> Span:
+    return node.line, node.column, node.end_line or 0, node.end_column or 0
+
+
+class Uses:
+    def __init__(
+        self, checker: Checker, types: TypeBuilder, facts: dict[Span, Fact], verdict: Verdict
+    ) -> None:
+        self._checker = checker
+        self._types = types
+        self._facts = facts
+        # mypy is kept from reporting these mistakes a second time.
+        self._failing = {place[1:] for code, place in verdict.failures if code == "torch-dtype"}
+        self._conflicting_lines = {
+            line
+            for code, place in verdict.failures
+            if not code.startswith("torch-")
+            for line in range(place.line, place.end_line + 1)
+        }
+
+    def watch(self, code: MypyFile | FuncItem, statements: Statements) -> None:
+        for node in get_subexpressions(code):
+            if isinstance(node, CallExpr):
+                self._watch_call(node)
+            elif isinstance(node, nodes.RevealExpr | nodes.AssertTypeExpr) and node.expr:
+                for leaf, fact in self._facts_in(node.expr):
+                    self._checker.rewrite(leaf, partial(self._refined, leaf, fact))
+            elif isinstance(node, nodes.OpExpr):
+                self._use(node.right, partial(self._is_generic_in_markers, node.left))
+        for function, value in statements.returned:
+            self._use(value, partial(_returns_tensor, function))
+        for target, source, how in statements.assignments:
+            if how == "declared" or (how != "in" and not is_definition(target)):
+                self._use(source, partial(self._is_declared_with_markers, target, how))
+
+    def _watch_call(self, call: CallExpr) -> None:
+        fact = self._facts.get(span_of(call))
+        if fact and fact.kind in ("number", "array"):
+            self._checker.rewrite(call, partial(self._at_use, call, fact, lambda: True))
+        for argument in call.args:
+            self._use(argument, partial(self._takes_markers, call))
+            if span_of(call) in self._failing:
+                self._checker.rewrite(argument, _without_floats)
+
+    def _use(self, value: Expression, is_wanted: Callable[[], bool]) -> None:
+        """A list is invariant, so only the items of one that is written out are refined."""
+        for leaf, fact in self._facts_in(value):
+            if fact.kind in ("tensor", "dtype", "tuple", "repeated"):
+                self._checker.rewrite(leaf, partial(self._at_use, leaf, fact, is_wanted))
+
+    def _facts_in(self, value: Expression) -> Iterator[tuple[Expression, Fact]]:
+        return ((leaf, fact) for leaf in _leaves(value) if (fact := self._facts.get(span_of(leaf))))
+
+    def _at_use(
+        self, node: Expression, fact: Fact, is_wanted: Callable[[], bool], typ: Type
+    ) -> Type:
+        if node.line in self._conflicting_lines:
+            return erase(typ)
+        # Code may rely on `Any`, as when it returns a tuple for a list.
+        is_left_open = is_any(typ) and fact.kind != "tensor"
+        return typ if is_left_open or not is_wanted() else self._refined(node, fact, typ)
+
+    def _refined(self, node: Expression, fact: Fact, typ: Type) -> Type:
+        variable = variable_of(node) if isinstance(node, nodes.NameExpr) else None
+        if variable and is_annotated(variable) and not variable.is_final:
+            return typ
+        is_parameter = bool(variable and variable.is_argument)
+        return Refiner(self._types, self._checker.functions, is_parameter).refine(typ, fact)
+
+    def _takes_markers(self, call: CallExpr) -> bool:
+        callee = self._checker.type_of(call.callee)
+        if isinstance(callee, Instance):
+            method = "forward" if callee.type.has_base(MODULE) else "__call__"
+            callee = self._checker.member_type(callee, method, call)
+        # torch's own signatures have a marker only where the analysis applies a rule.
+        definition = getattr(getattr(callee, "items", [callee])[0], "definition", None)
+        return has_markers(callee) and not getattr(definition, "fullname", "").startswith("torch.")
+
+    def _is_generic_in_markers(self, operand: Expression) -> bool:
+        typ = self._checker.type_of(operand)
+        return not is_instance(typ, TENSOR) and has_markers(typ)
+
+    def _is_declared_with_markers(self, target: Expression, how: str) -> bool:
+        variable = variable_of(target)
+        if variable and not is_annotated(variable) and how != "grow":
+            return False
+        declared = variable.type if variable else self._checker.type_of(target)
+        return has_markers(declared)
+
+
+def _returns_tensor(function: FuncItem | None) -> bool:
+    if function is None or not isinstance(function.type, CallableType):
+        return False
+    result = function.type.ret_type
+    return has_markers(result) or any(is_instance(each, TENSOR) for each in instances_in(result))
+
+
+def _leaves(value: Expression) -> Iterator[Expression]:
+    """The expressions that a display or a conditional expression is made of."""
+    match value:
+        case nodes.TupleExpr() | nodes.ListExpr():
+            parts = value.items
+        case nodes.DictExpr():
+            parts = [item for _, item in value.items]
+        case nodes.ConditionalExpr():
+            parts = [value.if_expr, value.else_expr]
+        case nodes.ListComprehension():
+            parts = [value.generator.left_expr]
+        case _:
+            parts = []
+            yield value
+    for part in parts:
+        yield from _leaves(part)
+
+
+def _without_floats(typ: Type) -> Type:
+    """A float in the place of a size is reported once, without mypy's list of overloads."""
+    proper = get_proper_type(typ)
+    if isinstance(proper, TupleType):
+        return proper.copy_modified(items=list(map(_without_floats, proper.items)))
+    return ANY if is_instance(proper, "builtins.float") else typ
