@@ -107,6 +107,10 @@ def numbers(n: Tensor[Int64], x: Tensor[Float32], value: Any) -> None:
     reveal_type(n.clamp(0, 0.5))  # is Tensor
     reveal_type(x.to("cpu", torch.half))  # is Tensor[Float16]
     reveal_type(x.to("cpu").type(torch.half))  # is Tensor[Float16]
+    reveal_type(x.nonzero())  # is Tensor[Int64]
+    reveal_type(torch.bucketize(x, x))  # is Tensor[Int64]
+    reveal_type(torch.bucketize(x, x, out_int32=value))  # is Tensor
+    reveal_type(torch.bmm(x, x))  # is Tensor[Float32]
     reveal_type(n.item())  # is int
     print(range(n.item()), torch.zeros(*x.shape), torch.zeros(size=(2,), out=x), x.sum(axis=0))
 """,

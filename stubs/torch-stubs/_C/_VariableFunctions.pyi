@@ -799,7 +799,19 @@ if not MYPY:
         """See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html"""
 
     @overload
-    def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, out_dtype: dtype=..., *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor:
+    def addmm(input: Tensor[DTypeT], mat1: Tensor, mat2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html"""
+
+    @overload
+    def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html"""
+
+    @overload
+    def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, out_dtype: dtype[DTypeT], *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html"""
+
+    @overload
+    def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, out_dtype: dtype, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor:
         """See https://docs.pytorch.org/docs/stable/generated/torch.addmm.html"""
 
     @overload
@@ -1168,7 +1180,19 @@ if not MYPY:
         """See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html"""
 
     @overload
-    def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, out_dtype: dtype=..., *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor:
+    def baddbmm(input: Tensor[DTypeT], batch1: Tensor, batch2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html"""
+
+    @overload
+    def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html"""
+
+    @overload
+    def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, out_dtype: dtype[DTypeT], *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html"""
+
+    @overload
+    def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, out_dtype: dtype, *, beta: Number | builtins.complex=1, alpha: Number | builtins.complex=1, out: Tensor | None=None) -> Tensor:
         """See https://docs.pytorch.org/docs/stable/generated/torch.baddbmm.html"""
 
     @overload
@@ -1281,11 +1305,32 @@ if not MYPY:
     def blackman_window(window_length: int, periodic: bool=..., *, dtype: dtype | None=None, layout: layout | None=None, device: DeviceLikeType | None=None, pin_memory: bool | None=False, requires_grad: bool | None=False) -> Tensor:
         """See https://docs.pytorch.org/docs/stable/generated/torch.blackman_window.html"""
 
-    def bmm(input: Tensor, mat2: Tensor, out_dtype: dtype=..., *, out: Tensor | None=None) -> Tensor:
+    @overload
+    def bmm(input: Tensor[DTypeT], mat2: Tensor) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html"""
+
+    @overload
+    def bmm(input: Tensor, mat2: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html"""
+
+    @overload
+    def bmm(input: Tensor, mat2: Tensor, out_dtype: dtype[DTypeT]) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html"""
+
+    @overload
+    def bmm(input: Tensor, mat2: Tensor, out_dtype: dtype, *, out: Tensor | None=None) -> Tensor:
         """See https://docs.pytorch.org/docs/stable/generated/torch.bmm.html"""
 
     def broadcast_to(input: Tensor[DTypeT], size: Sequence[int | SymInt]) -> Tensor[DTypeT]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.broadcast_to.html"""
+
+    @overload
+    def bucketize(input: Tensor, boundaries: Tensor, *, out_int32: bool, right: bool=False) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.bucketize.html"""
+
+    @overload
+    def bucketize(input: Tensor, boundaries: Tensor, *, out_int32: Literal[False]=False, right: bool=False) -> Tensor[Int64]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.bucketize.html"""
 
     @overload
     def bucketize(input: Tensor, boundaries: Tensor, *, out_int32: bool=False, right: bool=False, out: Tensor | None=None) -> Tensor:
@@ -2754,7 +2799,20 @@ if not MYPY:
     def minimum(input: Tensor, other: Tensor, *, out: Tensor | None=None) -> Tensor:
         """See https://docs.pytorch.org/docs/stable/generated/torch.minimum.html"""
 
-    def mm(input: Tensor, mat2: Tensor, out_dtype: dtype=..., *, out: Tensor | None=None) -> Tensor:
+    @overload
+    def mm(input: Tensor[DTypeT], mat2: Tensor) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.mm.html"""
+
+    @overload
+    def mm(input: Tensor, mat2: Tensor, *, out: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.mm.html"""
+
+    @overload
+    def mm(input: Tensor, mat2: Tensor, out_dtype: dtype[DTypeT]) -> Tensor[DTypeT]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.mm.html"""
+
+    @overload
+    def mm(input: Tensor, mat2: Tensor, out_dtype: dtype, *, out: Tensor | None=None) -> Tensor:
         """See https://docs.pytorch.org/docs/stable/generated/torch.mm.html"""
 
     @overload
@@ -2934,11 +2992,15 @@ if not MYPY:
         """See https://docs.pytorch.org/docs/stable/generated/torch.nextafter.html"""
 
     @overload
+    def nonzero(input: Tensor, *, as_tuple: Literal[False]=False) -> Tensor[Int64]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.nonzero.html"""
+
+    @overload
     def nonzero(input: Tensor, *, as_tuple: Literal[False]=False, out: Tensor | None=None) -> Tensor:
         """See https://docs.pytorch.org/docs/stable/generated/torch.nonzero.html"""
 
     @overload
-    def nonzero(input: Tensor, *, as_tuple: Literal[True]) -> tuple[Tensor, ...]:
+    def nonzero(input: Tensor, *, as_tuple: Literal[True]) -> tuple[Tensor[Int64], ...]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.nonzero.html"""
 
     @overload
@@ -3456,6 +3518,14 @@ if not MYPY:
     @overload
     def scatter_reduce(input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool=True, out: Tensor | None=None) -> Tensor:
         """See https://docs.pytorch.org/docs/stable/generated/torch.scatter_reduce.html"""
+
+    @overload
+    def searchsorted(sorted_sequence: Tensor, input: Tensor, *, out_int32: bool, right: bool=False, side: str | None=None, sorter: Tensor | None=None) -> Tensor:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.searchsorted.html"""
+
+    @overload
+    def searchsorted(sorted_sequence: Tensor, input: Tensor, *, out_int32: Literal[False]=False, right: bool=False, side: str | None=None, sorter: Tensor | None=None) -> Tensor[Int64]:
+        """See https://docs.pytorch.org/docs/stable/generated/torch.searchsorted.html"""
 
     @overload
     def searchsorted(sorted_sequence: Tensor, input: Tensor, *, out_int32: bool=False, right: bool=False, side: str | None=None, sorter: Tensor | None=None, out: Tensor | None=None) -> Tensor:

@@ -124,11 +124,11 @@ if not MYPY:
         """See https://docs.pytorch.org/docs/stable/generated/torch.fft.ihfftn.html"""
 
     @overload
-    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor:
+    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype[DTypeT], layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[DTypeT]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
 
     @overload
-    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32]:
+    def fftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
 
     @overload
@@ -136,11 +136,11 @@ if not MYPY:
         """See https://docs.pytorch.org/docs/stable/generated/torch.fft.fftfreq.html"""
 
     @overload
-    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype | type | None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor:
+    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: dtype[DTypeT], layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[DTypeT]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
 
     @overload
-    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, dtype: None=None, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32]:
+    def rfftfreq(n: SupportsIndex, d: SupportsFloat=1.0, *, layout: layout | None=None, device: device | str | int | None=None, pin_memory: bool | None=None, requires_grad: bool=False) -> Tensor[Float32]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.fft.rfftfreq.html"""
 
     @overload

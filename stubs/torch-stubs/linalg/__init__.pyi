@@ -157,11 +157,11 @@ if not MYPY:
         """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_rank.html"""
 
     @overload
-    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor:
+    def norm(input: Tensor, ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype[RealT], axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[RealT]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
 
     @overload
-    def norm(input: Tensor[RealT], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[RealT]:
+    def norm(input: Tensor[RealT], ord: complex | SupportsFloat | str | None=None, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[RealT]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
 
     @overload
@@ -169,11 +169,11 @@ if not MYPY:
         """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.norm.html"""
 
     @overload
-    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor:
+    def vector_norm(input: Tensor, ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: dtype[RealT], axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[RealT]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
 
     @overload
-    def vector_norm(input: Tensor[RealT], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, dtype: None=None, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[RealT]:
+    def vector_norm(input: Tensor[RealT], ord: complex | SupportsFloat=2, dim: SupportsIndex | Sequence[SupportsIndex] | None=None, keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex] | None=..., keepdims: bool=...) -> Tensor[RealT]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
 
     @overload
@@ -181,11 +181,11 @@ if not MYPY:
         """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.vector_norm.html"""
 
     @overload
-    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype | type | None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor:
+    def matrix_norm(input: Tensor, ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: dtype[RealT], axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[RealT]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
 
     @overload
-    def matrix_norm(input: Tensor[RealT], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, dtype: None=None, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[RealT]:
+    def matrix_norm(input: Tensor[RealT], ord: complex | SupportsFloat | str='fro', dim: SupportsIndex | Sequence[SupportsIndex]=..., keepdim: bool=False, *, axis: SupportsIndex | Sequence[SupportsIndex]=..., keepdims: bool=...) -> Tensor[RealT]:
         """See https://docs.pytorch.org/docs/stable/generated/torch.linalg.matrix_norm.html"""
 
     @overload

@@ -327,11 +327,11 @@ if not MYPY:
         """See https://docs.pytorch.org/docs/stable/special.html#torch.special.softmax"""
 
     @overload
-    def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype | type | None, axis: SupportsIndex=...) -> Tensor:
+    def log_softmax(input: Tensor, dim: SupportsIndex=..., *, dtype: dtype[DTypeT], axis: SupportsIndex=...) -> Tensor[DTypeT]:
         """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
 
     @overload
-    def log_softmax(input: Tensor[DTypeT, ShapeT], dim: SupportsIndex=..., *, dtype: None=None, axis: SupportsIndex=...) -> Tensor[DTypeT, ShapeT]:
+    def log_softmax(input: Tensor[DTypeT, ShapeT], dim: SupportsIndex=..., *, axis: SupportsIndex=...) -> Tensor[DTypeT, ShapeT]:
         """See https://docs.pytorch.org/docs/stable/special.html#torch.special.log_softmax"""
 
     @overload

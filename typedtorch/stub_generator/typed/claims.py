@@ -39,7 +39,7 @@ _NUMBERS: Final[Given] = {"float": number(*KINDS[:3]), "int": number(*KINDS[:2])
 @dataclass(frozen=True)
 class Claim:
     """The `results` hold if the `subject` has a dtype within the bound of `variable`, and the
-    parameters in `narrowed` get only "float", "int" or "None". `calls` stand for all such calls.
+    parameters in `narrowed` get only "float", "int" or their default. `calls` stand for such calls.
     """
 
     probe: Probe
@@ -101,6 +101,8 @@ def _choices(parameter: Parameter) -> Iterator[tuple[str, list[Value]]]:
         yield from ((name, [value]) for name, value in _NUMBERS.items())
     elif is_optional(parameter) and "None" in members(parameter.annotation):
         yield "None", []
+    elif parameter.default in ("False", "True"):
+        yield f"Literal[{parameter.default}]", []
 
 
 def _claim(

@@ -51,7 +51,6 @@ def _merge_leading(
 ) -> list[Parameter] | None:
     if takes_dtype and (sized := _merge_sizes(longer, shorter)):
         return sized
-    # A further tensor makes another op, as in `max(input, other)`.
     rest = longer[len(shorter) :]
     if len(shorter) > len(longer) or not all(map(_can_be_left_out, rest)):
         return None
@@ -62,7 +61,8 @@ def _merge_leading(
 
 
 def _can_be_left_out(parameter: Parameter) -> bool:
-    return is_positional(parameter) and members(parameter.annotation) != {"Tensor"}
+    """A further tensor or dtype changes the result, as in `max(input, other)`."""
+    return is_positional(parameter) and members(parameter.annotation) not in ({"Tensor"}, {"dtype"})
 
 
 def _is_same(parameter: Parameter, other: Parameter) -> bool:

@@ -13,7 +13,7 @@ from typedtorch.stub_generator.typed.layout import unless
 # Any other name is a builtin or belongs to the markers' module.
 _ORIGINS: Final = {
     **{name: Origin("typing", name) for name in ("Any", "Final", "Generic", "Protocol")},
-    **{name: Origin("typing", name) for name in ("TypeAlias", "Union", "overload")},
+    **{name: Origin("typing", name) for name in ("Literal", "TypeAlias", "Union", "overload")},
     **{name: Origin("typing_extensions", name) for name in ("Never", "ParamSpec", "Self")},
     **{name: Origin("collections.abc", name) for name in ("Callable", "Iterator")},
     "TypeVar": Origin("typing_extensions", "TypeVar"),

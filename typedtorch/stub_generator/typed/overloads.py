@@ -81,7 +81,9 @@ def _has_option(signature: Signature, name: str) -> bool:
 def _with_dtype(probe: Probe) -> list[Signature]:
     """The overloads for calls that pass the option `dtype`."""
     signature = probe.signature
-    if not _has_option(signature, "dtype") or accepted(signature.parameters["dtype"]) != {"dtype"}:
+    if not _has_option(signature, "dtype") or "dtype" not in accepted(
+        signature.parameters["dtype"]
+    ):
         return []
     found = []
     for passing in requiring(annotated(signature, {"dtype": "_t.dtype"}), "dtype"):
@@ -121,7 +123,8 @@ def _guards(claim: Claim) -> list[Signature]:
     """Overloads for what parameters were narrowed away from. They catch unknown arguments."""
     signature, found = claim.probe.signature, []
     for name, narrowed in claim.narrowed.items():
-        rest = {} if narrowed == "None" else {name: _narrowed(signature.parameters[name], "Tensor")}
+        is_number = narrowed in ("float", "int")
+        rest = {name: _narrowed(signature.parameters[name], "Tensor")} if is_number else {}
         found += requiring(annotated(signature, rest), name)
     return found
 

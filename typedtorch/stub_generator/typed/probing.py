@@ -55,6 +55,7 @@ _WIDEST: Final[list[tuple[set[str], Value]]] = [
     ({"Tensor"}, TensorValue()),
     ({"dtype"}, DTypeValue()),
     ({"str"}, Text()),
+    *(({f"Literal[{flag}]"}, Scalar(frozenset({"bool"}), flag)) for flag in (False, True)),
     ({"DeviceLikeType"}, DEVICE),
     ({"int", "SymInt", "SupportsIndex"}, number("int")),
     ({"size", "symsize", "Size", "Sequence[int | SymInt]"}, Many(number("int"))),
