@@ -9,11 +9,12 @@ from pathlib import Path
 
 
 class Session:
-    def __init__(self, process, folder):
+    def __init__(self, process, folder, python):
         self._process, self._folder, self._numbers = process, folder, count()
         self._request("initialize", processId=None, rootUri=folder.as_uri(), capabilities={})
         self._send(method="initialized", params={})
-        self._send(method="workspace/didChangeConfiguration", params={"settings": {}})
+        settings = {"python": {"pythonPath": str(python)}}
+        self._send(method="workspace/didChangeConfiguration", params={"settings": settings})
 
     def ask(self, feature, source):
         """Opens `source` as a new file, and asks about the place that `|` marks."""
@@ -48,10 +49,7 @@ class Session:
 
 @contextmanager
 def language_server(folder, python=sys.executable):
-    environment = Path(python).parents[1]
-    settings = {"venvPath": str(environment.parent), "venv": environment.name}
-    (folder / "pyrightconfig.json").write_text(json.dumps(settings), encoding="utf-8")
     command = [Path(sys.executable).with_name("basedpyright-langserver"), "--stdio"]
     # The server ends when its input is closed.
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        yield Session(process, folder)
+        yield Session(process, folder, python)

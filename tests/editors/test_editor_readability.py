@@ -102,6 +102,8 @@ def test_only_native_ops_have_a_docstring_and_it_is_their_link(owner, ours):
 
 def test_signature_help_keeps_the_limits():
     theirs = signature_help(stock_python())
-    for call, labels in signature_help().items():
+    ours = signature_help()
+    assert ["Int64" in each["torch.multinomial"][0] for each in (theirs, ours)] == [False, True]
+    for call, labels in ours.items():
         assert len(labels) <= 2 * len(theirs[call]) + 1, labels
         assert not HELPER.search("".join(labels)), labels
