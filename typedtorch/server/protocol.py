@@ -107,6 +107,10 @@ class Server(LanguageServer):
     def _take_edit(self, _: object) -> None:
         self._documents = dict(self._open_documents())
         self._scheduler.set_documents(self._documents)
+        # pygls keeps the finished future of every notification.
+        futures = self.protocol._request_futures
+        for key in [key for key, future in futures.items() if future.done()]:
+            del futures[key]
 
     def _take_save(self, _: object) -> None:
         self._scheduler.read_disk()
