@@ -11,7 +11,7 @@ def test_errors_hints_and_hover_follow_their_lines(editor):
     assert editor.hints("main.py") == {"counts = torch.arange(6)": "int64 (6)"}
     assert editor.hover("main.py", "cou|nts.mean") == [
         "counts",
-        "int64 (6)",
+        "int64 (6) on cpu",
         "This is from the last version that had no syntax error.",
     ]
     editor.edit("main.py", "zeros(", "zeros(1)")
@@ -23,7 +23,7 @@ def test_what_is_said_of_the_edited_code_itself_is_dropped(editor):
     editor.settle()
     editor.edit("main.py", "mean()", "view(")
     assert editor.errors("main.py") == []
-    assert editor.hover("main.py", "cou|nts.view")[:2] == ["counts", "int64 (6)"]
+    assert editor.hover("main.py", "cou|nts.view")[:2] == ["counts", "int64 (6) on cpu"]
     editor.edit("main.py", "counts.view", "counts_too.view")
     assert editor.hover("main.py", "cou|nts_too") == []
 

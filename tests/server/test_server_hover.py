@@ -50,10 +50,10 @@ def test_each_call_that_reaches_an_expression_is_listed(editor):
     editor.open("model.py")
     assert editor.hover("model.py", "head(hid|den") == [
         "hidden",
-        "float64 (2, 7, 16) from predict.py:7, through predict.py:6",
-        "float32 (4, 16) from train.py:5",
+        "float64 (2, 7, 16) on cpu from predict.py:7, through predict.py:6",
+        "float32 (4, 16) on cpu from train.py:5",
     ]
-    assert "float32 (4, 8) from train.py:5" in editor.hover("model.py", "self, |x")
+    assert "float32 (4, 8) on cpu from train.py:5" in editor.hover("model.py", "self, |x")
 
 
 def test_a_function_without_callers_shows_what_holds_for_any(editor):
@@ -68,7 +68,7 @@ def test_a_call_with_an_unknown_value_is_not_hidden(editor):
     source = "import torch\nimport cv2\ndef f(x):\n    return x\nf(torch.ones(2))\nf(cv2.load())\n"
     editor.open("main.py", source)
     assert editor.hover("main.py", "return |x")[1:] == [
-        "float32 (2) from main.py:5",
+        "float32 (2) on cpu from main.py:5",
         "? (...) from main.py:6",
     ]
 
@@ -77,6 +77,12 @@ def test_many_calls_are_cut_short_without_losing_a_shape(editor):
     calls = "f(torch.ones(2))\n" * 20 + "f(torch.ones(3))\n"
     editor.open("main.py", f"import torch\ndef f(x):\n    return x\n{calls}")
     assert editor.hover("main.py", "return |x")[-2:] == [
-        "float32 (3) from main.py:24",
+        "float32 (3) on cpu from main.py:24",
         "and 9 more",
     ]
+
+
+def test_the_device_is_shown(editor):
+    editor.open("main.py", "import torch\nx = torch.ones(2).to('cuda')\n")
+    assert editor.hover("main.py", "|x =") == ["x", "float32 (2) on cuda"]
+    assert list(editor.hints("main.py").values()) == ["float32 (2) on cuda"]

@@ -15,7 +15,7 @@ def test_memory_stays_flat_over_many_edits(editor):
         editor.edit("model.py", f"16, {size})", f"16, {size + 1})")
         editor.settle()
         megabytes.append(psutil.Process(editor.process.pid).memory_info().rss / 2**20)
-    assert editor.hover("model.py", "self.h|ead(")[1] == "float32 (4, 303) from train.py:5"
+    assert editor.hover("model.py", "self.h|ead(")[1] == "float32 (4, 303) on cpu from train.py:5"
     assert megabytes[-1] - megabytes[100] < 3
 
 
@@ -23,7 +23,7 @@ def test_an_editor_without_a_workspace_or_capabilities_is_served(tmp_path):
     (tmp_path / "closed.py").write_text(MEAN)
     editor = Editor(tmp_path, capabilities={}, has_root=False)
     editor.open("main.py", MEAN)
-    assert editor.hover("main.py", "cou|nts") == ["counts", "int64 (6)"]
+    assert editor.hover("main.py", "cou|nts") == ["counts", "int64 (6) on cpu"]
     assert editor.settle()["lines"][0] == "Found 1 error (checked 1 source file)"
     assert {each["method"] for each in editor.received} == {"textDocument/publishDiagnostics"}
     # It ends with the editor, even if that never says goodbye.

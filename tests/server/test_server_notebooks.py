@@ -45,7 +45,7 @@ def test_every_feature_works_across_cells_and_magics(editor, change):
     assert origin["location"]["uri"] == cell(1)
     assert editor.hints(cell(1)) == {CELLS[1]: "int64 (6)"}
     assert editor.hints(cell(0)) == {}
-    assert editor.hover(cell(2), "cou|nts") == ["counts", "int64 (6)"]
+    assert editor.hover(cell(2), "cou|nts") == ["counts", "int64 (6) on cpu"]
     assert list(editor.fixes(cell(2)).values()) == [CELLS[2].replace(".mean", ".float().mean")]
 
 
