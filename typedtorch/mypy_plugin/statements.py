@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Final, Literal, NamedTuple
 
 from mypy import nodes
 from mypy.nodes import CallExpr, Expression, FuncDef, FuncItem, MemberExpr, Statement
 
+_How = Literal["=", "declared", "in", "+=", "grow"]
 _GROWING: Final = frozenset({"append", "add", "extend", "update", "insert", "add_module"})
 
 
@@ -17,13 +17,22 @@ class Assignment(NamedTuple):
 
     target: Expression
     source: Expression
-    how: Literal["=", "declared", "in", "+=", "grow"]
+    how: _How
 
 
 def name_of(expression: Expression | None) -> str:
     """`c` for `c` and for `a.b.c`."""
     is_named = isinstance(expression, nodes.NameExpr | MemberExpr)
     return getattr(expression, "name", "") if is_named else ""
+
+
+def is_definition(target: Expression) -> bool:
+    return isinstance(target, nodes.RefExpr) and target.is_inferred_def
+
+
+def _key(target: Expression) -> object:
+    is_variable = isinstance(target, nodes.NameExpr) and target.kind != nodes.MDEF
+    return getattr(target, "node", None) if is_variable else name_of(target)
 
 
 def parts_of(target: Expression) -> Iterator[Expression]:
@@ -42,12 +51,15 @@ class Statements:
         self.returned: list[tuple[FuncItem | None, Expression]] = []
         self.calls: list[CallExpr] = []
         self.classes: list[nodes.TypeInfo] = []
-        # How often each name or attribute is assigned or grown, in any function.
-        self.changes: Counter[str] = Counter()
+        self._changed: set[object] = set()
         self._enters = enters
         self._function: FuncItem | None = None
         self._is_inside = True
         self._walk(body)
+
+    def may_change(self, target: Expression) -> bool:
+        """Whether any function assigns to it again or grows it. Attributes go by their names."""
+        return _key(target) in self._changed
 
     def _walk(self, body: Iterable[Statement | None]) -> None:
         for statement in body:
@@ -87,12 +99,7 @@ class Statements:
                 case _:
                     self._walk(_inside(statement))
 
-    def _add(
-        self,
-        target: Expression,
-        source: Expression,
-        how: Literal["=", "declared", "in", "+=", "grow"],
-    ) -> None:
+    def _add(self, target: Expression, source: Expression, how: _How) -> None:
         is_unpacking = how == "=" and isinstance(target, nodes.TupleExpr | nodes.ListExpr)
         if is_unpacking and isinstance(source, nodes.TupleExpr | nodes.ListExpr):
             targets = getattr(target, "items", [])
@@ -104,7 +111,8 @@ class Statements:
         if isinstance(target, nodes.IndexExpr) and how == "=":
             target, how = target.base, "grow"
         if not isinstance(source, nodes.TempNode):
-            self.changes.update(map(name_of, parts_of(target)))
+            later = (part for part in parts_of(target) if not is_definition(part))
+            self._changed.update(map(_key, later))
             if self._is_inside:
                 self.assignments.append(Assignment(target, source, how))
 

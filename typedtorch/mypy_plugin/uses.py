@@ -16,7 +16,7 @@ from typedtorch.analysis.facts.fact import Fact, Span
 from typedtorch.analysis.run.verdicts import Verdict
 from typedtorch.mypy_plugin.fact_types import Refiner
 from typedtorch.mypy_plugin.internals import Checker, get_subexpressions
-from typedtorch.mypy_plugin.statements import Statements
+from typedtorch.mypy_plugin.statements import Statements, is_definition
 from typedtorch.mypy_plugin.tensor_types import (
     ANY,
     MODULE,
@@ -28,7 +28,7 @@ from typedtorch.mypy_plugin.tensor_types import (
     is_any,
     is_instance,
 )
-from typedtorch.mypy_plugin.variables import is_annotated, is_definition, variable_of
+from typedtorch.mypy_plugin.variables import is_annotated, variable_of
 
 
 def span_of(node: Context) -> Span:

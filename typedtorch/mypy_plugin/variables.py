@@ -14,7 +14,13 @@ from mypy.nodes import LDEF, CallExpr, Expression, MemberExpr, NameExpr, RefExpr
 from mypy.types import AnyType, Instance, PartialType, TupleType, Type, UnionType, get_proper_type
 
 from typedtorch.mypy_plugin.internals import Checker, get_subexpressions, is_subtype
-from typedtorch.mypy_plugin.statements import Assignment, Statements, name_of, parts_of
+from typedtorch.mypy_plugin.statements import (
+    Assignment,
+    Statements,
+    is_definition,
+    name_of,
+    parts_of,
+)
 from typedtorch.mypy_plugin.tensor_types import (
     ANY,
     CONTAINERS,
@@ -43,10 +49,6 @@ def variable_of(target: Expression) -> Var | None:
     return node if isinstance(node, Var) else None
 
 
-def is_definition(target: Expression) -> bool:
-    return isinstance(target, RefExpr) and target.is_inferred_def
-
-
 def is_annotated(variable: Var | None) -> bool:
     """A parameter does not count, since its annotation is about the argument."""
     return bool(variable and not variable.is_inferred and not variable.is_argument)
@@ -55,7 +57,7 @@ def is_annotated(variable: Var | None) -> bool:
 class Variables:
     def __init__(self, checker: Checker, statements: Statements) -> None:
         self._checker = checker
-        self._changes = statements.changes
+        self._may_change = statements.may_change
         self._sources = checker.sources
         self._is_open = cache(partial(is_open, checker))
         # The variables that start as `[]` or the like, and get their type as they are first grown.
@@ -99,7 +101,7 @@ class Variables:
         proper = get_proper_type(typ)
         if isinstance(proper, AnyType):
             return typ
-        may_change = self._changes[name_of(target)] > 1
+        may_change = self._may_change(target)
         is_shared = isinstance(target, MemberExpr) or (may_change and not _is_local(target))
         is_mutable = is_instance(proper, *_MUTABLE)
         typ = erase(typ) if is_shared or is_mutable else erase(typ, frozenset({DTYPE}))
@@ -187,18 +189,17 @@ class Variables:
                 variable.type = typ
 
 
-def is_open(checker: Checker, source: Expression, seen: set[Var | None] | None = None) -> bool:
+def is_open(checker: Checker, source: Expression) -> bool:
     """Whether the expression has an open value in it, or a variable that started with one."""
-    seen = set() if seen is None else seen
-    for part in get_subexpressions(source):
+    sources, seen = [source], set()
+    for part in (part for each in sources for part in get_subexpressions(each)):
         if isinstance(part, CallExpr) and _is_open_call(checker, part):
             return True
         if isinstance(part, RefExpr) and holds_one_class(checker.type_of(part)):
             return True
         if isinstance(part, NameExpr) and (variable := variable_of(part)) not in seen:
             seen.add(variable)
-            if any(is_open(checker, each, seen) for each in checker.sources.get(variable, ())):
-                return True
+            sources += checker.sources.get(variable, ())
     return False
 
 

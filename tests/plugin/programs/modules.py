@@ -142,6 +142,13 @@ class Stack(nn.Module):
         self.grown[1]("text")
 
 
+class OtherStack(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.same = nn.ModuleList([Overloaded()])
+        assert_type(self.same[0], Overloaded)
+
+
 def containers() -> None:
     Stack()()
 
