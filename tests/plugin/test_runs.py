@@ -190,6 +190,7 @@ def test_a_mistake_across_files_is_reported_once_and_as_by_the_command(project, 
         "        torch.arange(3).mean())\n"
         "def silenced_at_the_call():\n"
         "    helpers.average(torch.arange(3))  # type: ignore[torch-dtype]\n"
+        "helpers.average(torch.arange(4))\n"
         "reveal_type(torch.arange(3))  # é\n",
         encoding="utf-8",
     )

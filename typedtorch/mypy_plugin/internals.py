@@ -268,6 +268,9 @@ class Checker:
         with self._checker.msg.filter_errors():
             return get_proper_type(self._checker.get_expression_type(node))
 
+    def narrow(self, target: Expression, typ: Type) -> None:
+        self._checker.binder.put(target, typ)
+
     def inherited_type(self, variable: Var, value: Expression) -> Type | None:
         return self._checker.get_variable_type_context(variable, value)
 

@@ -30,7 +30,7 @@ def is_definition(target: Expression) -> bool:
     return isinstance(target, nodes.RefExpr) and target.is_inferred_def
 
 
-def _key(target: Expression) -> object:
+def key_of(target: Expression) -> object:
     is_variable = isinstance(target, nodes.NameExpr) and target.kind != nodes.MDEF
     return getattr(target, "node", None) if is_variable else name_of(target)
 
@@ -59,7 +59,7 @@ class Statements:
 
     def may_change(self, target: Expression) -> bool:
         """Whether any function assigns to it again or grows it. Attributes go by their names."""
-        return _key(target) in self._changed
+        return key_of(target) in self._changed
 
     def _walk(self, body: Iterable[Statement | None]) -> None:
         for statement in body:
@@ -112,7 +112,7 @@ class Statements:
             target, how = target.base, "grow"
         if not isinstance(source, nodes.TempNode):
             later = (part for part in parts_of(target) if not is_definition(part))
-            self._changed.update(map(_key, later))
+            self._changed.update(map(key_of, later))
             if self._is_inside:
                 self.assignments.append(Assignment(target, source, how))
 

@@ -126,6 +126,8 @@ def map_instances(typ: Type, change: Callable[[Instance], Type | None]) -> Type:
 
 def erase(typ: Type, classes: frozenset[str] = _MARKED) -> Type:
     """The type without its dtypes and ranks, or without the arguments of other `classes`."""
+    if type(typ) is Instance and all(type(each) is AnyType for each in typ.args):
+        return typ
 
     def bare(each: Instance) -> Type | None:
         if each.type.fullname not in classes or all(map(is_any, each.args)):

@@ -18,6 +18,7 @@ from typedtorch.mypy_plugin.statements import (
     Assignment,
     Statements,
     is_definition,
+    key_of,
     name_of,
     parts_of,
 )
@@ -59,9 +60,10 @@ class Variables:
         self._checker = checker
         self._may_change = statements.may_change
         self._sources = checker.sources
+        self._later_sources: dict[Var | None, list[Expression]] = {}
         self._is_open = cache(partial(is_open, checker))
         # The variables that start as `[]` or the like, and get their type as they are first grown.
-        self._empty: set[str] = set()
+        self._empty: set[object] = set()
         for assignment in statements.assignments:
             self._watch(assignment)
 
@@ -69,8 +71,8 @@ class Variables:
         target, source, how = assignment
         rewrite = self._checker.rewrite
         if how == "grow":
-            if name_of(target) in self._empty:
-                self._empty.remove(name_of(target))
+            if key_of(target) in self._empty:
+                self._empty.remove(key_of(target))
                 rewrite(source, partial(self._first_item, source))
             elif _needs_no_context(source) and variable_of(target) in self._sources:
                 rewrite(source, partial(self._later_item, target, source))
@@ -86,12 +88,16 @@ class Variables:
             if variable and is_definition(target):
                 self._sources[variable].append(source)
                 if _is_empty(source):
-                    self._empty.add(name_of(target))
-                if not isinstance(source, _LITERALS) and not variable.is_final:
+                    self._empty.add(key_of(target))
+                is_plain = not isinstance(source, RefExpr) and _needs_no_context(source)
+                is_settled = is_plain and _is_local(target) and not self._may_change(target)
+                if not (is_settled or isinstance(source, _LITERALS) or variable.is_final):
                     inherited = partial(self._checker.inherited_type, variable, source)
                     rewrite(source, partial(self._first_value, target, source), inherited)
             elif not (isinstance(target, NameExpr) and is_annotated(variable)):
-                expected = partial(self._expected, target)
+                if variable:
+                    self._later_sources.setdefault(variable, []).append(source)
+                expected = partial(self._expected, target, source)
                 rewrite(source, partial(self._later_value, target, source), expected)
 
     def _is_open_variable(self, variable: Var | None) -> bool:
@@ -130,10 +136,12 @@ class Variables:
         variable = variable_of(target)
         return variable.type if variable else self._checker.type_of(target)
 
-    def _expected(self, target: Expression) -> Type | None:
+    def _expected(self, target: Expression, source: Expression) -> Type | None:
         declared = self._declared(target)
-        is_free = isinstance(declared, PartialType) or self._is_open_variable(variable_of(target))
-        return None if is_free or declared is None else erase(declared)
+        if declared is None or isinstance(declared, PartialType):
+            return None
+        is_free = not _needs_no_context(source) and self._is_open_variable(variable_of(target))
+        return None if is_free else erase(declared)
 
     def _later_value(self, target: Expression, source: Expression, typ: Type) -> Type:
         declared = self._declared(target)
@@ -151,9 +159,12 @@ class Variables:
         return self._unfit(target, source, typ)
 
     def _unfit(self, target: Expression, source: Expression, typ: Type) -> Type:
-        if not self._is_open_variable(variable_of(target)) and not self._is_open(source):
-            return typ
         variable = variable_of(target)
+        if not self._is_open_variable(variable) and not self._is_open(source):
+            earlier = (s for s in self._later_sources.get(variable, ()) if s.line < source.line)
+            if any(map(self._is_open, earlier)):
+                self._checker.narrow(target, ANY)  # mypy refuses it, and keeps the last value.
+            return typ
         # A parameter that is declared as `Any` would never be narrowed again.
         declared = variable.type if variable and variable.is_argument else None
         self._redeclare(target, _or_any(declared) if declared else ANY)

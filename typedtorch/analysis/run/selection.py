@@ -5,6 +5,7 @@ from typing import Final, NamedTuple, Protocol
 
 from typedtorch.analysis.findings.report import Finding, Note, Place
 
+FAILS_HERE: Final = "it fails here"
 _MAX_CALLS: Final = 4
 
 
@@ -53,7 +54,7 @@ def select_reveals(reveals: Iterable[Note], wanted: Filter) -> list[Message]:
 
 
 def _chain_notes(chain: tuple[Place, ...], index: int) -> tuple[Note, ...]:
-    inner = [Note(chain[0], "it fails here")] if index else []
+    inner = [Note(chain[0], FAILS_HERE)] if index else []
     # Recursion and nested calls on one line would repeat a line.
     lines: dict[tuple[str, int], Place] = {}
     for place in chain[index:]:

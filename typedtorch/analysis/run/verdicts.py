@@ -1,5 +1,6 @@
 """Picks the findings of one file, for a checker that reports on each module by itself."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from typedtorch.analysis.findings.report import Finding, Place
 from typedtorch.analysis.run.comments import ANY_CODE, read_comments
 from typedtorch.analysis.run.policy import Policy, Texts
 from typedtorch.analysis.run.results import Result
-from typedtorch.analysis.run.selection import Message, select_errors
+from typedtorch.analysis.run.selection import FAILS_HERE, Message, select_errors
 
 
 class Verdict(NamedTuple):
@@ -51,9 +52,28 @@ def judge(
     def silences(code: str, place: Place) -> bool:
         return (place.line, code) in ignored if place.file == file else policy.silences(code, place)
 
-    messages = (*_problems(result), *select_errors(findings, {file}, _Filter(silences)))
+    errors = select_errors(findings, {file}, _Filter(silences))
+    messages = (*_problems(result), *_each_once(errors, others))
     failures = {(each.code, each.chain[0]) for each in findings if each.chain[0].file == file}
     return Verdict(messages, tuple(sorted(ignored)), tuple(sorted(failures)))
+
+
+def _each_once(errors: list[Message], others: Callable[[str], Result | None]) -> Iterator[Message]:
+    """An op that fails in another of the project's files is one mistake, whichever call led to it.
+
+    mypy shows a text once for each line, so the text has to tell two such ops apart.
+    """
+    ops: set[tuple[Place, str | None]] = set()
+    said: set[tuple[int, str]] = set()
+    for error in errors:
+        op = next((note.place for note in error.notes if note.text == FAILS_HERE), error.place)
+        if op.file != error.place.file and (op, error.code) in ops and others(op.file):
+            continue
+        if (error.place.line, error.text) in said and op != error.place:
+            error = error._replace(text=f"{error.text} ({os.path.basename(op.file)}:{op.line})")
+        ops.add((op, error.code))
+        said.add((error.place.line, error.text))
+        yield error
 
 
 def _deepest(finding: Finding, file: str) -> Place | None:
