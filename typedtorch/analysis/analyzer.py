@@ -27,6 +27,8 @@ _MODELS: Final = (
 )
 # Syntax trees are many objects and hold no cycles, so the collector runs only between files.
 _CHARACTERS_BETWEEN_COLLECTIONS: Final = 300_000
+# Once this much more source has been kept, all modules are dropped, which bounds the memory.
+_MOST_SPARE_CHARACTERS: Final = 3_000_000
 
 
 class Analyzer:
@@ -40,6 +42,8 @@ class Analyzer:
         self._for_libraries = Importer(project, observe, watcher, follows_all=False)
         self._importers = self._for_programs, self._for_libraries
         self._uncollected = 0
+        # How much source the first files after a fresh start needed.
+        self._needed = 0
 
     def move_to(self, project: Project) -> None:
         """Goes on in a later state of the project. Forget each file whose answers have changed."""
@@ -62,16 +66,24 @@ class Analyzer:
         try:
             return self._analyze(path, lines)
         finally:
-            dropped = {code for importer in self._importers for code in importer.release(path)}
-            for code in dropped:
-                if not any(importer.holds(code) for importer in self._importers):
-                    code.discard()
-            if self._uncollected > _CHARACTERS_BETWEEN_COLLECTIONS:
-                gc.collect(0)
-                self._uncollected = 0
+            self._free_memory(path)
             sys.setrecursionlimit(limit)
             if was_collecting:
                 gc.enable()
+
+    def _free_memory(self, path: str) -> None:
+        for code in {code for importer in self._importers for code in importer.release(path)}:
+            if not any(importer.holds(code) for importer in self._importers):
+                code.discard()
+        if self._uncollected <= _CHARACTERS_BETWEEN_COLLECTIONS:
+            return
+        self._uncollected, size = 0, sum(importer.size for importer in self._importers)
+        self._needed = self._needed or size
+        if size > self._needed + _MOST_SPARE_CHARACTERS:
+            self._needed = 0
+            for importer in self._importers:
+                importer.clear()
+        gc.collect(0 if self._needed or not size else 2)
 
     def _analyze(self, path: str, lines: range | None) -> FileReport:
         is_in_package = self._for_programs.project.is_in_package(path)

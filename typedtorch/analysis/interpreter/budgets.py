@@ -25,6 +25,9 @@ LIBRARY_STEPS: Final = 300
 LIBRARY_SEEDED_STEPS: Final = 120
 LIBRARY_SEEDED_LINES: Final = 30
 
+# How many modules are searched for a name that may have been imported with `*`.
+STARRED_MODULES: Final = 24
+
 CALL_DEPTH: Final = 40
 # How often a function may be on the stack, if all tests on the way were decided and if not.
 RECURSION: Final = 12

@@ -7,6 +7,7 @@ in other modules is kept as its effects, which are replayed in each run that imp
 from __future__ import annotations
 
 import ast
+import re
 from functools import cache
 from pathlib import Path
 from typing import Final
@@ -19,7 +20,7 @@ from typedtorch.analysis.models import libraries
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.project.modules import Location
 from typedtorch.analysis.project.project import Project
-from typedtorch.analysis.project.sources import Unreadable, read_source
+from typedtorch.analysis.project.sources import Unreadable, read_source, read_text
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     DEFAULT_DTYPE,
@@ -37,6 +38,7 @@ from typedtorch.analysis.values.objects import Scope
 from typedtorch.dtypes import FLOATS
 
 _FILES_TO_SAMPLE: Final = 20
+_WORD_OR_STAR: Final = re.compile(r"import \*|\w+")
 
 
 class Module(Scope):
@@ -101,13 +103,16 @@ class Importer:
         self.state = Owner(Heap(), {DEFAULT_DTYPE: None})
         self._modules: dict[str, Module | Unreadable] = {}
         self._loading: list[Module] = []
+        # The source of modules that are run anew for each file, and the words of starred modules.
+        self._spare: dict[str, Code] = {}
+        self._words: dict[str, frozenset[str]] = {}
 
     def load(
         self, file: str, code: Code | None = None, is_installed: bool = False
     ) -> Module | Unreadable:
         if file not in self._modules:
             try:
-                code = code or Code(read_source(file), is_installed)
+                code = code or self._spare.get(file) or Code(read_source(file), is_installed)
             except Unreadable as unreadable:
                 self._modules[file] = unreadable
             else:
@@ -179,14 +184,42 @@ class Importer:
             and (module.is_tainted or (path == file and not module.is_shared))
         ]
         for code in dropped:
-            del self._modules[code.file]
+            module = self._modules.pop(code.file)
+            if isinstance(module, Module) and module.is_shared:
+                self._spare[code.file] = code
         return dropped
 
     def holds(self, code: Code) -> bool:
-        return isinstance(module := self._modules.get(code.file), Module) and module.code is code
+        module = self._modules.get(code.file)
+        return code is self._spare.get(code.file) or code is getattr(module, "code", None)
+
+    @property
+    def size(self) -> int:
+        """The characters of source whose syntax trees are kept."""
+        held = (module.code for module in self._modules.values() if isinstance(module, Module))
+        return sum(len(code.text) for code in {*held, *self._spare.values()})
+
+    def clear(self) -> None:
+        for table in (self._modules, self._spare, self._words):
+            table.clear()
+
+    def may_export(self, run: Run, star: ModuleReference, name: str) -> bool:
+        """A look at the text spares running each module that a package imports with `*`."""
+        if (file := star.location.file) is None:
+            return False
+        run.log.dependencies.add(file)
+        if file not in self._words:
+            try:
+                text, _ = read_text(file)
+            except Unreadable:
+                text = ""
+            self._words[file] = frozenset(_WORD_OR_STAR.findall(text))
+        return name in self._words[file] or "import *" in self._words[file]
 
     def forget(self, file: str) -> None:
         """Drops the module and all that were made from it."""
+        self._spare.pop(file, None)
+        self._words.pop(file, None)
         self._modules = {
             path: module
             for path, module in self._modules.items()
@@ -337,7 +370,9 @@ def _from_stars(frame: Frame, module: Module, name: str, seen: set[Module]) -> V
             found = libraries.member(frame, star, name)
             if type(found) is not Library or libraries.is_modelled(found):
                 return found
-        elif type(star) is ModuleReference:
+        elif type(star) is ModuleReference and len(seen) > budgets.STARRED_MODULES:
+            return NOTHING
+        elif type(star) is ModuleReference and frame.run.importer.may_export(frame.run, star, name):
             source = frame.run.importer.import_into(frame.run, star.location)
             if source is not None and source not in seen:
                 found = source.slots.get(name, NOTHING)
