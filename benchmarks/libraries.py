@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import sys
-import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass
@@ -17,12 +16,9 @@ from mypy import build
 from mypy.defaults import RECURSION_LIMIT
 from mypy.errors import CompileError
 from mypy.main import process_options
-from mypy.maptype import map_instance_to_supertype
 from mypy.server.subexpr import get_subexpressions
-from mypy.types import AnyType, Instance, TupleType, Type, flatten_nested_unions, get_proper_type
+from mypy.types import Instance, Type, flatten_nested_unions, get_proper_type
 from workspace import PINNED, PLUGIN_LINE, Library, Workspace
-
-from typedtorch.dtypes import MARKERS
 
 MODES: Final = ("plugin", "no-plugin")
 TENSOR: Final = "torch._tensor.Tensor"
@@ -31,8 +27,7 @@ TENSOR: Final = "torch._tensor.Tensor"
 @dataclass(frozen=True)
 class Result:
     errors: list[dict[str, Any]]  # as `mypy --output json` prints them
-    census: dict[str, int]
-    cpu_seconds: float
+    tensors: int  # the expressions that mypy sees as tensors
 
 
 def main() -> None:
@@ -74,7 +69,7 @@ def main() -> None:
 
 def stock_result(workspace: Workspace, library: Library) -> Result:
     tools = "-".join(f"{name}{version(name)}" for name in ("mypy", "torch", "numpy"))
-    saved = workspace.folder / f"{library}-{sys.implementation.cache_tag}-{tools}.json"
+    saved = workspace.folder / f"{library}-{sys.implementation.cache_tag}-{tools}-errors.json"
     if not saved.exists():
         saved.write_text(json.dumps(asdict(check(workspace, library, "stock"))), encoding="utf-8")
     return Result(**json.loads(saved.read_text(encoding="utf-8")))
@@ -90,7 +85,6 @@ def check(workspace: Workspace, library: Library, mode: str) -> Result:
 
 
 def run_mypy(packages: list[Path], flags: list[str]) -> Result:
-    started = time.process_time()
     sys.setrecursionlimit(RECURSION_LIMIT)
     os.chdir(packages[0].parent)
     flags = [*flags, "--output=json", "--show-traceback", f"--cache-dir={os.devnull}"]
@@ -101,63 +95,23 @@ def run_mypy(packages: list[Path], flags: list[str]) -> Result:
     except CompileError as error:
         sys.exit("\n".join(["mypy could not finish:", *error.messages[-5:]]))
     messages = [json.loads(line) for line in checked.errors]
-    census = Counter(
-        label
+    tensors = sum(
+        may_be_tensor(checked.types[expression])
         for source in sources
         for expression in get_subexpressions(checked.files[source.module])
         if expression in checked.types
-        for label in classify(checked.types[expression])
     )
     errors = [message for message in messages if message["severity"] == "error"]
-    return Result(errors, dict(census), time.process_time() - started)
+    return Result(errors, tensors)
 
 
-def classify(expression_type: Type) -> list[str]:
-    """The rows of the census that an expression of this type counts in."""
-    tensors = [
-        map_instance_to_supertype(member, base)
-        for member in known_members(expression_type)
-        if isinstance(member, Instance)
-        for base in member.type.mro
-        if base.fullname == TENSOR
-    ]
-    if not tensors:
-        return []
-    labels = ["tensor"]
-    if not tensors[0].args:  # stock torch
-        return labels
-    dtypes = [known_members(tensor.args[0]) for tensor in tensors]
-    names = {
-        member.type.name if isinstance(member, Instance) else "DType"
-        for members in dtypes
-        for member in members
-    }
-    if all(dtypes) and "DType" not in names:
-        labels.append("dtype known")
-        if len(names) == 1 and names <= set(MARKERS.values()):
-            labels.append("dtype exact")
-    if all(isinstance(get_proper_type(tensor.args[1]), TupleType) for tensor in tensors):
-        labels.append("rank known")
-    return labels
-
-
-def known_members(union: Type) -> list[Type]:
-    """A union's members, less the `Any` that the stubs add to allow rebinding."""
-    members = map(get_proper_type, flatten_nested_unions([union]))
-    return [member for member in members if not isinstance(member, AnyType)]
+def may_be_tensor(expression_type: Type) -> bool:
+    members = map(get_proper_type, flatten_nested_unions([expression_type]))
+    return any(isinstance(member, Instance) and member.type.has_base(TENSOR) for member in members)
 
 
 def describe(result: Result) -> str:
-    tensors = result.census.get("tensor", 0)
-    shares = "".join(
-        f", {label} {count / tensors:.1%}"
-        for label, count in sorted(result.census.items())
-        if label != "tensor"
-    )
-    return (
-        f"{len(result.errors):,} errors, {result.cpu_seconds:.0f} s of CPU, "
-        f"{tensors:,} tensor expressions{shares}"
-    )
+    return f"{len(result.errors):,} errors, {result.tensors:,} tensor expressions"
 
 
 def compare(stock: Result, result: Result, lines: int, *, list_errors: bool) -> None:

@@ -128,6 +128,15 @@ def test_the_daemon_follows_edits_and_settings(project):
         run_tool(project, "stop", tool="mypy.dmypy")
 
 
+def test_under_the_daemon_nothing_rests_on_a_file_that_it_does_not_watch(project, mypy):
+    (project / "mypy.ini").write_text(f"{CONFIG}[mypy-library]\nfollow_imports = skip\n")
+    assert errors_of(mypy("main.py")) == [MIXED]
+    try:
+        assert errors_of(run_tool(project, "run", "--", "main.py", tool="mypy.dmypy")) == []
+    finally:
+        run_tool(project, "stop", tool="mypy.dmypy")
+
+
 def random_edits(folder, seed, count):
     """Writes CHAIN, and then changes one cast at a time."""
     rng = random.Random(seed)
