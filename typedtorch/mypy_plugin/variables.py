@@ -218,9 +218,13 @@ def _is_open_call(checker: Checker, call: CallExpr) -> bool:
     callee = call.callee
     if isinstance(callee, RefExpr) and callee.fullname.startswith(_OPEN_MODULES):
         return True
-    if isinstance(callee, MemberExpr) and callee.name in _OPEN_METHODS:
-        return _may_be(checker.type_of(callee.expr), TENSOR)
-    return _may_be(checker.type_of(callee), MODULE)
+    if _may_be(checker.type_of(callee), MODULE):
+        return True
+    return (
+        isinstance(callee, MemberExpr)
+        and callee.name in _OPEN_METHODS
+        and _may_be(checker.type_of(callee.expr), TENSOR)
+    )
 
 
 def _may_be(typ: Type | None, base: str) -> bool:

@@ -107,8 +107,15 @@ def dtypes_as_keys_and_items() -> None:
     steps += [nn.Tanh()] * 2
 
 
+class Normed(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(2)
+
+
 def open_values_go_anywhere(size: int | None = 2) -> None:
     results = {}
     results["sizes"] = [1]
     results["x"] = nn.ReLU()(torch.rand(2))
+    results["normed"] = Normed().norm(torch.rand(2))
     nn.ReLU()(torch.rand(2)).view(-1, size)
