@@ -38,6 +38,7 @@ from typedtorch.analysis.values.objects import Scope
 from typedtorch.dtypes import FLOATS
 
 _FILES_TO_SAMPLE: Final = 20
+_EXPORTS: Final = re.compile(r"""\n__all__ = [\[(]([\w\s,"']*)[\])]\n""")
 _WORD_OR_STAR: Final = re.compile(r"import \*|\w+")
 
 
@@ -213,7 +214,8 @@ class Importer:
                 text, _ = read_text(file)
             except Unreadable:
                 text = ""
-            self._words[file] = frozenset(_WORD_OR_STAR.findall(text))
+            listed = _EXPORTS.search(text) if text.count("__all__") == 1 else None
+            self._words[file] = frozenset(_WORD_OR_STAR.findall(listed[1] if listed else text))
         return name in self._words[file] or "import *" in self._words[file]
 
     def forget(self, file: str) -> None:
