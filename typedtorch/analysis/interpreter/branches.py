@@ -19,7 +19,7 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.containers import CONTENT, Entries
 from typedtorch.analysis.values.devices import CHOSEN, HAS_GPU, LACKS_GPU, as_device, is_gpu
-from typedtorch.analysis.values.heap import Cell, Heap, Writes, read
+from typedtorch.analysis.values.heap import Cell, Heap, History, Writes, read
 from typedtorch.analysis.values.joins import join, join_all, join_entries, join_items
 from typedtorch.analysis.values.objects import UNSURE, Class, Instance, Scope
 from typedtorch.analysis.values.tensors import LOCATION, Tensor
@@ -173,6 +173,29 @@ def gather_exits(frame: Frame, taken: list[Exit], is_live: bool, horizon: int) -
     return True
 
 
+def extend_exits(frame: Frame, waiting: int, arm: Arm) -> None:
+    """Each path that has left since there were `waiting` exits runs the arm on its way out."""
+    run, heap = frame.run, frame.heap
+    if not (taken := run.exits[waiting:]):
+        return
+
+    def leave(path: Exit) -> Flow:
+        merge(heap, [path.writes], is_free=False)
+        return arm() or path.flow
+
+    current = _undo(frame, min(each.position for each in taken))
+    del run.exits[waiting:]
+    for path in taken:
+        first = len(run.exits)
+        run.guesses += path.is_guess
+        run_arm(frame, partial(leave, path))
+        run.guesses -= path.is_guess
+        for each in run.exits[first:]:
+            each.is_guess |= path.is_guess
+            each.has_gpu |= path.has_gpu
+    merge(heap, [current], is_free=False)
+
+
 def merge(heap: Heap, states: Sequence[Writes], is_free: bool) -> None:
     if len(states) == 1:
         for (owner, key), value in states[0].items():
@@ -185,6 +208,18 @@ def merge(heap: Heap, states: Sequence[Writes], is_free: bool) -> None:
         joined = states[0].get(cell, old)
         for writes in states[1:]:
             joined = join_cell(heap, cell, joined, writes.get(cell, old), is_free)
+        heap.write(*cell, joined)
+
+
+def merge_history(heap: Heap, history: History) -> None:
+    """Makes each cell admit all the values that are listed for it."""
+    values: dict[Cell, dict[int, Value]] = {}
+    for cell, value in history:
+        values.setdefault(cell, {})[id(value)] = value
+    for cell in sorted(values, key=_holds_objects):
+        joined = read(cell)
+        for value in values[cell].values():
+            joined = join_cell(heap, cell, joined, value, is_free=False)
         heap.write(*cell, joined)
 
 

@@ -220,7 +220,7 @@ def enter(run: Run, caller: Frame | None, function: Function, variables: dict[st
 def run_body(frame: Frame, function: Function) -> Value:
     run, node = frame.run, function.node
     waiting, horizon = len(run.exits), frame.heap.horizon
-    raised = Raised(UNKNOWN)
+    raised: Raised | None = None
     if run.watcher is not None:
         for parameter in annotations.parameters_of(function):
             run.watcher(frame, parameter, frame.scope.slots.get(parameter.arg, UNKNOWN))
@@ -238,7 +238,8 @@ def run_body(frame: Frame, function: Function) -> Value:
         frame.results.append(None)
     taken = [each for each in run.exits[waiting:] if each.frame is frame]
     if not gather_exits(frame, taken, flow is not Flow.LEFT, horizon):
-        raise raised
+        raise raised or Raised(UNKNOWN)
+    run.hazards += raised is not None
     return join_all(frame.heap, frame.results) if frame.results else UNKNOWN
 
 

@@ -2,15 +2,27 @@
 
 import ast
 from collections.abc import Callable
-from typing import TypeAlias
+from functools import partial
+from typing import Final, TypeAlias
 
-from typedtorch.analysis.interpreter import attributes, calls, expressions, statements, targets
-from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised
+from typedtorch.analysis.interpreter import (
+    attributes,
+    calls,
+    exceptions,
+    expressions,
+    statements,
+    targets,
+)
+from typedtorch.analysis.interpreter.branches import Arm, for_each
+from typedtorch.analysis.interpreter.frames import Flow, Frame
+from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Value, members_of
 from typedtorch.analysis.values.joins import join_all
-from typedtorch.analysis.values.objects import Instance
+from typedtorch.analysis.values.objects import BoundMethod, Function
 
 Block: TypeAlias = Callable[[Value], Flow | None]
+
+_SUPPRESS: Final = library("contextlib.suppress")
 
 
 class Enclosing:
@@ -43,21 +55,34 @@ def run_within(frame: Frame, manager: Value, block: Block) -> Flow | None:
     try:
         if type(manager) is Enclosing:
             return manager.enclose(frame, block)
-        entered = enter(frame, manager)
-        is_catching = run.catchers > catchers
-        try:
-            flow = block(entered)
-        except Raised:
-            if not is_catching:
-                raise
-            flow = None
-        if type(manager) is Instance:
-            leave = attributes.special_method(frame, manager, "__exit__")
-            if leave is not NOTHING:
-                calls.call_with(frame, leave, None, None, None)
-        return flow
+        body: Arm = partial(block, enter(frame, manager))
+        managers = members_of(manager)
+        methods = [attributes.special_method(frame, each, "__exit__") for each in managers]
+        if any(method is not NOTHING for method in methods):
+            leave = partial(_leave, frame, methods, frame.node)
+            body = partial(exceptions.with_cleanup, frame, body, leave)
+        is_quiet = run.catchers > catchers or any(map(_may_swallow, methods))
+        if is_quiet or any(getattr(each, "cls", None) is _SUPPRESS for each in managers):
+            return exceptions.catch(frame, body, [(UNKNOWN, lambda: None)], is_quiet)
+        return body()
     finally:
         run.autocast, run.catchers, run.tracks_gradients = autocast, catchers, tracks_gradients
+
+
+def _leave(frame: Frame, methods: list[Value], node: ast.AST) -> None:
+    def call(method: Value) -> Value:
+        return None if method is NOTHING else calls.call_with(frame, method, *[UNKNOWN] * 3)
+
+    frame.node = node
+    for_each(frame, methods, call)
+
+
+def _may_swallow(leave: Value) -> bool:
+    """Whether the `__exit__` method may return something true."""
+    if type(leave) is not BoundMethod or type(leave.callee) is not Function:
+        return False
+    results = (each.value for each in ast.walk(leave.callee.node) if type(each) is ast.Return)
+    return any(each and getattr(each, "value", True) for each in results)
 
 
 def enter(frame: Frame, manager: Value) -> Value:

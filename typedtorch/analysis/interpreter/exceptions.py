@@ -1,15 +1,25 @@
 """`raise` and `try`."""
 
 import ast
+from collections.abc import Sequence
 from functools import partial
 from typing import Final
 
 from typedtorch.analysis.interpreter import classes, expressions, statements, targets
-from typedtorch.analysis.interpreter.branches import Doubt, branch, join_cell, merge, run_arm
+from typedtorch.analysis.interpreter.branches import (
+    Arm,
+    Doubt,
+    branch,
+    extend_exits,
+    merge,
+    merge_history,
+    run_arm,
+)
 from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import UNKNOWN, Value
-from typedtorch.analysis.values.heap import Writes, read
+from typedtorch.analysis.values.heap import History
+from typedtorch.analysis.values.objects import Scope
 
 # What a failing op of torch raises.
 _OP_ERRORS: Final = ("RuntimeError", "TypeError", "ValueError", "IndexError", "NotImplementedError")
@@ -41,70 +51,146 @@ def catches_op_errors(caught: Value) -> bool:
 
 
 def execute_try(frame: Frame, node: ast.Try) -> Flow | None:
-    try:
-        flow = _try(frame, node) if node.handlers else statements.execute_block(frame, node.body)
-    except Raised:
-        statements.execute_block(frame, node.finalbody)
-        raise
-    if flow is Flow.LEFT:
-        run_arm(frame, lambda: statements.execute_block(frame, node.finalbody) and Flow.LEFT)
-        return flow
-    return statements.execute_block(frame, node.finalbody) or flow
+    def block(body: list[ast.stmt]) -> Arm:
+        return partial(statements.execute_block, frame, body)
+
+    body = block(node.body)
+    if node.handlers:
+        handlers = [
+            (_caught_by(frame, each), partial(_handle, frame, each)) for each in node.handlers
+        ]
+        is_quiet = any(
+            catches_op_errors(caught) and not _passes_on(frame, each)
+            for each, (caught, _) in zip(node.handlers, handlers, strict=True)
+        )
+        body = partial(catch, frame, body, handlers, is_quiet, block(node.orelse))
+    return with_cleanup(frame, body, block(node.finalbody)) if node.finalbody else body()
 
 
-def _try(frame: Frame, node: ast.Try) -> Flow | None:
+def _passes_on(frame: Frame, handler: ast.ExceptHandler) -> bool:
+    """An error that is turned into another may be caught further out."""
+    last = handler.body[-1]
+    return type(last) is ast.Raise and not (last.exc and frame.run.expected)
+
+
+def catch(
+    frame: Frame,
+    body: Arm,
+    handlers: Sequence[tuple[Value, Arm]],
+    is_quiet: bool,
+    otherwise: Arm = lambda: None,
+) -> Flow | None:
+    """Each handler comes with what it catches. With `is_quiet`, ops are expected to fail."""
+    run = frame.run
+    run.catchers += is_quiet
+    run.expected.append(tuple(caught for caught, _ in handlers))
+    resume, midway = _attempt(frame, body)
+    run.expected.pop()
+    run.catchers -= is_quiet
+
+    def complete() -> Flow | None:
+        try:
+            flow = resume()
+        except Raised as raised:
+            return _dispatch(frame, raised, handlers)
+        return flow or otherwise()
+
+    if midway is None:
+        return complete()
+    interrupts = (partial(_interrupt, frame, midway, handler) for _, handler in handlers)
+    return branch(frame, Doubt.FREE, complete, *interrupts)
+
+
+def _dispatch(frame: Frame, raised: Raised, handlers: Sequence[tuple[Value, Arm]]) -> Flow | None:
+    for at, (caught, handler) in enumerate(handlers):
+        fits = classes.is_subclass(raised.exception, caught)
+        if fits is None:
+            others = partial(_dispatch, frame, raised, handlers[at + 1 :])
+            return branch(frame, Doubt.GUESS, handler, others)
+        if fits:
+            return handler()
+    raise raised
+
+
+def with_cleanup(frame: Frame, body: Arm, cleanup: Arm) -> Flow | None:
+    """Runs `cleanup` on every path out of `body`, as `finally` does."""
+    waiting = len(frame.run.exits)
+    resume, midway = _attempt(frame, body)
+    extend_exits(frame, waiting, cleanup)
+
+    def unwind(raised: Raised) -> Flow:
+        if flow := cleanup():
+            return flow
+        raise raised
+
+    def complete() -> Flow | None:
+        try:
+            flow = resume()
+        except Raised as raised:
+            return unwind(raised)
+        return flow if flow is Flow.LEFT else cleanup() or flow
+
+    if midway is None:
+        return complete()
+    interrupt = partial(_interrupt, frame, midway, partial(unwind, Raised(UNKNOWN)))
+    return branch(frame, Doubt.FREE, complete, interrupt)
+
+
+def _attempt(frame: Frame, body: Arm) -> tuple[Arm, History | None]:
+    """Runs `body` and undoes it. Gives an arm that ends as it did, and the values that cells had.
+
+    Those are None if no step may have raised, or if nothing would catch that.
+    """
     run, heap = frame.run, frame.heap
-    handlers = [(each, _caught_by(frame, each)) for each in node.handlers]
-    is_quiet = any(
-        catches_op_errors(caught) and type(each.body[-1]) is not ast.Raise
-        for each, caught in handlers
-    )
     hazards, horizon, waiting = run.hazards, heap.horizon, len(run.exits)
-    flow: Flow | None = Flow.LEFT
-    raised: Raised | None = None
-    midway: Writes = {}
+    guarded, published, undone = heap.guarded, heap.published, len(heap.undone)
+    ending: Flow | Raised | None = None
+    history: History = []
 
     def attempt() -> None:
-        nonlocal flow, raised
-        position = len(heap.trail)
-        run.catchers += is_quiet
-        run.expected.append(tuple(caught for _, caught in handlers))
+        nonlocal ending
+        position, born = len(heap.trail), heap.clock
+        heap.guarded = born if run.expected else 0
         try:
-            flow = statements.execute_block(frame, node.body)
-        except Raised as error:
-            raised = error
-        run.catchers -= is_quiet
-        run.expected.pop()
-        if run.hazards > hazards:
-            for cell, old in heap.trail[position:]:
-                midway[cell] = join_cell(heap, cell, midway.get(cell, read(cell)), old, False)
+            ending = body()
+        except Raised as raised:
+            ending = raised
+        if run.hazards > hazards and run.expected:
+            earlier = (*heap.trail[position:], *heap.undone[undone:])
+            # The variables of the calls that it made are gone.
+            history.extend(
+                (cell, value)
+                for cell, value in earlier
+                if type(cell[0]) is not Scope or cell[0].born < born or cell[0].heap is not heap
+            )
+        heap.guarded = guarded
 
     writes = run_arm(frame, attempt)
     assert isinstance(writes, dict)
+    if not guarded:
+        heap.published = published
+        heap.undone.clear()
     if len(run.exits) == waiting:
         heap.horizon = horizon
 
-    def complete() -> Flow | None:
+    def resume() -> Flow | None:
         merge(heap, [writes], is_free=False)
-        if raised is None:
-            return flow or statements.execute_block(frame, node.orelse)
-        for handler, caught in handlers:
-            if classes.is_subclass(raised.exception, caught) is not False:
-                return _handle(frame, handler)
-        raise raised
+        if isinstance(ending, Raised):
+            raise ending
+        return ending
 
-    def interrupt(handler: ast.ExceptHandler) -> Flow | None:
-        merge(heap, [midway], is_free=False)
-        is_guess = frame.depth > 0
-        run.guesses += is_guess
-        try:
-            return _handle(frame, handler)
-        finally:
-            run.guesses -= is_guess
+    is_interrupted = run.hazards > hazards and run.expected
+    return resume, [*writes.items(), *history] if is_interrupted else None
 
-    if run.hazards == hazards:
-        return complete()
-    return branch(frame, Doubt.FREE, complete, *(partial(interrupt, each) for each, _ in handlers))
+
+def _interrupt(frame: Frame, midway: History, handler: Arm) -> Flow | None:
+    run, is_guess = frame.run, frame.depth > 0
+    merge_history(frame.heap, midway)
+    run.guesses += is_guess
+    try:
+        return handler()
+    finally:
+        run.guesses -= is_guess
 
 
 def _caught_by(frame: Frame, handler: ast.ExceptHandler) -> Value:

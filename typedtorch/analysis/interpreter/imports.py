@@ -362,6 +362,7 @@ def find_elsewhere(frame: Frame, module: Scope, name: str) -> Value:
         found = _from_stars(frame, module, name, set())
         if found is not NOTHING and (builtin is None or type(found) is not Library):
             return found
+    frame.run.hazards += builtin is None
     return UNKNOWN if builtin is None else builtin
 
 

@@ -232,6 +232,7 @@ def _catching(frame: Frame, caught: Flow, body: Arm) -> Flow | None:
     except Raised:
         if len(run.exits) == waiting:
             raise
+        run.hazards += 1
         flow = Flow.LEFT
     if flow is caught:
         flow = None

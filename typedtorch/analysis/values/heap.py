@@ -20,6 +20,7 @@ class Owner:
 
 Cell: TypeAlias = tuple[Owner, str]
 Writes: TypeAlias = dict[Cell, Value]
+History: TypeAlias = list[tuple[Cell, Value]]
 
 
 class Heap:
@@ -28,22 +29,29 @@ class Heap:
     Only owners born before `horizon` are trailed, since no other arm can reach the younger ones.
     """
 
-    __slots__ = ("borrowed", "clock", "horizon", "trail")
+    __slots__ = ("borrowed", "clock", "guarded", "horizon", "published", "trail", "undone")
 
     def __init__(self) -> None:
-        self.trail: list[tuple[Cell, Value]] = []
+        self.trail: History = []
         self.clock = 0
         self.horizon = 0
         # What each borrowed cell held before this run.
         self.borrowed: Writes = {}
+        # The clock when the innermost `try` began, or 0. Its handlers may see any earlier value of
+        # a cell, so what has left the trail is kept, and what older owners may hold is trailed.
+        self.guarded = 0
+        self.undone: History = []
+        self.published = 0
 
     def write(self, owner: Owner, key: str, value: Value) -> None:
         slots = owner.slots
-        if owner.born < self.horizon or owner.heap is not self:
+        if owner.born < self.horizon or owner.born < self.published or owner.heap is not self:
             cell, old = (owner, key), slots.get(key, NOTHING)
             self.trail.append((cell, old))
             if owner.heap is not self:
                 self.borrowed.setdefault(cell, old)
+            if owner.born < self.guarded:
+                self.published = self.clock = self.clock + 1
         if value is NOTHING:
             slots.pop(key, None)
         else:
@@ -57,6 +65,8 @@ class Heap:
 
     def release(self, position: int, born: int) -> None:
         """Keeps for good what has been written since `position` to owners of `born` or later."""
+        if self.guarded:
+            self.undone += self.trail[position:]
         self.trail[position:] = [
             entry
             for entry in self.trail[position:]
@@ -68,6 +78,8 @@ class Heap:
 
     def rewind(self, position: int) -> None:
         trail = self.trail
+        if self.guarded:
+            self.undone += (*trail[position:], *self.writes_since(position).items())
         while len(trail) > position:
             put(*trail.pop())
 
