@@ -33,6 +33,8 @@ class Flow(Enum):
     RETURN = auto()
     BREAK = auto()
     CONTINUE = auto()
+    # The test of a `while` has failed, so its `else` is next.
+    DONE = auto()
     # Every path has left by an exit that is waiting to be gathered.
     LEFT = auto()
 

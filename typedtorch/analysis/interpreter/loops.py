@@ -23,6 +23,7 @@ from typedtorch.analysis.interpreter.branches import (
     run_arm,
 )
 from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised, Run
+from typedtorch.analysis.models import lists
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     FREE_INT,
@@ -52,14 +53,22 @@ def execute_for(frame: Frame, node: ast.For | ast.AsyncFor) -> Flow | None:
     iterable = expressions.evaluate(frame, node.iter)
     frame.node = node.iter
     items = iteration.items_of(frame, iterable)
-    return _with_breaks(
-        frame, lambda: for_items(frame, items, body) or statements.execute_block(frame, node.orelse)
-    )
+
+    def loop() -> Flow | None:
+        flow = for_items(frame, items, body)
+        # A list that grows meanwhile has its new items visited too.
+        if flow is None and type(iterable) is List and iterable.kind == "builtins.list":
+            now = iterable.items
+            if now is not items and (count_of(now) is None or count_of(now) != count_of(items)):
+                return for_items(frame, lists.some_of(frame.heap, now), body)
+        return flow
+
+    return _catching(frame, Flow.BREAK, loop, node.orelse)
 
 
 def execute_while(frame: Frame, node: ast.While) -> Flow | None:
     def leave() -> Flow:
-        return statements.execute_block(frame, node.orelse) or Flow.BREAK
+        return Flow.DONE if node.orelse else Flow.BREAK
 
     def body() -> Flow | None:
         enter = partial(statements.execute_block, frame, node.body)
@@ -77,7 +86,7 @@ def execute_while(frame: Frame, node: ast.While) -> Flow | None:
         _repeat(frame, body)
         return Flow.LEFT
 
-    return _with_breaks(frame, loop)
+    return _catching(frame, Flow.BREAK, partial(_catching, frame, Flow.DONE, loop), node.orelse)
 
 
 def most_rounds(frame: Frame) -> int:
@@ -156,10 +165,11 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
 
     run, heap = frame.run, frame.heap
     horizon, waiting, position = heap.horizon, len(run.exits), heap.fork()
+    born = heap.clock
     flow = rounds() if items.is_filled else branch(frame, Doubt.FREE, rounds, lambda: None)
     if flow is None and len(run.exits) == waiting:
         if items.length is not None and cost <= budgets.COUNTED_ROUND_STEPS and run.is_reached:
-            _count_growth(frame, position, items.length, partial(_round, frame, any_round))
+            _count_growth(frame, position, born, items.length, partial(_round, frame, any_round))
         heap.horizon = horizon
     return flow
 
@@ -189,12 +199,13 @@ def _widen_counters(heap: Heap, changed: Writes) -> None:
             heap.write(*cell, Repeated(element_of(heap, new), True))
 
 
-def _count_growth(frame: Frame, position: int, rounds: Dim, any_round: Arm) -> None:
+def _count_growth(frame: Frame, position: int, born: int, rounds: Dim, any_round: Arm) -> None:
     """A list that gains as many items in any round as in any other has a known length after all."""
     run, heap = frame.run, frame.heap
     before: dict[List, Dim] = {}
     for (owner, key), old in heap.trail[position:]:
-        if type(owner) is List and key == CONTENT and owner.kind == "builtins.list":
+        is_older = owner.born < born or owner.heap is not heap
+        if type(owner) is List and key == CONTENT and owner.kind == "builtins.list" and is_older:
             before.setdefault(owner, count_of(cast(Items, old)))
     grown = {owner: owner.items for owner in before if before[owner] is not None}
     start, found = fresh_symbol(), len(run.log.findings)
@@ -219,24 +230,29 @@ def _round(frame: Frame, body: Arm) -> Flow | None:
     return _catching(frame, Flow.CONTINUE, body)
 
 
-def _with_breaks(frame: Frame, loop: Arm) -> Flow | None:
-    return _catching(frame, Flow.BREAK, loop)
+def _catching(
+    frame: Frame, caught: Flow, body: Arm, otherwise: list[ast.stmt] | None = None
+) -> Flow | None:
+    """Runs `body`, and goes on with the paths that reach its end or leave it by `caught`.
 
-
-def _catching(frame: Frame, caught: Flow, body: Arm) -> Flow | None:
-    """Runs `body`, and goes on with the paths that reach its end or leave it by `caught`."""
+    The former run `otherwise` first, whose own exits are not caught.
+    """
     run = frame.run
     waiting, horizon = len(run.exits), frame.heap.horizon
+    end = None
     try:
         flow = body()
+        if flow is caught:
+            flow = None
+        elif flow is None and otherwise:
+            end = len(run.exits)
+            flow = statements.execute_block(frame, otherwise)
     except Raised:
         if len(run.exits) == waiting:
             raise
         run.hazards += 1
         flow = Flow.LEFT
-    if flow is caught:
-        flow = None
-    taken = [each for each in run.exits[waiting:] if each.flow is caught and each.frame is frame]
+    taken = [each for each in run.exits[waiting:end] if each.flow is caught and each.frame is frame]
     if not taken:
         return flow
     if flow is not None and flow is not Flow.LEFT:
