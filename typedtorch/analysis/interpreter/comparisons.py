@@ -61,6 +61,8 @@ def evaluate_comparison(frame: Frame, node: ast.Compare) -> Value:
         right = expressions.evaluate(frame, operand)
         frame.node = node
         results.append(_compare(frame, op, left, right))
+        if results[-1] is False:
+            break
         left = right
     if len(results) == 1:
         return results[0]
@@ -193,7 +195,7 @@ def contains(frame: Frame, container: Value, item: Value) -> "conditions.Truth":
         case Dict():
             return dicts.has_key(frame, container, item)
         case tuple() | List():
-            items = iteration.items_of(frame, container)
+            items = iteration.members_in(frame, container)
             if isinstance(items, Repeated):
                 return equals(frame, item, items.element) is not False and Doubt.GUESS
             return conditions.any_true([equals(frame, item, each) for each in items])

@@ -4,7 +4,7 @@ from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import attributes, budgets, calls, loops, narrowing
 from typedtorch.analysis.interpreter.branches import Doubt, for_each, perhaps
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import dicts, numpy_ops, torch_ops
+from typedtorch.analysis.models import dicts, lists, numpy_ops, torch_ops
 from typedtorch.analysis.values.atoms import (
     ANY_INT,
     ANY_ITEMS,
@@ -24,7 +24,7 @@ from typedtorch.analysis.values.atoms import (
     number_of,
     without_none,
 )
-from typedtorch.analysis.values.containers import ITERATOR, UNSTARTED, Dict, Generator, List
+from typedtorch.analysis.values.containers import ITERATOR, UNSTARTED, USED, Dict, Generator, List
 from typedtorch.analysis.values.joins import element_of, join_all, join_items, shape_in
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import Array, Tensor, as_filled
@@ -40,9 +40,9 @@ def items_of(frame: Frame, value: Value) -> Items:
         case Generator() if value.slots.get(UNSTARTED) is True:
             frame.heap.write(value, UNSTARTED, False)
             value.replace(frame.heap, value.start(frame))
-            return value.items
+            return _take(frame, value)
         case List():
-            return value.items
+            return _take(frame, value) if value.kind == ITERATOR else lists.in_order(frame, value)
         case range():
             length = len(value) if abs(value.stop - value.start) < 2**62 else None
             if length is not None and length <= loops.most_rounds(frame):
@@ -61,6 +61,18 @@ def items_of(frame: Frame, value: Value) -> Items:
         case Instance():
             return _items_of_instance(frame, value)
     return Repeated(ANY_TEXT) if value is ANY_TEXT else ANY_ITEMS
+
+
+def members_in(frame: Frame, value: Value) -> Items:
+    """The items, for a use to which their order does not matter."""
+    return value.items if type(value) is List and value.kind != ITERATOR else items_of(frame, value)
+
+
+def _take(frame: Frame, iterator: List) -> Items:
+    if USED in iterator.slots:
+        return lists.some_of(frame.heap, iterator.items)
+    frame.heap.write(iterator, USED, True)
+    return iterator.items
 
 
 def iterator(frame: Frame, iterable: Value) -> Value:

@@ -33,7 +33,7 @@ from typedtorch.analysis.values.atoms import (
     dim_of,
     kinds_of,
 )
-from typedtorch.analysis.values.containers import ITERATOR, Generator, List
+from typedtorch.analysis.values.containers import ITERATOR, USED, Generator, List
 from typedtorch.analysis.values.joins import concatenate, element_of, is_filled, join
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.rules import sizes
@@ -114,7 +114,7 @@ def _reversed(frame: Frame, sequence: Value, /) -> Value:
 def _sorted(
     frame: Frame, iterable: Value, /, *, key: Value = None, reverse: Value = False
 ) -> Value:
-    items = iteration.items_of(frame, iterable)
+    items = iteration.members_in(frame, iterable)
     return List(frame.heap, lists.sort(frame.heap, items, key, reverse))
 
 
@@ -167,6 +167,7 @@ def _next(frame: Frame, iterator: Value, default: Value = NOTHING, /) -> Value:
     if not items:
         return UNKNOWN if default is NOTHING else default
     item = subscripts.get_item(frame, items, 0)
+    frame.heap.write(iterator, USED, NOTHING)
     iterator.replace(frame.heap, items[1:] if isinstance(items, tuple) else Repeated(items.element))
     return item if is_filled(items) else join(frame.heap, item, default)
 
@@ -258,8 +259,6 @@ def _count(frame: Frame, start: Value = 0, step: Value = 1) -> Value:
 @model("itertools", "islice")
 def _slice(frame: Frame, iterable: Value, *bounds: Value) -> Value:
     items = iteration.items_of(frame, iterable)
-    if isinstance(iterable, List) and iterable.kind == ITERATOR:
-        iterable.replace(frame.heap, lists.some_of(frame.heap, items))
     cut = slice(*bounds) if 0 < len(bounds) < 4 else slice(UNKNOWN)
     return _iterator(frame, iteration.items_of(frame, subscripts.get_item(frame, items, cut)))
 

@@ -45,6 +45,14 @@ def _distinct(heap: Heap, items: Items) -> Items:
     return some_of(heap, items, is_sure=True)
 
 
+def in_order(frame: Frame, owner: List) -> Items:
+    """A set of numbers has an order of its own. One of strings has any order in some run."""
+    items = owner.items
+    if owner.kind == _SET and isinstance(items, tuple) and int in map(type, items):
+        return summarise(frame.heap, items)
+    return items
+
+
 def combine_sets(frame: Frame, name: str, left: List, right: Value) -> Value:
     sides = [each.items for each in (left, right) if isinstance(each, List)]
     known = [set(each) for each in sides if isinstance(each, tuple) and all(map(is_key, each))]

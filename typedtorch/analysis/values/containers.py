@@ -104,6 +104,8 @@ class Generator(List):
 
 ITERATOR: Final = "builtins.iterator"
 UNSTARTED: Final = "<unstarted>"
+# Set on an iterator from which any number of items have been taken.
+USED: Final = "<used>"
 
 
 class Dict(Container):
