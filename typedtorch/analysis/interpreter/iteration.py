@@ -92,6 +92,29 @@ def drawn(frame: Frame, element: Value) -> Value:
     return item
 
 
+def picked(frame: Frame, element: Value) -> Value:
+    """One item of a summary, chosen by its index. A change to it is not made to all the others."""
+    heap = frame.heap
+    if type(element) is Tensor:
+        tensor = element.twin(heap)
+        tensor.aliases = (element,)
+        return tensor
+    if type(element) is List:
+        listed = List(heap, element.items, element.kind)
+        listed.aliases = (element,)
+        return listed
+    if type(element) is Dict:
+        mapped = dicts.copy_dict(frame, element)
+        mapped.aliases = (element,)
+        return mapped
+    if type(element) is Instance and not element.is_singleton:
+        instance = Instance(heap, element.cls, element.site, element.is_module)
+        instance.slots.update(element.slots)
+        instance.aliases = (element,)
+        return instance
+    return drawn(frame, element)
+
+
 def _rows(frame: Frame, value: Tensor | Array) -> Items:
     if isinstance(value, Tensor):
         rows = torch_ops.call_method(frame, value, "__iter__")
@@ -102,7 +125,7 @@ def _rows(frame: Frame, value: Tensor | Array) -> Items:
         return Repeated(_row_of_filled(frame, value))
     count = value.facts.shape[0] if value.facts.rank else None
     if type(count) is int and count <= budgets.CONTEXT_FREE_ROUNDS:
-        return (row,) * count
+        return tuple(row.twin(frame.heap) if type(row) is Tensor else row for _ in range(count))
     return Repeated(row, length=None if count is ... else count)
 
 

@@ -113,7 +113,7 @@ def _from_sequence(frame: Frame, owner: Items | List, index: Value) -> Value:
         return Size(part) if type(owner) is Size and isinstance(part, tuple) else part
     if isinstance(items, Repeated):
         element = items.first if index == 0 and items.first is not NOTHING else items.element
-        element = iteration.drawn(frame, element)
+        element = iteration.picked(frame, element)
     elif type(index) is not int:
         element = element_of(frame.heap, items)
     elif -len(items) <= index < len(items):

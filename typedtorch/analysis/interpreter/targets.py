@@ -63,8 +63,11 @@ def execute_augmented_assignment(frame: Frame, node: ast.AugAssign) -> None:
 
 
 def execute_deletion(frame: Frame, node: ast.Delete) -> None:
-    for target in node.targets:
-        if isinstance(target, ast.Name | ast.Attribute | ast.Subscript):
+    pending = list(node.targets)
+    for target in pending:
+        if isinstance(target, ast.Tuple | ast.List):
+            pending += target.elts
+        else:
             assign(frame, target, NOTHING)
 
 

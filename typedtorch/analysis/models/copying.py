@@ -17,6 +17,8 @@ def _copy(frame: Frame, value: Value, /) -> Value:
             return List(frame.heap, value.items, value.kind)
         case Dict():
             return dicts.copy_dict(frame, value)
+        case Tensor():
+            return value.twin(frame.heap)
         case Instance(is_singleton=False):
             if value.is_module or calls.overrides(value, "__copy__", "__getstate__"):
                 return frame.call_unknown((value,))

@@ -34,7 +34,7 @@ _HARMLESS: Final = (
 _HARMFUL: Final = (
     *("torch.ao.", "torch.quantization.", "torch.nn.utils.", "torch.distributed.", "torch.fx."),
     *("torch.nn.SyncBatchNorm.", "torch.nn.Module.", "builtins.dict.", "builtins.list."),
-    *("operator.setitem", "builtins.object."),
+    *("operator.setitem", "operator.delitem", "operator.i", "builtins.object."),
 )
 # They are too large or too dynamic for their source to tell anything, or they have models.
 _NEVER_READ: Final = words(

@@ -243,7 +243,8 @@ def _join_objects(heap: Heap, first: Value, second: Value, level: int) -> Value:
         case BoundMethod(), BoundMethod() if first.callee is second.callee:
             return BoundMethod(first.callee, join(heap, first.receiver, second.receiver, level))
         case Function(), Function() if first.node is second.node and first.scope is second.scope:
-            return first
+            is_alike = all(map(is_same, first.defaults.values(), second.defaults.values()))
+            return first if is_alike else NOTHING
     return NOTHING
 
 
