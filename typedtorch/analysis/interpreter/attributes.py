@@ -181,7 +181,10 @@ def _bind(frame: Frame, found: Value, receiver: Value, cls: Class | Library, nam
     if type(found) is Descriptor:
         if receiver is NOTHING or found.kind.endswith("method"):
             return classes.bind_to_class(found, cls)
-        return calls.call_with(frame, found.function, receiver)
+        value = calls.call_with(frame, found.function, receiver)
+        if found.kind == "cached_property" and type(receiver) is Instance:
+            store(frame, receiver, name, value)
+        return value
     if receiver is NOTHING:
         return found
     if type(found) is Function or (type(found) is Native and found.binds):
@@ -281,6 +284,12 @@ def _set_on_instance(frame: Frame, instance: Instance, name: str, value: Value) 
         if type(found := look_up(order, name)) is Descriptor and found.setter is not None:
             calls.call_with(frame, found.setter, instance, value)
             return
+        if (setter := special_method(frame, found, "__set__")) is not NOTHING:
+            calls.call_with(frame, setter, instance, value)
+            return
+        if calls.overrides(instance, "__getattribute__") and not instance.is_module:
+            # What is read later need not be what was set.
+            value = frame.call_unknown((value,))
     store(frame, instance, name, value)
 
 

@@ -137,11 +137,12 @@ def call(frame: Frame, callee: Value, arguments: Arguments) -> Value:
 def _call_function(frame: Frame, function: Function, arguments: Arguments) -> Value:
     variables = bind(frame.heap, function, arguments)
     if variables is None or type(function.node) is ast.AsyncFunctionDef:
-        return frame.call_unknown(arguments)
+        return frame.call_unknown((function, *arguments))
     axes = annotations.check_arguments(frame, function, variables)
     if not (_is_worth_following(frame, function, arguments) and has_room(frame, function)):
         if function.name == "__init__" and type(instance := arguments.get(0)) is Instance:
             frame.heap.write(instance, OPEN, True)
+        frame.escape([function] * (frame.run.follows_all and frame.run.is_reached))
         return annotations.declared_result(frame, function, axes, frame.call_unknown(arguments))
     if function.code.is_generator(function.node):
         return generators.Suspended(frame, function, variables)

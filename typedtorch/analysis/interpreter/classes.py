@@ -52,12 +52,13 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
     cls = Class(frame.heap, node.name, frame.code, frame.scope)
     bases = [expressions.evaluate(frame, base) for base in node.bases]
     defined, outer, declared = frame.run.defined, frame.scope, frame.declared
+    outer_names, frame.outer_names = frame.outer_names, None
     first = len(defined)
     frame.scope = body = ClassScope(frame.heap, outer, {})
     try:
         statements.execute_block(frame, node.body)
     finally:
-        frame.scope, frame.declared = outer, declared
+        frame.scope, frame.declared, frame.outer_names = outer, declared, outer_names
     cls.slots.update(body.slots)
     for function in defined[first:]:
         if type(function) is Function and function.scope is outer and not function.is_method:
@@ -71,6 +72,9 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
         cls.has_unknown_base |= keyword.arg == "metaclass" and not is_abstract
     frame.node = node
     records.finish_class(frame, cls)
+    if (hook := attributes.look_up(cls.order[1:], "__init_subclass__")) is not NOTHING:
+        function = hook.function if type(hook) is Descriptor else hook
+        calls.call(frame, function, Arguments((cls,), has_more_keywords=bool(node.keywords)))
     targets.set_name(frame, node.name, calls.decorate(frame, node.decorator_list, cls))
 
 

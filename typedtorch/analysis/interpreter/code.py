@@ -20,6 +20,7 @@ _INDEX_OR_CALL: Final = re.compile(r"\[[^\[\]]*\]|\w\(.*")
 _TARGET_ATTRIBUTE: Final = re.compile(r"\.(\w+)")
 _TARGET_OWNER: Final = re.compile(r"(?<![\w.])(\w+)[.\[]")
 _NAMED_BY_TEXT: Final = re.compile(r"(?:register_\w+|setattr)\((?:\w+,)?\s*[\"'](\w+)")
+_WORD: Final = re.compile(r"\w+")
 _GLOBAL: Final = re.compile(r"(?:global|nonlocal) ([\w, ]+)")
 
 
@@ -95,6 +96,18 @@ class Code:
             changed.difference_update(each.arg for each in signature.args + signature.kwonlyargs)
             self._changed[function] = frozenset(_outer_names(text)), frozenset(changed)
         return self._changed[function]
+
+    def helpers_of(self, function: FunctionNode) -> frozenset[str]:
+        """The functions of the top level that it names, and that may rebind variables."""
+        if not self._rebinding_functions:
+            return self._rebinding_functions
+        return self._rebinding_functions.intersection(_WORD.findall(self.text_of_code(function)))
+
+    @cached_property
+    def _rebinding_functions(self) -> frozenset[str]:
+        nodes = self.tree.body if self.rebound_globals else ()
+        functions = (node for node in nodes if isinstance(node, ast.FunctionDef))
+        return frozenset(node.name for node in functions if self.changes_in(node)[0])
 
     @property
     def changing_attributes(self) -> frozenset[str]:

@@ -29,7 +29,7 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.containers import Dict, List
 from typedtorch.analysis.values.joins import element_of, shape_in
-from typedtorch.analysis.values.objects import Class, Instance
+from typedtorch.analysis.values.objects import HELD, Class, Instance
 from typedtorch.analysis.values.tensors import Array, Tensor, as_filled
 from typedtorch.dtypes import FLOATS
 from typedtorch.rules.sizes import Dim, name_shape
@@ -62,6 +62,10 @@ def get_item(frame: Frame, owner: Value, index: Value) -> Value:
             members = members_of(without_none(owner))
             return for_each(frame, members, lambda member: get_item(frame, member, index))
         case Instance():
+            held = owner.slots.get(HELD)
+            may_miss = type(held) is Dict and dicts.has_key(frame, held, index) is not True
+            if may_miss and calls.overrides(owner, "__missing__"):
+                return frame.call_unknown((owner,))
             if (method := attributes.special_method(frame, owner, "__getitem__")) is not NOTHING:
                 return calls.call_with(frame, method, index)
         case str() if type(index) is slice and is_known_index(index):

@@ -155,6 +155,14 @@ def _type(frame: Frame, arguments: Arguments) -> Value:
     return next((library(f"torch.{name}.<name>") for name in classes), ANY_TEXT)
 
 
+@raw_model("torch.Tensor", "as_subclass")
+def _as_subclass(frame: Frame, arguments: Arguments) -> Value:
+    """The subclass may change what any op does."""
+    if arguments.get(1, "cls") is not library("torch.Tensor"):
+        return frame.unknown()
+    return torch_ops.call_op(frame, "Tensor.as_subclass", arguments)
+
+
 @model("torch torch.Tensor", "is_floating_point")
 def _is_floating_point(frame: Frame, input: Value) -> Value:
     return _is_among(input.facts.dtypes, FLOATS) if type(input) is Tensor else ANY_BOOL

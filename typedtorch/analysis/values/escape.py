@@ -82,8 +82,8 @@ def _forget(heap: Heap, value: Value, parameter_dtypes: DTypes) -> Iterable[Valu
 def _forget_outer_variables(heap: Heap, function: Function) -> list[Value]:
     """Unknown code may call the function, which may change the variables around it."""
     rebound, changed = function.code.changes_in(function.node)
-    held = []
-    for name in rebound | changed:
+    held: list[Value] = []
+    for name in rebound | changed | function.code.helpers_of(function.node):
         scope: Scope | None = function.scope
         while scope is not None and name not in scope.slots:
             scope = scope.parent
