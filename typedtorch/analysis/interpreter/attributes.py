@@ -155,6 +155,8 @@ def _of_instance(frame: Frame, instance: Instance, name: str) -> Value:
     if name in slots:
         return slots[name]
     found = look_up(order_of(cls), name)
+    if type(found) is Library and type(cls) is Library:
+        found = libraries.patched(frame, cls, name, found)
     is_open = OPEN in slots
     if found is not NOTHING:
         bound = _bind(frame, found, instance, cls, name)

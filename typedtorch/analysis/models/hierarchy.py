@@ -44,7 +44,8 @@ _PARENTS: Final[dict[str, str]] = {
         ("torch.nn", "UpsamplingNearest2d UpsamplingBilinear2d", "torch.nn.Upsample"),
         ("torch.nn.utils.rnn", "PackedSequence", "builtins.tuple"),
         ("torch.utils.hooks", "RemovableHandle", ""),
-        ("torch.autograd", "Function FunctionCtx", ""),
+        ("torch.autograd", "FunctionCtx", ""),
+        ("torch.autograd", "Function", "torch.autograd.FunctionCtx"),
         ("torch.optim", "Optimizer", ""),
         ("torch.amp", "GradScaler", ""),
         ("torch.utils.data", "Dataset DataLoader", ""),
@@ -82,7 +83,8 @@ _MODULE_ATTRIBUTES: Final = words(
     """training forward dump_patches call_super_init T_destination compile share_memory extra_repr
     to_empty xpu ipu mtia get_buffer get_extra_state get_parameter set_extra_state set_submodule
     _apply _buffers _compiled_call_impl _named_members _non_persistent_buffers_set _parameters
-    _replicate_for_data_parallel _slow_forward _version _wrapped_call_impl _get_name"""
+    _replicate_for_data_parallel _slow_forward _version _wrapped_call_impl _get_name
+    _get_item_by_idx"""
 )
 _MODULE_WORDS: Final = ("hook", "state_dict")
 
@@ -162,4 +164,5 @@ def lacks(name: str, attribute: str) -> bool:
         )
     if name in ("builtins.dict", "builtins.list"):
         return not hasattr(getattr(builtins, name.rpartition(".")[2]), attribute)
-    return name in ("argparse.Namespace", "types.SimpleNamespace", "torch.utils.data.Dataset")
+    is_bare = name in ("argparse.Namespace", "types.SimpleNamespace", "torch.utils.data.Dataset")
+    return is_bare and attribute not in ("_get_args", "_get_kwargs", "_is_protocol")

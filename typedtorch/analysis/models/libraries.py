@@ -72,6 +72,11 @@ def patch(frame: Frame, owner: Library, name: str, value: Value) -> None:
     frame.heap.write(frame.run.importer.state, patched, UNKNOWN if value is NOTHING else value)
 
 
+def patched(frame: Frame, owner: Library, name: str, default: Value) -> Value:
+    """What the program has put in the place of a method."""
+    return frame.run.importer.state.slots.get(f"{owner.name}.{name}", default)
+
+
 @cache
 def method_of(cls: Library, name: str) -> Library | Descriptor | None:
     for ancestor in hierarchy.ancestors(cls.name):

@@ -138,7 +138,7 @@ def _insert(frame: Frame, owner: List, index: Value, item: Value, /) -> None:
     set_item(frame, owner, slice(index, index), (item,))
 
 
-@model(f"{_LIST} {_DEQUE} {_SET}", "pop popleft", on=List)
+@model(f"{_LIST} {_DEQUE} {_SET}", "pop popleft __delitem__", on=List)
 def _pop(frame: Frame, owner: List, index: Value = -1, /) -> Value:
     index = ANY_INT if owner.kind == _SET else subscripts.as_index(frame, index)
     item = subscripts.get_item(frame, owner, index)

@@ -12,6 +12,7 @@ from typedtorch.analysis.models.registry import library, model, raw_model, retur
 from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Repeated, Union, Value, members_of
 from typedtorch.analysis.values.objects import HELD, Class, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, REQUIRES_GRAD, Tensor
+from typedtorch.dtypes import BOOL, FLOATS, INTS
 from typedtorch.rules.shapes.axes import chain, tidy
 from typedtorch.rules.values import TensorValue
 
@@ -76,7 +77,11 @@ def _backward(frame: Frame, arguments: Arguments) -> Value:
 def _differentiate(frame: Frame, context: Instance) -> None:
     cls, output = iteration.unpack(frame, context.slots[HELD], 2, None)
     outputs = output if isinstance(output, tuple) else (output,)
-    if Tensor in map(type, outputs):
+    # No gradient reaches an integer.
+    if any(
+        type(each) is Tensor and not (each.facts.dtypes or FLOATS) <= INTS | BOOL
+        for each in outputs
+    ):
         given = (_like(frame, each) if type(each) is Tensor else UNKNOWN for each in outputs)
         backward, arguments = attributes.get_attribute(frame, cls, "backward"), (context, *given)
         perhaps(frame, lambda: _outside_graph(frame, backward, Arguments(arguments)), Doubt.FREE)

@@ -197,7 +197,7 @@ def _get_by_attribute(frame: Frame, owner: Instance, name: Value, /) -> Value:
     return subscripts.get_item(frame, owner.slots.get(HELD, UNKNOWN), name)
 
 
-_ITEM_METHODS: Final = "pop __getitem__ __setitem__ __len__ __iter__"
+_ITEM_METHODS: Final = "pop __delitem__ __getitem__ __setitem__ __len__ __iter__"
 for _owners, _held, _names in (
     (_LISTS, "list", f"append extend insert {_ITEM_METHODS}"),
     (_DICTS, "dict", f"keys values items update clear get __contains__ {_ITEM_METHODS}"),

@@ -128,9 +128,10 @@ def _sample(frame: Frame, dataset: Value, index: Value) -> Value:
 def _sample_count(frame: Frame, loader: Instance) -> Dim:
     dataset = loader.slots.get("dataset")
     is_indexed = classes.is_instance(dataset, library(f"{_DATA}.IterableDataset")) is False
-    if not is_indexed or loader.slots.get("sampler") is not None:
+    sampler = loader.slots.get("sampler")
+    if not is_indexed:
         return None
-    return dim_of(iteration.length_of(frame, dataset))
+    return dim_of(iteration.length_of(frame, dataset if sampler is None else sampler))
 
 
 @model(_LOADER, "__len__", on=Instance)

@@ -10,7 +10,7 @@ from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import attributes, calls, classes, comparisons
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_devices, torch_ops, torch_state
+from typedtorch.analysis.models import copying, torch_devices, torch_ops, torch_state
 from typedtorch.analysis.models.applications import Application
 from typedtorch.analysis.models.hierarchy import LAYER, ancestors
 from typedtorch.analysis.models.operands import Reading, result_value
@@ -80,7 +80,10 @@ def _initialise(frame: Frame, arguments: Arguments) -> Value:
     )
     if name in _STACKS:
         inner = arguments.get(1, f"{name.removeprefix('nn.Transformer').lower()}_layer")
-        heap.write(layer, HELD, inner if type(inner) is Instance else UNKNOWN)
+        heap.write(
+            layer, HELD, copying.deep_copy(frame, inner) if type(inner) is Instance else UNKNOWN
+        )
+        heap.write(layer, "norm", arguments.get(3, "norm"))
     weights.is_parameter = name.startswith(("nn.Transformer", "nn.Multihead", "nn.AdaptiveLog"))
     if weights.is_parameter or is_loss:
         heap.write(layer, BUFFER + WEIGHTS, True)
@@ -196,7 +199,8 @@ def _forward_stack(frame: Frame, stack: Instance, given: Arguments) -> Value:
     renames = {"mask": "src_mask"}
     keywords = {renames.get(key, key): value for key, value in given.keywords.items()}
     arguments = Arguments(given.positional, keywords, given.more, given.has_more_keywords)
-    return _forward(frame, arguments.after(inner))
+    result, norm = _forward(frame, arguments.after(inner)), stack.slots.get("norm")
+    return result if norm is None else calls.call_with(frame, norm, result)
 
 
 @raw_model("torch.nn.Embedding torch.nn.EmbeddingBag", "from_pretrained", kind="classmethod")

@@ -98,7 +98,10 @@ def _is_among(dtypes: DTypes | None, family: DTypes) -> Value:
 def call_member(frame: Frame, receiver: Tensor | Unknown, name: str, arguments: Arguments) -> Value:
     if isinstance(receiver, Unknown):
         return _call_on_unknown(frame, receiver, name, arguments)
-    if (special := MODELS.get(f"torch.Tensor.{name}")) is not None:
+    full_name = f"torch.Tensor.{name}"
+    if (patch := frame.run.importer.state.slots.get(full_name)) is not None:
+        return calls.call(frame, patch, arguments.after(receiver))
+    if (special := MODELS.get(full_name)) is not None:
         return special(frame, arguments.after(receiver))
     if rules.has_rule(op := f"Tensor.{name}"):
         return torch_ops.call_op(frame, op, arguments.after(receiver))
@@ -195,6 +198,13 @@ def _limits(op: str, number: Number, frame: Frame, arguments: Arguments) -> Valu
 def _has_dtype(frame: Frame, value: Value, wanted: Value, /) -> Value:
     dtypes = hints.dtypes_named(wanted)
     return _is_among(value.facts.dtypes, dtypes) if dtypes and type(value) is Tensor else ANY_BOOL
+
+
+@model("torch.utils", "swap_tensors")
+def _swap(frame: Frame, t1: Value, t2: Value) -> None:
+    for tensor in (t1, t2):
+        if type(tensor) is Tensor:
+            set_on_tensor(frame, tensor, "data", UNKNOWN)
 
 
 @model("torch", "is_tensor")

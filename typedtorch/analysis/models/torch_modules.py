@@ -42,6 +42,7 @@ from typedtorch.rules.values import TensorValue
 
 _PRE_HOOKS: Final = "<pre-hooks>"
 _HOOKS: Final = "<hooks>"
+_GLOBAL_HOOKS: Final = "<hooks of all modules>"
 _IS_ACTIVE: Final = "<active>"
 _CASTS: Final = {"float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16"}
 
@@ -77,6 +78,8 @@ def _call(frame: Frame, arguments: Arguments) -> Value:
     if ESCAPED in module.slots and not frame.run.is_reached and frame.code.adds_hooks:
         # The module may have been given hooks since it was built.
         return frame.unknown()
+    if _GLOBAL_HOOKS in frame.run.importer.state.slots:
+        return frame.call_unknown(arguments)
     if _PRE_HOOKS in module.slots:
         inputs = _run_hooks(frame, module, _PRE_HOOKS, (), given.positional)
         if inputs is not given.positional:
@@ -126,6 +129,14 @@ def _register_hook(kind: str, frame: Frame, arguments: Arguments) -> Value:
     return handle
 
 
+@raw_model(
+    "torch.nn.modules.module", "register_module_forward_hook register_module_forward_pre_hook"
+)
+def _register_global_hook(frame: Frame, arguments: Arguments) -> Value:
+    frame.heap.write(frame.run.importer.state, _GLOBAL_HOOKS, True)
+    return frame.call_unknown(arguments)
+
+
 def _with_aliases(module: Value) -> list[Instance]:
     found = [module] if type(module) is Instance else []
     for each in found:
@@ -133,8 +144,8 @@ def _with_aliases(module: Value) -> list[Instance]:
     return found
 
 
-@model("torch.utils.hooks.RemovableHandle", "remove", on=Instance)
-def _remove_hook(frame: Frame, handle: Instance) -> None:
+@model("torch.utils.hooks.RemovableHandle", "remove __exit__", on=Instance)
+def _remove_hook(frame: Frame, handle: Instance, *error: Value) -> None:
     attributes.store(frame, handle, _IS_ACTIVE, False)
 
 
@@ -163,9 +174,12 @@ def convert(frame: Frame, root: Instance, dtypes: DTypes | None, takes_all: bool
     for _, module in tree_of(root):
         if ESCAPED in module.slots:
             frame.heap.write(module, ESCAPED, NOTHING)
+        is_custom = calls.overrides(module, "_apply")
         for tensor in own_weights(module):
             old = tensor.facts.dtypes
-            if takes_all or (old and old <= FLOATS):
+            if is_custom and old and old <= FLOATS:
+                tensor.change(frame.heap, TensorValue(FLOATS, tensor.facts.shape))
+            elif takes_all or (old and old <= FLOATS):
                 tensor.change(frame.heap, TensorValue(dtypes, tensor.facts.shape))
                 tensor.dtype_site = frame.site
             elif old and not old.isdisjoint(FLOATS | COMPLEX):
@@ -229,9 +243,15 @@ def _cast(dtype: str, frame: Frame, arguments: Arguments) -> Value:
 
 @model(MODULE, "train", on=Instance)
 def _train(frame: Frame, root: Instance, mode: Value = True) -> Value:
-    for _, module in tree_of(root):
+    pending, seen = [root], {root}
+    for module in pending:
+        if module is not root and calls.overrides(module, "train"):
+            calls.call_method(frame, module, "train", mode)
+            continue
         if module.slots.get("training") is not mode:
             frame.heap.write(module, "training", mode)
+        pending += (child for _, child in children_of(module) if child not in seen)
+        seen.update(pending[len(seen) :])
     return root
 
 
@@ -296,6 +316,15 @@ def _list_weights(is_named: bool, frame: Frame, arguments: Arguments) -> Value:
     return List(frame.heap, Repeated(element, bool(weights)), ITERATOR)
 
 
+def _list_buffers(is_named: bool, frame: Frame, arguments: Arguments) -> Value:
+    if type(root := arguments.get(0)) is not Instance:
+        return frame.call_unknown(arguments)
+    weights = (each for _, module in tree_of(root) for each in own_weights(module))
+    summary = Tensor(frame.heap, TensorValue(), frame.site)
+    summary.aliases = tuple(each for each in weights if not each.is_parameter)
+    return List(frame.heap, Repeated((ANY_TEXT, summary) if is_named else summary), ITERATOR)
+
+
 @model(MODULE, "apply", on=Instance)
 def _apply(frame: Frame, root: Instance, fn: Value) -> Value:
     for _, module in reversed(tree_of(root)):
@@ -347,6 +376,29 @@ def _get_submodule(frame: Frame, module: Instance, target: Value) -> Value:
     return next((each for name, each in tree_of(module) if name == target), UNKNOWN)
 
 
+@model(MODULE, "set_submodule", on=Instance)
+def _set_submodule(
+    frame: Frame, root: Instance, target: Value, module: Value, strict: Value = False
+) -> None:
+    if type(target) is not str:
+        for _, each in tree_of(root):
+            attributes.set_unknown_attribute(frame, each, module)
+        return
+    path, _, name = target.rpartition(".")
+    attributes.set_attribute(frame, _get_submodule(frame, root, path), name, module)
+
+
+@raw_model(MODULE, "_apply")
+@raw_model("torch.nn.utils.parametrize", "register_parametrization")
+def _replace_weights(frame: Frame, arguments: Arguments) -> Value:
+    """A function is applied to the weights, and may make anything of them."""
+    root, name = arguments.get(0, "module"), arguments.get(1, "tensor_name")
+    frame.escape(arguments)
+    if type(name) is str and arguments.keywords.get("unsafe", False) is not False:
+        attributes.set_attribute(frame, root, name, UNKNOWN)
+    return root
+
+
 class _Children(Namespace):
     """The `_modules` of a module."""
 
@@ -378,6 +430,7 @@ for _name, _lister in (
     ("modules", _list_modules),
     ("children", _list_children),
     ("parameters", _list_weights),
+    ("buffers", _list_buffers),
 ):
     raw_model(MODULE, _name)(partial(_lister, False))
     raw_model(MODULE, f"named_{_name}")(partial(_lister, True))
@@ -387,5 +440,5 @@ for _name in ("cuda", "cpu", "xpu", "to_empty"):
     raw_model(MODULE, _name)(partial(_move, _name))
 passes_on(MODULE, "share_memory")
 returns(MODULE, "zero_grad compile", None)
-returns(MODULE, "state_dict buffers named_buffers", UNKNOWN)
+returns(MODULE, "state_dict", UNKNOWN)
 returns(MODULE, "register_backward_hook register_full_backward_hook", UNKNOWN)

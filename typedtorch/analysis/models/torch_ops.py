@@ -80,11 +80,13 @@ def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
     result = apply_rule(frame, lambda call: rules.evaluate(op, call), arguments, op in _CONTENTS)
     if frame.run.is_reached and (form := rules.form_of(op)):
         follow_effects(frame, Application(op, form, arguments, result, []))
+    if "out" in arguments.keywords:
+        _resize_out(frame.heap, arguments.keywords["out"], result)
     if type(result) is tuple:
         fields = rules.result_fields(op)
         return Record.of(result, fields) if len(fields) == len(result) else result
     if "out" in arguments.keywords:
-        return _into_out(frame.heap, arguments.keywords["out"], result)
+        return result
     first = arguments.positional[0] if arguments.positional else None
     if type(first) is not Tensor:
         return result
@@ -105,14 +107,12 @@ def follow_effects(frame: Frame, applied: Application) -> None:
     silent_mistakes.follow(frame, applied)
 
 
-def _into_out(heap: Heap, out: Value, result: Value) -> Value:
-    """`out` is resized to fit."""
+def _resize_out(heap: Heap, out: Value, result: Value) -> None:
     for each in out if isinstance(out, tuple) else members_of(out):
         if type(each) is Tensor:
             is_whole = each is out and type(result) is Tensor
             shape = result.facts.shape if is_whole and type(result) is Tensor else (...,)
             each.change(heap, TensorValue(each.facts.dtypes, shape))
-    return result
 
 
 def apply_rule(
