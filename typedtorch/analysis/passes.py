@@ -216,7 +216,9 @@ class Passes:
             run = self._start(budgets.CONTEXT_FREE_STEPS, follows_all=False, log=log)
             run.watcher = None
             self._call(run, function, receiver, partial(_pick_dtypes, choice=choice))
-            self._log.findings += (each for each in log.findings if each.code == "return-value")
+            known = {each.chain for each in self._log.findings}
+            broken = (each for each in log.findings if each.code == "return-value")
+            self._log.findings += [each for each in broken if each.chain not in known]
 
     def _try_dtypes(self, function: Function, receiver: Value) -> None:
         for trial in trials_of(self._log.promises.get(function.node, {})):

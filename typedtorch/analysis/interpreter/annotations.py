@@ -37,7 +37,7 @@ from typedtorch.analysis.values.objects import OPEN, Class, Function, Native
 from typedtorch.analysis.values.tensors import Array, Tensor
 from typedtorch.dtypes import ALL, BOOL, FLOATS, LEGACY_CLASSES, DTypes
 from typedtorch.rules.problems import name_dtypes
-from typedtorch.rules.sizes import Dim, Shape, are_equal, fresh_symbol, name_size
+from typedtorch.rules.sizes import Dim, Shape, are_equal, fresh_symbol, name_shape, name_size
 from typedtorch.rules.values import ArrayValue, TensorValue
 
 _PLAIN_HINTS: Final[dict[str, Value]] = {
@@ -294,6 +294,8 @@ def _conflict(frame: Frame, facts: TensorValue, promise: Promise, names: dict[st
     # Inside the function, the sizes that two names stand for are taken to differ.
     distinct = set((frame.axes or {}).values()) - {None} if not frame.depth else set()
     for axis, size in _aligned(axes, facts):
+        if isinstance(axis, str) and axis[0] == "#" and type(size) is int and size != 1:
+            axis = axis[1:]
         if isinstance(axis, str) and axis.isidentifier() and names.get(axis) is None:
             names[axis] = size
         expected = hints.size_of_axis(axis, names)
@@ -302,7 +304,21 @@ def _conflict(frame: Frame, facts: TensorValue, promise: Promise, names: dict[st
             spelled = " ".join("_" if each is None else str(each) for each in axes)
             is_plain = str(axis) == name_size(expected)
             return f'have shape "{spelled}"' + ("" if is_plain else f" with {axis} = {expected}")
-    return ""
+    return _variadic_conflict(facts, promise, names)
+
+
+def _variadic_conflict(facts: TensorValue, promise: Promise, names: dict[str, Dim]) -> str:
+    """`names` holds the number of the axes under their name, and each size under a numbered one."""
+    name, axes = promise.variadic, promise.axes
+    if name is None or facts.rank is None or "..." not in axes:
+        return ""
+    count, start = facts.rank - len(axes) + 1, axes.index("...")
+    if names.setdefault(name, count) != count:
+        return f"have {names[name]} axes for `{name}`"
+    sizes = [size for size in facts.shape[start : start + count] if size is not ...]
+    bound = tuple(names.setdefault(f"{name} {at}", size) for at, size in enumerate(sizes))
+    is_other = False in map(are_equal, bound, sizes)
+    return f"have the sizes {name_shape(bound)} for `{name}`" if is_other else ""
 
 
 def _aligned(axes: tuple[hints.Axis, ...], facts: TensorValue) -> Iterator[tuple[hints.Axis, Dim]]:

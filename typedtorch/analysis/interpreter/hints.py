@@ -5,6 +5,7 @@ a hint, which is used only where there is no value to go by.
 """
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Final, NamedTuple, TypeAlias
@@ -14,6 +15,7 @@ from typedtorch.dtypes import BOOL, COMPLEX, FAMILIES, FLOATS, INTS, MARKERS, MA
 from typedtorch.rules.sizes import Dim, add, floor_divide, multiply, subtract
 
 # A size, a name, an expression over names, "..." for any number of axes, or None for any size.
+# After a "#", the size may also be 1.
 Axis: TypeAlias = int | str | None
 
 _TENSORS: Final = frozenset({"torch.Tensor", "torch.nn.Parameter"})
@@ -30,6 +32,7 @@ _JAXTYPING: Final[dict[str, DTypes | None]] = _MARKERS | {
     "UInt": _UNSIGNED,
     "Bool": BOOL,
 }
+_VARIADIC: Final = re.compile(r"(?:^| )(\*[^\W_]\w*)")
 _RANKS: Final = {f"torch.Rank{rank}": rank for rank in range(MAX_RANK + 1)}
 _ARITHMETIC: Final = {
     ast.Add: add,
@@ -44,6 +47,8 @@ class Promise(NamedTuple):
     axes: tuple[Axis, ...] = ("...",)
     # The type variable that stands for the dtype, if one does.
     variable: str | None = None
+    # The name that stands for the axes at "...", as `*batch` does.
+    variadic: str | None = None
 
 
 class TypeVariable:
@@ -80,7 +85,10 @@ def promise_of(hint: Value) -> Promise | None:
     is_tensor = type(first) is Library and first.name in _TENSORS
     if package == "jaxtyping" and name in _JAXTYPING and is_tensor:
         text = rest[0] if rest else None
-        return Promise(_JAXTYPING[name], _axes_of_text(text) if type(text) is str else ("...",))
+        if type(text) is not str:
+            return Promise(_JAXTYPING[name])
+        variadic = _VARIADIC.search(text)
+        return Promise(_JAXTYPING[name], _axes_of_text(text), None, variadic and variadic[1])
     return None
 
 
@@ -135,6 +143,8 @@ def _axes_of_text(text: str) -> tuple[Axis, ...]:
         modifiers = word[: len(word) - len(word.lstrip("*#?_"))]
         if word == "..." or "*" in modifiers:
             axes.append("...")
+        elif modifiers == "#":
+            axes.append(word)
         else:
             axes.append(None if modifiers else int(word) if word.isdecimal() else word)
     return tuple(axes) if axes.count("...") < 2 else ("...",)
