@@ -47,6 +47,8 @@ WIDENING_ROUNDS: Final = 4
 
 # Longer sequences are summarised, and longer strings and larger numbers are not computed.
 ITEMS: Final = 256
+# The most sequences, at all depths together, that a tuple holds or that a rule is shown.
+NESTED_ITEMS: Final = 4_096
 TEXT_LENGTH: Final = 100_000
 INTEGER_BITS: Final = 256
 

@@ -95,6 +95,17 @@ def _listed(frame: Frame, nodes: list[ast.expr]) -> Items:
     return summarise(frame.heap, items) if is_long else items
 
 
+def _tuple(frame: Frame, node: ast.Tuple) -> Value:
+    """Tuples of tuples may double in size with each statement."""
+    items = _listed(frame, node.elts)
+    nested = [items] if type(items) is tuple and tuple in map(type, items) else []
+    for each in nested:
+        nested += (item for item in each if type(item) is tuple)
+        if len(nested) > budgets.NESTED_ITEMS:
+            return frame.call_unknown((items,))
+    return items
+
+
 def _dict(frame: Frame, node: ast.Dict) -> Value:
     entries = Entries({})
     for key_node, value_node in zip(node.keys, node.values, strict=True):
@@ -152,7 +163,7 @@ class _Expressions(dict[type, Callable[[Frame, Any], Value]]):
                 ast.Compare: comparisons.evaluate_comparison,
                 ast.BoolOp: conditions.evaluate_boolean,
                 ast.IfExp: conditions.evaluate_conditional,
-                ast.Tuple: lambda frame, node: _listed(frame, node.elts),
+                ast.Tuple: _tuple,
                 ast.List: lambda frame, node: List(frame.heap, _listed(frame, node.elts)),
                 ast.Set: lambda frame, node: lists.make_set(frame, _listed(frame, node.elts)),
                 ast.Dict: _dict,

@@ -3,6 +3,7 @@
 from functools import lru_cache, reduce
 from typing import Any, Final, cast
 
+from typedtorch.analysis.interpreter import budgets
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.values import atoms
@@ -44,7 +45,7 @@ _TORCH_DTYPES: Final = {
 class Reading:
     """How values are read. `if_filled`, no list is empty and no sliding window is cut short."""
 
-    __slots__ = ("for_numpy", "has_doubt", "if_filled", "sources")
+    __slots__ = ("count", "for_numpy", "has_doubt", "if_filled", "sources")
 
     def __init__(self, for_numpy: bool = False, if_filled: bool = False) -> None:
         self.for_numpy = for_numpy
@@ -52,6 +53,8 @@ class Reading:
         # Whether reading them as filled would tell more.
         self.has_doubt = False
         self.sources: list[Tensor | Array] = []
+        # How many sequences it has read.
+        self.count = 0
 
     def call(self, arguments: Arguments, state: ruled.State) -> ruled.Call:
         args = tuple(map(self.operand, arguments.positional))
@@ -108,7 +111,8 @@ class Reading:
         return ruled.Slice(start, stop, step, length=length if self.if_filled else None)
 
     def _sequence(self, items: atoms.Items, is_tuple: bool, level: int) -> ruled.Value:
-        if level > _MOST_LEVELS:
+        self.count += 1
+        if level > _MOST_LEVELS or self.count > budgets.NESTED_ITEMS:
             return ruled.UNKNOWN
         if isinstance(items, tuple):
             return ruled.Items(tuple(self.operand(item, level) for item in items), is_tuple)

@@ -119,8 +119,12 @@ def join_items(heap: Heap, first: Items, second: Items, level: int = 0) -> Items
     if first is second:
         return first
     if isinstance(first, tuple) and isinstance(second, tuple) and len(first) == len(second):
-        pairs = zip(first, second, strict=True)
-        return tuple(join(heap, one, other, level) for one, other in pairs)
+        joined: list[Value] = []
+        for at, (one, other) in enumerate(zip(first, second, strict=True)):
+            # Lists made by repetition would take exponential time.
+            is_repeat = at > 0 and one is first[at - 1] and other is second[at - 1]
+            joined.append(joined[-1] if is_repeat else join(heap, one, other, level))
+        return tuple(joined)
     element = join(heap, element_of(heap, first, level), element_of(heap, second, level), level)
     lengths = {count_of(first), count_of(second)}
     length = lengths.pop() if len(lengths) == 1 else None
