@@ -31,6 +31,7 @@ from typedtorch.analysis.values.atoms import (
     without_none,
 )
 from typedtorch.analysis.values.containers import Container, Namespace
+from typedtorch.analysis.values.escape import BUFFER
 from typedtorch.analysis.values.heap import Owner
 from typedtorch.analysis.values.joins import join
 from typedtorch.analysis.values.objects import (
@@ -304,6 +305,13 @@ def store(frame: Frame, instance: Instance, name: str, value: Value) -> None:
     heap = frame.heap
     if instance.is_module:
         torch_modules.before_store(frame, instance, name, value)
+        if type(value) is Tensor and BUFFER + name in instance.slots:
+            # A conversion replaces the buffer, and leaves the tensor that it was made from alone.
+            value = value.twin(heap)
+    if name == "__class__":
+        heap.write(instance, OPEN, True)
+        for method in value.slots if isinstance(value, Class) else ("forward",):
+            heap.write(instance, method, UNKNOWN)
     if name == "__dict__":
         is_own = value is instance and HELD in instance.slots
         heap.write(

@@ -14,7 +14,7 @@ from typedtorch.analysis.interpreter import (
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.interpreter.hints import TypeVariable
-from typedtorch.analysis.models import numbers, torch_ops
+from typedtorch.analysis.models import dicts, numbers, torch_ops
 from typedtorch.analysis.models.registry import CONSTANTS, model, passes_on, raw_model, returns
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
@@ -30,8 +30,8 @@ from typedtorch.analysis.values.atoms import (
     Value,
     dim_of,
 )
-from typedtorch.analysis.values.containers import List
-from typedtorch.analysis.values.joins import element_of, summarise
+from typedtorch.analysis.values.containers import Dict, Entries, List, is_key
+from typedtorch.analysis.values.joins import element_of, join, summarise
 from typedtorch.analysis.values.objects import Instance, Native
 from typedtorch.analysis.values.tensors import Tensor
 
@@ -109,6 +109,26 @@ def transparent_decorator(frame: Frame, arguments: Arguments) -> Value:
     return first if is_direct else Native(lambda frame, given: given.get(0))
 
 
+@raw_model("functools", "lru_cache cache")
+def _cache(frame: Frame, options: Arguments) -> Value:
+    function, results = options.get(0), Dict(frame.heap, Entries({}))
+    if not calls.may_be_callable(function):
+        return Native(_cache)
+
+    def run(frame: Frame, given: Arguments) -> Value:
+        key = given.positional, tuple(given.keywords.items())
+        if given.is_open or not is_key(key) or not frame.run.is_reached:
+            return calls.call(frame, function, given)
+        if dicts.has_key(frame, results, key) is True:
+            return results.entries.known[key]
+        result = calls.call(frame, function, given)
+        result = join(frame.heap, results.entries.known.get(key, NOTHING), result)
+        dicts.set_item(frame, results, key, result)
+        return result
+
+    return Native(run, binds=True, holds=(function,))
+
+
 @model("typing", "TypeVar")
 def _type_variable(frame: Frame, name: Value, *options: Value, **settings: Value) -> Value:
     bounds = options or ((settings["bound"],) if "bound" in settings else ())
@@ -143,7 +163,6 @@ def _item_getter(frame: Frame, key: Value, /) -> Value:
 
 for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"):
     raw_model("operator", _name)(partial(_apply_operator, _name))
-raw_model("functools", "lru_cache cache")(transparent_decorator)
 returns("functools", "wraps", Native(lambda frame, given: given.get(0)))
 passes_on("functools", "update_wrapper total_ordering")
 passes_on("abc", "abstractmethod")

@@ -336,11 +336,9 @@ def _apply(frame: Frame, root: Instance, fn: Value) -> Value:
 def _register_buffer(
     frame: Frame, module: Instance, name: Value, tensor: Value, persistent: Value = True
 ) -> None:
-    """A conversion replaces the buffer, and leaves the tensor that it was made from alone."""
-    buffer = tensor.twin(frame.heap) if type(tensor) is Tensor else tensor
     if type(name) is str:
         frame.heap.write(module, BUFFER + name, True)
-        attributes.store(frame, module, name, buffer)
+        attributes.store(frame, module, name, tensor)
     else:
         frame.heap.write(module, OPEN, True)
 
