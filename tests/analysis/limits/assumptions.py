@@ -1,0 +1,193 @@
+# Programs that break an assumption of the analysis, so that it says something false of them.
+import torch
+from torch.utils.data import DataLoader, Dataset
+
+# %% a list is changed ahead of its loop
+rows = [torch.ones(1), torch.ones(2)]
+for at, row in enumerate(rows):
+    y = row
+    rows[1] = torch.ones(3)
+
+
+# %% a generator sees later changes
+def widths(config):
+    for _ in range(2):
+        yield config["width"]
+
+
+config = {"width": 2}
+for width in widths(config):
+    y = torch.ones(width)
+    config["width"] = 3
+
+
+# %% a generator changes state between its items
+def stages(config):
+    for width in (2, 3):
+        config["width"] = width
+        yield torch.ones(width)
+
+
+config = {}
+for x in stages(config):
+    y = x + torch.ones(config["width"])
+
+
+# %% a generator that is not run to its end
+def stages():
+    yield torch.ones(2)
+    yield torch.arange(2).to(dtype).mean()
+
+
+dtype = torch.int64
+items = stages()
+a = next(items)
+dtype = torch.float32
+b = next(items)
+
+# %% a view of a dict is live
+table = {"a": 1}
+keys = table.keys()
+table["b"] = 2
+y = torch.ones(len(keys))
+
+# %% one of two lists is changed
+a, b = [torch.ones(1)], [torch.ones(1)]
+either = a if YES else b
+a[0] = torch.ones(2)
+y = either[0]
+
+
+# %% one of two objects is changed
+class Box:
+    def __init__(self):
+        self.x = torch.ones(1)
+
+
+boxes = [Box() for _ in range(2)]
+either = boxes[TWO - 2]
+boxes[0].x = torch.ones(2)
+y = either.x
+
+# %% one of two tensors is changed
+a, b = torch.ones(2), torch.ones(2)
+either = a if YES else b
+a.unsqueeze_(0)
+y = either
+
+# %% a list is joined with an unknown value
+rows = [torch.ones(1)]
+either = rows if YES else opaque([])
+either.append(torch.ones(1))
+y = torch.cat(rows)
+
+# %% a cast that gives the tensor itself
+x = torch.ones(2)
+same = x.float()
+x.unsqueeze_(0)
+y = same
+
+# %% a tensor is changed after an augmented assignment
+x = same = torch.ones(2)
+x += opaque(1)
+x.unsqueeze_(0)
+y = same
+
+# %% an unknown index is a slice
+sizes = [1, 2, 3]
+y = torch.tensor(sizes[opaque(slice(2))])
+
+
+# %% an optional keyword is missing
+def make(**options):
+    return torch.ones(len(options))
+
+
+options = {}
+if NO:
+    options["a"] = 1
+y = make(**options)
+
+# %% columns of no rows
+columns = list(zip(*[(1, 2) for _ in range(TWO - 2)]))
+y = torch.ones(len(columns))
+
+# %% a missing attribute of a library raises
+try:
+    torch.no_such_thing
+    width = 3
+except AttributeError:
+    width = 2
+y = torch.ones(width)
+
+# %% a missing import raises
+try:
+    from torch import no_such_thing
+
+    width = 3
+except ImportError:
+    width = 2
+y = torch.ones(width)
+
+
+# %% a dataset that loads when first asked
+class Lazy(Dataset):
+    width = 1
+
+    def __len__(self):
+        return 3
+
+    def __getitem__(self, at):
+        self.width += 1
+        return torch.ones(self.width)
+
+
+for batch in DataLoader(Lazy()):
+    x = batch
+
+
+# %% a mode changes every op
+class Floats(torch.overrides.TorchFunctionMode):
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        return function(*(each.float() for each in args))
+
+
+x = torch.arange(2)
+with Floats():
+    y = x.mean()
+
+
+# %% equality of the program's own
+class Anything:
+    def __eq__(self, other):
+        return True
+
+
+y = torch.ones(2 if Anything() == None else 3)
+
+
+# %% private names belong to their class
+class Base:
+    def __init__(self):
+        self.__x = torch.ones(2)
+
+    def get(self):
+        return self.__x
+
+
+class Derived(Base):
+    def __init__(self):
+        super().__init__()
+        self.__x = torch.ones(3)
+
+
+y = Derived().get()
+
+
+# %% unknown code changes a class
+class Config:
+    width = 2
+
+
+setattr(opaque(Config), "width", 3)
+y = torch.ones(Config.width)
