@@ -64,6 +64,7 @@ def find_attribute(frame: Frame, owner: Value, name: str) -> Value:
         return libraries.member(frame, owner, name)
     match owner:
         case Unknown():
+            frame.run.hazards += 1
             return torch_members.attribute_of_unknown(owner, name)
         case Tensor():
             return torch_members.attribute_of_tensor(frame, owner, name)

@@ -36,6 +36,7 @@ def items_of(frame: Frame, value: Value) -> Items:
         case tuple() | Repeated():
             return value
         case Unknown():
+            frame.run.hazards += 1
             return Repeated(value)
         case Generator() if value.slots.get(UNSTARTED) is True:
             frame.heap.write(value, UNSTARTED, False)
@@ -182,6 +183,7 @@ def length_of(frame: Frame, value: Value) -> Value:
             method = attributes.special_method(frame, value, "__len__")
             length = ANY_INT if method is NOTHING else calls.call_with(frame, method)
         case _:
+            frame.run.hazards += 1
             return ANY_INT
     return number_of(dim_of(length))
 

@@ -87,6 +87,7 @@ def binary(frame: Frame, name: str, left: Value, right: Value, is_in_place: bool
         return result[0]
     if is_text(left) or is_text(right):
         return strings.combine(name, left, right)
+    frame.run.hazards += 1
     if type(left) is Unknown:
         return left
     return _combine_containers(frame, name, left, right, is_in_place)
