@@ -30,6 +30,7 @@ class Box:
 x, y, n, maybe = torch.ones(1), torch.ones(2), 1, None
 rows, spare, table, box = [x], [y, y], {"a": x}, Box(y)
 """
+END_OF_FUNCTIONS = "# The script."
 VARIABLES = "x, y, n, maybe, rows, spare, table, box"
 # Only a line in a `try` can raise, so any finding is a false alarm.
 TENSORS = (
@@ -89,6 +90,7 @@ class Writer:
             body = self.block(2, ("return {tensor}",), may_raise)
             lines += [f"def {name}():", f"    global {VARIABLES}", *body, "    return x"]
             self.functions[name] = may_raise
+        lines.append(END_OF_FUNCTIONS)
         for _ in range(4):
             lines += self.statement(3, (), may_raise=False)
         lines += (f"seen = {self.pick([each])}" for each in FINAL)
@@ -144,7 +146,10 @@ def disagreements(seed, folder):
     observed = {(each.line, each.name) for each in report.observations if each.is_reached}
     skipped = {place for real in runs for place in real.tensors} - observed
     unseen = [f"{line}: taken for dead code" for line, _ in sorted(skipped) if not report.exhausted]
-    return untruths(path, report, *runs) + unseen
+    # A function that fails for any caller is reported, though its callers here catch the error.
+    functions_end = path.read_text().splitlines().index(END_OF_FUNCTIONS)
+    findings = [each for each in report.findings if each.chain[-1].line > functions_end]
+    return untruths(path, report._replace(findings=findings), *runs) + unseen
 
 
 def standard_library():

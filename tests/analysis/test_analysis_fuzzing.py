@@ -3,13 +3,13 @@
 import random
 
 import pytest
-from analysis_fuzzing import Writer, disagreements, faults_in, standard_library
+from analysis_fuzzing import disagreements, faults_in, standard_library
 
 
 @pytest.mark.parametrize("first", range(0, 120, 30))
 def test_random_programs_agree_with_their_runs(first, tmp_path):
     for seed in range(first, first + 30):
-        assert disagreements(seed, tmp_path) == [], Writer(seed).program()
+        assert disagreements(seed, tmp_path) == [], f"the program is Writer({seed}).program()"
 
 
 def test_the_standard_library_gives_no_fault():

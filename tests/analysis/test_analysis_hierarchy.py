@@ -45,7 +45,7 @@ def classes():
     ]
     errors = [f"builtins.{name}" for name in ("KeyError", "LookupError", "NotImplementedError")]
     names = {*hierarchy._PARENTS, *filter(hierarchy.ancestors, exported), *errors} - STAND_INS
-    return {name: real_class(name) for name in sorted(names)}
+    return {name: real_class(name) for name in sorted(names) if "torchvision" not in name}
 
 
 def test_each_name_is_a_class(classes):

@@ -88,6 +88,18 @@ except ZeroDivisionError:
     pass
 y = x + torch.ones(2)
 
+# %% a step on an unknown value raises
+try:
+    size = len(TWO)
+except TypeError:
+    y = torch.ones(2)
+    size = 2
+try:
+    width = 3 if TWO.shape else 3
+except AttributeError:
+    width = 2
+z = torch.ones(width)
+
 # %% an unbound name raises
 try:
     get_ipython
