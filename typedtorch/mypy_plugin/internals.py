@@ -246,7 +246,7 @@ class Checker:
 
     @property
     def sources(self) -> dict[Var | None, list[Expression]]:
-        """What each variable's first value is made from. It is kept as long as the checker."""
+        """What is assigned to each variable. It is kept as long as the checker."""
         return getattr(self._checker.expr_checker.type_overrides, "sources", {})
 
     @property

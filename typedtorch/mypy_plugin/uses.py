@@ -105,9 +105,12 @@ class Uses:
         if isinstance(callee, Instance):
             method = "forward" if callee.type.has_base(MODULE) else "__call__"
             callee = self._checker.member_type(callee, method, call)
-        # torch's own signatures have a marker only where the analysis applies a rule.
-        definition = getattr(getattr(callee, "items", [callee])[0], "definition", None)
-        return has_markers(callee) and not getattr(definition, "fullname", "").startswith("torch.")
+        # torch's own ops have a marker only where the analysis applies a rule.
+        receiver = self._checker.type_of(getattr(call.callee, "expr", call))
+        name = getattr(call.callee, "fullname", "")
+        return not (is_instance(receiver, TENSOR) or name.startswith("torch.")) and has_markers(
+            callee
+        )
 
     def _is_generic_in_markers(self, operand: Expression) -> bool:
         typ = self._checker.type_of(operand)

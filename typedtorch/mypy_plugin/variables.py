@@ -35,10 +35,11 @@ from typedtorch.mypy_plugin.tensor_types import (
     is_instance,
 )
 
-_OPEN_METHODS: Final = frozenset(
-    {"item", "tolist", "numpy", "norm", "split", "unflatten", "unique", "unique_consecutive"}
-    | {"stft", "istft", "cfloat", "cdouble"}
-)
+_OPEN_METHODS: Final = {
+    **dict.fromkeys(("item", "tolist", "numpy", "norm", "split", "unflatten", "unique"), TENSOR),
+    **dict.fromkeys(("unique_consecutive", "stft", "istft", "cfloat", "cdouble"), TENSOR),
+    "expand": "torch.distributions.distribution.Distribution",
+}
 _OPEN_MODULES: Final = ("torch.functional.", "torch.linalg.", "torch.fft.", "torch.special.")
 _LITERALS: Final = (nodes.IntExpr, nodes.FloatExpr, nodes.StrExpr, nodes.LambdaExpr)
 _NUMBERS: Final = ("builtins.int", "builtins.float")
@@ -59,8 +60,7 @@ class Variables:
     def __init__(self, checker: Checker, statements: Statements) -> None:
         self._checker = checker
         self._may_change = statements.may_change
-        self._sources = checker.sources
-        self._later_sources: dict[Var | None, list[Expression]] = {}
+        self._first_sources: dict[Var | None, Expression] = {}
         self._is_open = cache(partial(is_open, checker))
         # The variables that start as `[]` or the like, and get their type as they are first grown.
         self._empty: set[object] = set()
@@ -70,23 +70,24 @@ class Variables:
     def _watch(self, assignment: Assignment) -> None:
         target, source, how = assignment
         rewrite = self._checker.rewrite
+        for part in parts_of(target) if how in ("=", "in") else ():
+            if variable := variable_of(part):
+                self._checker.sources[variable].append(source)
+                self._first_sources |= {variable: source} if is_definition(part) else {}
         if how == "grow":
             if key_of(target) in self._empty:
                 self._empty.remove(key_of(target))
                 rewrite(source, partial(self._first_item, source))
-            elif _needs_no_context(source) and variable_of(target) in self._sources:
+            elif _needs_no_context(source) and variable_of(target) in self._first_sources:
                 rewrite(source, partial(self._later_item, target, source))
         elif how == "+=":
             if _needs_no_context(source):
                 rewrite(source, partial(self._operand, target, source))
         elif how == "in" or isinstance(target, nodes.TupleExpr | nodes.ListExpr):
-            for part in filter(is_definition, parts_of(target)):
-                self._sources[variable_of(part)].append(source)
             rewrite(source, partial(self._unpacked, target, source))
         elif how == "=" and isinstance(target, RefExpr):
             variable = variable_of(target)
             if variable and is_definition(target):
-                self._sources[variable].append(source)
                 if _is_empty(source):
                     self._empty.add(key_of(target))
                 is_plain = not isinstance(source, RefExpr) and _needs_no_context(source)
@@ -95,13 +96,11 @@ class Variables:
                     inherited = partial(self._checker.inherited_type, variable, source)
                     rewrite(source, partial(self._first_value, target, source), inherited)
             elif not (isinstance(target, NameExpr) and is_annotated(variable)):
-                if variable:
-                    self._later_sources.setdefault(variable, []).append(source)
                 expected = partial(self._expected, target, source)
                 rewrite(source, partial(self._later_value, target, source), expected)
 
     def _is_open_variable(self, variable: Var | None) -> bool:
-        return any(map(self._is_open, self._sources.get(variable, ())))
+        return variable in self._first_sources and self._is_open(self._first_sources[variable])
 
     def _first_value(self, target: Expression, source: Expression, typ: Type) -> Type:
         proper = get_proper_type(typ)
@@ -140,7 +139,8 @@ class Variables:
         declared = self._declared(target)
         if declared is None or isinstance(declared, PartialType):
             return None
-        is_free = not _needs_no_context(source) and self._is_open_variable(variable_of(target))
+        is_written_out = not _needs_no_context(source) and not _is_empty(source)
+        is_free = is_written_out and self._is_open_variable(variable_of(target))
         return None if is_free else erase(declared)
 
     def _later_value(self, target: Expression, source: Expression, typ: Type) -> Type:
@@ -161,8 +161,7 @@ class Variables:
     def _unfit(self, target: Expression, source: Expression, typ: Type) -> Type:
         variable = variable_of(target)
         if not self._is_open_variable(variable) and not self._is_open(source):
-            earlier = (s for s in self._later_sources.get(variable, ()) if s.line < source.line)
-            if any(map(self._is_open, earlier)):
+            if isinstance(target, NameExpr) and self._is_open(target):
                 self._checker.narrow(target, ANY)  # mypy refuses it, and keeps the last value.
             return typ
         # A parameter that is declared as `Any` would never be narrowed again.
@@ -201,7 +200,7 @@ class Variables:
 
 
 def is_open(checker: Checker, source: Expression) -> bool:
-    """Whether the expression has an open value in it, or a variable that started with one."""
+    """Whether the expression has an open value in it, or a variable that was given one."""
     sources, seen = [source], set()
     for part in (part for each in sources for part in get_subexpressions(each)):
         if isinstance(part, CallExpr) and _is_open_call(checker, part):
@@ -210,7 +209,7 @@ def is_open(checker: Checker, source: Expression) -> bool:
             return True
         if isinstance(part, NameExpr) and (variable := variable_of(part)) not in seen:
             seen.add(variable)
-            sources += checker.sources.get(variable, ())
+            sources += (s for s in checker.sources.get(variable, ()) if s.line < part.line)
     return False
 
 
@@ -220,11 +219,8 @@ def _is_open_call(checker: Checker, call: CallExpr) -> bool:
         return True
     if _may_be(checker.type_of(callee), MODULE):
         return True
-    return (
-        isinstance(callee, MemberExpr)
-        and callee.name in _OPEN_METHODS
-        and _may_be(checker.type_of(callee.expr), TENSOR)
-    )
+    owner = _OPEN_METHODS.get(callee.name) if isinstance(callee, MemberExpr) else None
+    return bool(owner and _may_be(checker.type_of(getattr(callee, "expr", callee)), owner))
 
 
 def _may_be(typ: Type | None, base: str) -> bool:

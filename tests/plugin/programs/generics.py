@@ -113,9 +113,24 @@ class Normed(nn.Module):
         self.norm = nn.LayerNorm(2)
 
 
+def _skips(x: Tensor, layer: nn.ReLU) -> None:
+    x = layer(x)
+    skips = (x,)
+    skips = skips[: len(x)]
+    outputs = [x]
+    outputs = []
+    outputs.append(x)
+
+
+def an_op_that_fails_is_reported_once() -> None:
+    torch.rand(2).new_ones(torch.rand(2, 2))  # error: torch-dtype
+
+
 def open_values_go_anywhere(size: int | None = 2) -> None:
     results = {}
     results["sizes"] = [1]
     results["x"] = nn.ReLU()(torch.rand(2))
     results["normed"] = Normed().norm(torch.rand(2))
     nn.ReLU()(torch.rand(2)).view(-1, size)
+    drawn = torch.rand(2)
+    drawn = torch.distributions.Normal(drawn, 1.0).expand(torch.Size([2, 2]))
