@@ -23,7 +23,7 @@ from typedtorch.analysis.values.objects import Function
 _MODELS: Final = (
     *("builtin_functions", "builtin_iterators", "standard_library", "copying", "context_managers"),
     *("command_line", "third_party", "torch_containers", "torch_data", "torch_distributions"),
-    *("torch_wrappers", "torch_autograd", "files", "vision"),
+    *("torch_wrappers", "torch_autograd", "files", "vision", "trainers"),
 )
 # Syntax trees are many objects and hold no cycles, so the collector runs only between files.
 _CHARACTERS_BETWEEN_COLLECTIONS: Final = 300_000

@@ -15,6 +15,7 @@ from typedtorch.analysis.models import (
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import (
     ANY_TEXT,
+    DEVICE,
     NOTHING,
     UNKNOWN,
     Deferred,
@@ -175,7 +176,9 @@ def _of_instance(frame: Frame, instance: Instance, name: str) -> Value:
         return annotations.declared_attribute(frame, cls, name)
     if (fallback := special_method(frame, instance, "__getattr__")) is not NOTHING:
         return calls.call_with(frame, fallback, name)
-    return UNKNOWN if libraries.may_have_more(order_of(cls), name) else NOTHING
+    if libraries.may_have_more(order_of(cls), name):
+        return DEVICE if name == "device" else UNKNOWN
+    return NOTHING
 
 
 def _bind(frame: Frame, found: Value, receiver: Value, cls: Class | Library, name: str) -> Value:

@@ -61,6 +61,9 @@ _PARENTS: Final[dict[str, str]] = {
         ("PIL.Image", "Image", ""),
         ("torchvision.transforms", "Compose", ""),
         ("torchvision.datasets", "VisionDataset", "torch.utils.data.Dataset"),
+        ("lightning", "LightningModule", MODULE),
+        ("lightning", "LightningDataModule Trainer", ""),
+        ("accelerate", "Accelerator DataLoaderShard", ""),
         ("einops.layers.torch", "Rearrange Reduce", MODULE),
     )
     for name in names_in(prefix, names)
@@ -69,7 +72,7 @@ _PARENTS: Final[dict[str, str]] = {
 _SUBCLASSABLE: Final = (
     *("builtins.dict", "builtins.list", "collections.OrderedDict", "typing.NamedTuple", "enum."),
     *("torch.nn.", "torch.utils.data.", "torch.autograd.Function", "builtins.BaseException"),
-    *("types.", "argparse.Namespace"),
+    *("types.", "argparse.Namespace", "lightning.LightningDataModule"),
 )
 # No class that has a model descends from any class of these, bar those listed above.
 _FOREIGN: Final = (

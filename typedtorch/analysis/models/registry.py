@@ -31,6 +31,7 @@ _SYNONYMS: Final = tuple(
         (r"torch\.utils\.data\.(dataset|dataloader|_utils\.collate)\.", "torch.utils.data."),
         (r"torch\.cuda\.(?=\w+Tensor$)", "torch."),
         (r"torchvision\.transforms\.transforms\b", "torchvision.transforms"),
+        (r"pytorch_lightning\b|lightning\.pytorch\b", "lightning"),
         (r"torch\.func\.vmap", "torch.vmap"),
         (r"tqdm\.(auto|notebook|autonotebook|std)\b", "tqdm"),
     )

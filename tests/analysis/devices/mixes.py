@@ -1,0 +1,80 @@
+import numpy as np
+import torch
+from torch import nn
+from torch.utils.data import DataLoader, TensorDataset
+
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+# %% a batch that is never moved
+layer = nn.Linear(4, 2).to(device)
+rows = TensorDataset(torch.rand(6, 4), torch.zeros(6, dtype=torch.long))
+for features, labels in DataLoader(rows, batch_size=3):
+    scores = layer(features.to(device))
+    nn.functional.cross_entropy(scores, labels)  # bug
+
+# %% a module that is never moved, and a discarded result
+x = torch.rand(3, 4)
+x.to(device)
+nn.Linear(4, 2).to(device)(x)  # bug
+nn.Linear(4, 2)(x.to(device))  # bug
+
+
+# %% a plain attribute and a factory in forward
+class Shifted(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("scale", torch.ones(4))
+        self.shift = torch.ones(4)
+
+    def forward(self, x):
+        x = x * self.scale + torch.zeros(4, device=x.device) + x.new_ones(4)
+        return x + self.shift  # bug
+
+    def noisy(self, x):
+        return x + torch.randn(x.shape)  # bug
+
+
+module = Shifted().to(device)
+module(torch.rand(2, 4, device=device))
+module.noisy(torch.rand(2, 4, device=device))
+
+# %% NumPy, indices and lengths
+x = torch.rand(3, 4, 2, device=device)
+x.numpy()  # bug
+np.mean([x.sum(), x.sum()])  # bug
+torch.rand(3)[x[:, 0, 0] > 0]  # bug
+nn.utils.rnn.pack_padded_sequence(x, torch.tensor([3, 2, 2, 1], device=device))  # bug
+
+# %% moving under a test
+use_gpu = torch.cuda.is_available()
+layer, x, y = nn.Linear(4, 2), torch.rand(3, 4), torch.rand(3, 2)
+if use_gpu:
+    layer.cuda()
+    x = x.cuda()
+layer(x) - y  # bug
+
+# %% mixes that are legal
+x = torch.rand(3, 4, device=device)
+x * torch.tensor(2.0) + x[torch.tensor([0, 1, 2])]
+x[:, :2] = torch.rand(3, 2)
+x.copy_(torch.rand(3, 4)).view_as(torch.rand(4, 3))
+torch.rand(3, 4).type_as(x) + torch.rand(3, 4).to(x) + torch.zeros_like(x)
+x.cpu().numpy(), x.numpy(force=True), x.tolist()
+
+
+# %% code for machines without a GPU
+def as_array(x):
+    if x.is_cuda:
+        return x.cpu().numpy()
+    return x.numpy()
+
+
+x = torch.rand(3, device=device)
+as_array(x)
+if device.type == "cpu":
+    x + torch.rand(3)
+if not torch.cuda.is_available():
+    x.numpy()
+
+# %% a parallel wrapper moves its inputs
+nn.DataParallel(nn.Linear(4, 2).to(device))(torch.rand(3, 4))

@@ -1,0 +1,39 @@
+import numpy as np
+import torch
+from PIL import Image
+from torch import nn
+from torch.utils.data import DataLoader
+from torchvision import datasets, models, transforms
+
+# %% digits
+steps = transforms.Compose([transforms.ToTensor(), transforms.Normalize((0.5,), (0.5,))])
+digits = datasets.MNIST(FOLDER, train=False, transform=steps)
+images, labels = next(iter(DataLoader(digits, batch_size=8)))
+nn.Conv2d(3, 4, 3)(images)  # raises
+
+# %% a folder of photos
+steps = [transforms.Resize(12), transforms.CenterCrop((10, 8)), transforms.RandomHorizontalFlip()]
+steps += [transforms.Grayscale(), transforms.ToTensor(), transforms.Lambda(lambda x: x.double())]
+photo, _ = datasets.ImageFolder(f"{FOLDER}/photos", transforms.Compose(steps))[0]
+transforms.Normalize([0.5, 0.5, 0.5], [1, 1, 1])(photo)  # raises
+
+# %% an image that is opened by hand
+image = Image.open(f"{FOLDER}/photos/cats/cat.png").convert("RGB")
+small = transforms.Resize((6, 4))(image)
+pixels = transforms.PILToTensor()(small)
+transforms.Normalize(0.5, 0.5)(pixels)  # raises
+transforms.Normalize(0.5, 0.5)(small)  # raises
+transforms.ToTensor()(pixels)  # raises
+
+# %% arrays and tensors
+scaled = transforms.ToTensor()(np.zeros((5, 7, 3), dtype=np.uint8))
+kept = transforms.ToTensor()(np.zeros((5, 7)))
+cropped = transforms.RandomResizedCrop(4)(torch.rand(2, 3, 9, 9))
+square = transforms.Resize(5)(torch.rand(3, 9, 9))
+
+# %% a model is read from its source
+network = models.resnet18(weights=None)
+scores = network(torch.rand(2, 3, 32, 32))
+network.fc = nn.Sequential(nn.Flatten(0))
+flat = network(torch.rand(2, 3, 32, 32))
+network(torch.rand(2, 1, 32, 32))  # raises

@@ -1,0 +1,50 @@
+"""Each model of a framework, against the framework itself."""
+
+import importlib.util
+import struct
+import subprocess
+import sys
+
+import pytest
+import torch
+from analysis_harness import analyze, omissions, programs_in, run, surprises, untruths, write
+
+PROGRAMS = programs_in("frameworks")
+PACKAGES = {
+    "vision": "torchvision",
+    "lightning_steps": "pytorch_lightning",
+    "accelerated": "accelerate",
+}
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """A blank MNIST test set and one photo."""
+    folder = tmp_path_factory.mktemp("data")
+    if importlib.util.find_spec("torchvision") is None:
+        return folder
+    if subprocess.run([sys.executable, "-c", "import torchvision"], capture_output=True).returncode:
+        # Its compiled ops do not load beside every build of torch, and none is needed here.
+        for op in ("nms", "qnms"):
+            torch.library.define(f"torchvision::{op}", "(Tensor a, Tensor b, float c) -> Tensor")
+    from PIL import Image
+
+    (raw := folder / "MNIST" / "raw").mkdir(parents=True)
+    for split in ("train", "t10k"):
+        images = struct.pack(">4i", 2051, 10_000, 28, 28) + bytes(10_000 * 28 * 28)
+        (raw / f"{split}-images-idx3-ubyte").write_bytes(images)
+        labels = struct.pack(">2i", 2049, 10_000) + bytes(10_000)
+        (raw / f"{split}-labels-idx1-ubyte").write_bytes(labels)
+    (cats := folder / "photos" / "cats").mkdir(parents=True)
+    Image.new("RGB", (20, 16)).save(cats / "cat.png")
+    return folder
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_every_tensor_is_known_and_every_error_is_found(name, data, tmp_path):
+    pytest.importorskip(PACKAGES[name.partition(":")[0]])
+    path = write(tmp_path, PROGRAMS[name])
+    report, real = analyze(path), run(path, FOLDER=str(data))
+    assert real.tensors
+    assert [*surprises(path, real), *untruths(path, report, real)] == []
+    assert omissions(path, report, real) == []

@@ -1,0 +1,43 @@
+"""Mistakes that raise nothing on a CPU.
+
+A line marked `# bug` raises where there is a GPU, and one marked `# silent` gives wrong values.
+"""
+
+import pytest
+import torch
+from analysis_harness import HERE, analyze, marked, programs_in, run, write
+
+# Model-written programs with the structure of publicly reported bugs, and their mended twins.
+BUGS = {path.stem: path.read_text() for path in sorted(HERE.glob("devices/bugs/*.py"))}
+DEVICES = programs_in("devices") | BUGS
+SILENT = programs_in("silent")
+
+
+def reported(path):
+    return sorted({(each.chain[0].line, each.code) for each in analyze(path).findings})
+
+
+@pytest.mark.parametrize("name", DEVICES)
+def test_exactly_the_lines_that_raise_on_a_gpu_are_reported(name, tmp_path):
+    path, lines = write(tmp_path, DEVICES[name]), marked(DEVICES[name], "apart")
+    assert reported(path) == [(line, "torch-device") for line in sorted(lines)]
+    assert run(path).errors.keys() == (lines if torch.cuda.is_available() else set())
+
+
+@pytest.mark.parametrize("name", SILENT)
+def test_exactly_the_silent_mistakes_are_reported(name, tmp_path):
+    path, lines = write(tmp_path, SILENT[name]), marked(SILENT[name], "silent")
+    assert reported(path) == [(line, "torch-lossy") for line in sorted(lines)]
+    assert run(path).errors == {}
+
+
+def test_typedtorchs_checkpoint_is_not_reported(tmp_path):
+    text = SILENT["learning: a generator under a checkpoint"]
+    assert (
+        reported(write(tmp_path, text.replace("from torch.utils", "from typedtorch.utils"))) == []
+    )
+
+
+def test_two_gpus_are_apart(tmp_path):
+    text = "import torch\nx = torch.ones(2, device='cuda:0')\nx + x.cuda()\nx + x.to('cuda:1')\n"
+    assert reported(write(tmp_path, text)) == [(4, "torch-device")]
