@@ -262,6 +262,7 @@ def set_attribute(frame: Frame, owner: Value, name: str, value: Value) -> None:
             members = members_of(without_none(owner))
             for_each(frame, members, lambda member: _set_on(frame, member, name, value))
         case Unknown() if not isinstance(value, Instance):
+            frame.run.has_grafted |= name == "requires_grad"
             frame.escape((value,))
 
 

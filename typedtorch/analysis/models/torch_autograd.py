@@ -131,7 +131,10 @@ def _optimiser(frame: Frame, arguments: Arguments) -> Value:
 
 @model(_OPTIMISER, "step")
 def _step(frame: Frame, optimiser: Value, closure: Value = None) -> Value:
-    return None if closure is None else calls.call_with(frame, closure)
+    if closure is None:
+        return None
+    enabled = calls.call_with(frame, library("torch.enable_grad"), closure)
+    return calls.call_with(frame, enabled if calls.is_method_like(enabled) else closure)
 
 
 returns(_OPTIMISER, "zero_grad", None)

@@ -120,6 +120,7 @@ def _call_on_unknown(frame: Frame, receiver: Unknown, name: str, arguments: Argu
         return torch_ops.call_op(frame, f"Tensor.{name}", arguments.after(tensor))
     if name == "size" and not arguments.keywords:
         return ANY_INT if kinds_of(first) else OpenSize(ANY_SHAPE) if first is None else receiver
+    frame.run.has_grafted |= name == "requires_grad_"
     if name not in _HARMLESS_METHODS:
         frame.escape(arguments)
     frame.run.hazards += 1

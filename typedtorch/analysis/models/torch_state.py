@@ -1,5 +1,6 @@
 """torch's dtypes and devices, and its global state: the default dtype, autocast and gradients."""
 
+import ast
 import math
 from functools import cache, partial
 from typing import Final
@@ -123,8 +124,12 @@ def _set_gradient_mode(frame: Frame, mode: Value) -> Value:
 
 @model("torch.no_grad", "__enter__", on=Instance)
 def _enter_gradient_mode(frame: Frame, manager: Instance) -> None:
-    if (mode := manager.slots[HELD]) is not None:
-        frame.run.tracks_gradients = mode if type(mode) is bool else None
+    """Entered by hand, it lasts until a call that is not followed."""
+    match frame.node, manager.slots[HELD]:
+        case ast.Call(ast.Attribute(_, "__enter__")), _:
+            frame.run.tracks_gradients = None
+        case _, mode if mode is not None:
+            frame.run.tracks_gradients = mode if type(mode) is bool else None
 
 
 @model("torch.autocast torch.no_grad", "__call__")

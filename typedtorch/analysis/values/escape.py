@@ -51,6 +51,8 @@ def escape(heap: Heap, values: Iterable[Value], parameter_dtypes: DTypes) -> Non
 def _forget(heap: Heap, value: Value, parameter_dtypes: DTypes) -> Iterable[Value]:
     """Returns the values that escape along with this one."""
     match value:
+        case Tensor() if value.requires_grad is False:
+            value.set(heap, REQUIRES_GRAD, UNKNOWN)
         case tuple():
             return value
         case Union():
