@@ -160,7 +160,13 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
         if changed != {} or items.first is not NOTHING:
             _repeat(frame, any_round)
         if items.last is not NOTHING:
-            return _round(frame, partial(body, items.last))
+            # A loop that may have been left may never come to its last item.
+            is_guess = len(run.exits) > waiting
+            run.guesses += is_guess
+            try:
+                return _round(frame, partial(body, items.last))
+            finally:
+                run.guesses -= is_guess
         return None
 
     run, heap = frame.run, frame.heap
