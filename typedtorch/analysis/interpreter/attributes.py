@@ -48,6 +48,7 @@ from typedtorch.analysis.values.objects import (
     Super,
 )
 from typedtorch.analysis.values.tensors import Array, Tensor
+from typedtorch.rules.values import ArrayValue
 
 _BUILTIN_CONTAINERS: Final = ("builtins.dict.", "builtins.list.")
 
@@ -252,6 +253,8 @@ def set_attribute(frame: Frame, owner: Value, name: str, value: Value) -> None:
             torch_members.set_on_tensor(frame, owner, name, value)
         case Array() if name == "shape":
             owner.forget_shape()
+        case Array() if name == "dtype":
+            owner.facts, owner.if_filled = ArrayValue(), None
         case Class() | Function():
             frame.heap.write(owner, name, value)
         case imports.ModuleReference():
@@ -288,6 +291,9 @@ def _set_on_instance(frame: Frame, instance: Instance, name: str, value: Value) 
         order = instance.cls.order
         if type(hook := look_up(order, "__setattr__")) is Function and not _is_within(frame, hook):
             calls.call_with(frame, hook, instance, name, value)
+            return
+        if hook is library("builtins.dict.__setitem__"):
+            calls.call_with(frame, hook, instance.slots.get(HELD, UNKNOWN), name, value)
             return
         if type(found := look_up(order, name)) is Descriptor and found.setter is not None:
             calls.call_with(frame, found.setter, instance, value)

@@ -32,6 +32,7 @@ from typedtorch.analysis.values.atoms import (
     without_none,
 )
 from typedtorch.analysis.values.containers import List
+from typedtorch.analysis.values.escape import forget_changing
 from typedtorch.analysis.values.joins import element_of, join, join_all
 from typedtorch.analysis.values.objects import (
     OPEN,
@@ -60,6 +61,12 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
             return torch_members.call_member(frame, receiver, func.attr, arguments)
         frame.node = func
         callee = attributes.get_attribute(frame, receiver, func.attr)
+        if type(callee) is Unknown and type(receiver) is Instance:
+            arguments = _evaluate_arguments(frame, node)
+            if func.attr not in receiver.slots and attributes.has_unknown_base(receiver.cls):
+                # A method of the unknown base may call any of the program's own.
+                forget_changing(frame.heap, receiver)
+            return frame.call_unknown(arguments)
     else:
         callee = expressions.evaluate(frame, func)
     return call(frame, callee, _evaluate_arguments(frame, node))

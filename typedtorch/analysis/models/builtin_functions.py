@@ -120,7 +120,11 @@ def _super(frame: Frame, after: Value = NOTHING, receiver: Value = NOTHING, /) -
 def _get_attribute(frame: Frame, owner: Value, name: Value, default: Value = NOTHING, /) -> Value:
     if type(name) is not str:
         # Through the result, any of the attributes may be changed.
-        frame.escape(owner.slots.values() if type(owner) is Instance else ())
+        held = list(owner.slots.values()) if type(owner) is Instance else []
+        frame.escape(held)
+        for each in held:
+            if type(each) is Instance and each.cls is library("types.SimpleNamespace"):
+                attributes.set_unknown_attribute(frame, each, UNKNOWN)
         return frame.unknown()
     is_there = default is NOTHING or attributes.has_attribute(frame, owner, name)
     if is_there is False:

@@ -197,6 +197,13 @@ def _get_by_attribute(frame: Frame, owner: Instance, name: Value, /) -> Value:
     return subscripts.get_item(frame, owner.slots.get(HELD, UNKNOWN), name)
 
 
+@model(_LISTS, "__getattr__", on=Instance)
+def _get_by_number(frame: Frame, owner: Instance, name: Value, /) -> Value:
+    if type(name) is not str or not name.isdecimal():
+        return frame.unknown()
+    return subscripts.get_item(frame, owner.slots.get(HELD, UNKNOWN), int(name))
+
+
 _ITEM_METHODS: Final = "pop __delitem__ __getitem__ __setitem__ __len__ __iter__"
 for _owners, _held, _names in (
     (_LISTS, "list", f"append extend insert {_ITEM_METHODS}"),

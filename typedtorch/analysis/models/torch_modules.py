@@ -61,6 +61,9 @@ def before_store(frame: Frame, module: Instance, name: str, value: Value) -> Non
         is_module(value) or name in held.entries.known
     ):
         calls.call_with(frame, library("builtins.dict.__setitem__"), held, name, value)
+    elif type(held) is List and name.isdecimal() and OPEN not in module.slots:
+        # The name of an item of a `ModuleList` is its index.
+        lists.set_item(frame, held, slice(int(name), int(name) + 1), (value,))
 
 
 @raw_model(MODULE, "__init__")
