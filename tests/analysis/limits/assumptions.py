@@ -1,5 +1,6 @@
 # Programs that break an assumption of the analysis, so that it says something false of them.
 import torch
+from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
 # %% a list is changed ahead of its loop
@@ -191,3 +192,41 @@ class Config:
 
 setattr(opaque(Config), "width", 3)
 y = torch.ones(Config.width)
+
+# %% a loop of no rounds would fail
+x = torch.ones(3)
+
+
+def run(x, extra):
+    for _ in range(extra):
+        x = nn.Linear(4, 4)(x)
+    return x
+
+
+y = run(x, TWO - 2)
+
+
+# %% a while loop of no rounds would fail
+def run(x, levels):
+    while levels > 0:
+        x = x.sum(1)
+        levels -= 1
+    return x
+
+
+y = run(torch.ones(3), TWO - 2)
+
+
+# %% a comprehension of no rounds would fail
+def run(x, dims):
+    return [x.sum(1) for _ in dims]
+
+
+x = torch.ones(3)
+run(x, opaque([]))
+
+
+# %% a window that is always cut short
+data = torch.arange(3)
+for start in range(0, TWO, 8):
+    y = data[start * 1 : start * 1 + 8] + torch.arange(3)
