@@ -19,7 +19,7 @@ def reported(path):
 
 @pytest.mark.parametrize("name", DEVICES)
 def test_exactly_the_lines_that_raise_on_a_gpu_are_reported(name, tmp_path):
-    path, lines = write(tmp_path, DEVICES[name]), marked(DEVICES[name], "apart")
+    path, lines = write(tmp_path, DEVICES[name]), marked(DEVICES[name], "bug")
     assert reported(path) == [(line, "torch-device") for line in sorted(lines)]
     assert run(path).errors.keys() == (lines if torch.cuda.is_available() else set())
 

@@ -1,7 +1,5 @@
 """Reads and sets attributes, on every kind of value."""
 
-from typing import Final
-
 from typedtorch.analysis.interpreter import annotations, calls, classes, exceptions, imports
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
@@ -31,7 +29,7 @@ from typedtorch.analysis.values.atoms import (
     members_of,
     without_none,
 )
-from typedtorch.analysis.values.containers import Container, Namespace
+from typedtorch.analysis.values.containers import Container, Dict, Namespace
 from typedtorch.analysis.values.escape import BUFFER
 from typedtorch.analysis.values.heap import Owner
 from typedtorch.analysis.values.joins import join
@@ -49,8 +47,6 @@ from typedtorch.analysis.values.objects import (
 )
 from typedtorch.analysis.values.tensors import Array, Tensor
 from typedtorch.rules.values import ArrayValue
-
-_BUILTIN_CONTAINERS: Final = ("builtins.dict.", "builtins.list.")
 
 
 def get_attribute(frame: Frame, owner: Value, name: str) -> Value:
@@ -198,8 +194,6 @@ def _bind(frame: Frame, found: Value, receiver: Value, cls: Class | Library, nam
     if type(found) is Function or (type(found) is Native and found.binds):
         return BoundMethod(found, receiver)
     if type(found) is Library and libraries.is_method(found):
-        if type(receiver) is Instance and found.name.startswith(_BUILTIN_CONTAINERS):
-            return BoundMethod(found, receiver.slots.get(HELD, UNKNOWN))
         return BoundMethod(found, receiver)
     if type(found) is Unknown:
         # It may be a method behind an unknown decorator, which can change the instance.
@@ -225,6 +219,8 @@ def _of_super(frame: Frame, proxy: Super, name: str) -> Value:
     if not isinstance(cls, Class) or proxy.after not in cls.order:
         return BoundMethod(UNKNOWN, receiver)
     found = look_up(cls.order[cls.order.index(proxy.after) + 1 :], name)
+    if name == "__new__":
+        return found if type(found) is Function else Native(classes.make_bare)
     if found is NOTHING:
         is_object = not cls.has_unknown_base
         found = libraries.method_of(library("builtins.object"), name) if is_object else None
@@ -289,7 +285,9 @@ def _set_on(frame: Frame, owner: Value, name: str, value: Value) -> Value:
 def _set_on_instance(frame: Frame, instance: Instance, name: str, value: Value) -> None:
     if isinstance(instance.cls, Class) and value is not NOTHING:
         order = instance.cls.order
-        if type(hook := look_up(order, "__setattr__")) is Function and not _is_within(frame, hook):
+        hook = look_up(order, "__setattr__")
+        is_own_hook = type(hook) is Function and not _is_within(frame, hook)
+        if is_own_hook or hook is library("builtins.dict.__setitem__"):
             calls.call_with(frame, hook, instance, name, value)
             return
         if hook is library("builtins.dict.__setitem__"):
@@ -324,7 +322,10 @@ def store(frame: Frame, instance: Instance, name: str, value: Value) -> None:
         for method in value.slots if isinstance(value, Class) else ("forward",):
             heap.write(instance, method, UNKNOWN)
     if name == "__dict__":
-        is_own = value is instance and HELD in instance.slots
+        held = instance.slots.get(HELD)
+        is_own = value is instance and isinstance(held, Dict)
+        if is_own and isinstance(held, Dict):
+            Namespace(heap, instance).replace(heap, held.entries)
         heap.write(
             instance, HELD if is_own else OPEN, Namespace(heap, instance) if is_own else True
         )

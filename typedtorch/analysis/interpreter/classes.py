@@ -108,6 +108,13 @@ def bind_to_class(method: Descriptor, cls: Class | Library) -> Value:
 
 def instantiate(frame: Frame, cls: Class | Library, arguments: Arguments) -> Value:
     order = attributes.order_of(cls)
+    if type(maker := attributes.look_up(order, "__new__")) is Function:
+        made = calls.call(frame, maker, arguments.after(cls))
+        if type(made) is Instance and cls in attributes.order_of(made.cls):
+            initialiser = attributes.special_method(frame, made, "__init__")
+            if initialiser is not NOTHING:
+                calls.call(frame, initialiser, arguments)
+        return made if isinstance(made, Instance | Record) else frame.call_unknown(arguments)
     if isinstance(cls, Class):
         if (special := records.instantiate_specially(frame, cls, arguments)) is not NOTHING:
             return special
@@ -120,6 +127,15 @@ def instantiate(frame: Frame, cls: Class | Library, arguments: Arguments) -> Val
     elif attributes.has_unknown_base(cls):
         frame.escape(arguments)
     return instance
+
+
+def make_bare(frame: Frame, arguments: Arguments) -> Value:
+    """What the `__new__` of `object` or of a named tuple does."""
+    cls = arguments.get(0)
+    if not isinstance(cls, Class) or cls.has_unknown_base or is_subclass(cls, TENSOR):
+        return frame.call_unknown(arguments)
+    special = records.instantiate_specially(frame, cls, arguments.rest())
+    return allocate(frame, cls) if special is NOTHING else special
 
 
 def allocate(frame: Frame, cls: Class | Library) -> Instance:

@@ -274,6 +274,35 @@ def _cartesian_product(frame: Frame, *iterables: Value) -> Value:
     return _iterator(frame, Repeated(element, all(map(is_filled, columns)), count))
 
 
+def _choose_among(pick: Callable[..., Any], frame: Frame, arguments: Arguments) -> Value:
+    items, count = iteration.items_of(frame, arguments.get(0)), arguments.get(1, "r")
+    if type(count) is not int or not 0 < count <= budgets.CONTEXT_FREE_ROUNDS:
+        return frame.unknown()
+    if isinstance(items, tuple) and (len(items) ** count <= budgets.ITEMS or not items):
+        return _iterator(frame, tuple(pick(items, count)))
+    return _iterator(frame, Repeated((element_of(frame.heap, items),) * count))
+
+
+@model("itertools", "accumulate")
+def _accumulate(frame: Frame, iterable: Value, func: Value = None) -> Value:
+    items = iteration.items_of(frame, iterable)
+    if isinstance(items, Repeated):
+        return frame.call_unknown((func,))
+    step = (
+        partial(calls.call_with, frame, func) if func else partial(operators.binary, frame, "add")
+    )
+    return _iterator(frame, tuple(itertools.accumulate(items, step)))
+
+
+@model("itertools", "zip_longest")
+def _zip_longest(frame: Frame, *iterables: Value, fillvalue: Value = None) -> Value:
+    columns = [iteration.items_of(frame, each) for each in iterables]
+    exact = [column for column in columns if isinstance(column, tuple)]
+    if len(exact) < len(columns) or len(set(map(id, iterables))) < len(iterables):
+        return frame.call_unknown(iterables)
+    return _iterator(frame, tuple(itertools.zip_longest(*exact, fillvalue=fillvalue)))
+
+
 @model("itertools", "pairwise")
 def _pairwise(frame: Frame, iterable: Value, /) -> Value:
     items = iteration.items_of(frame, iterable)
@@ -284,5 +313,7 @@ def _pairwise(frame: Frame, iterable: Value, /) -> Value:
 
 for _pick in (min, max):
     raw_model("builtins", _pick.__name__)(partial(_extreme, _pick))
+for _chooser in (itertools.combinations, itertools.permutations):
+    raw_model("itertools", _chooser.__name__)(partial(_choose_among, _chooser))
 raw_model("builtins", "all")(partial(_quantify, True))
 raw_model("builtins", "any")(partial(_quantify, False))

@@ -59,5 +59,10 @@ def _read_lines(frame: Frame, file: Instance, /) -> Value:
     return calls.call_method(frame, _read(frame, file), "splitlines", True)
 
 
+@model(_FILE, "writelines", on=Instance)
+def _write_lines(frame: Frame, file: Instance, lines: Value, /) -> None:
+    _write(frame, file, calls.call_method(frame, "", "join", lines))
+
+
 passes_on(_FILE, "__enter__")
 returns(_FILE, "close flush", None)

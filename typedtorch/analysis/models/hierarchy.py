@@ -12,6 +12,7 @@ from typedtorch.rules import has_layer_rule
 MODULE: Final = "torch.nn.Module"
 # Classes of our own, which hold what all built-in layers and all distributions share.
 LAYER: Final = "torch.nn.<layer>"
+BATCH_NORM: Final = "torch.nn._BatchNorm"
 DISTRIBUTION: Final = "torch.distributions.Distribution"
 
 # Bases that add nothing to a class.
@@ -39,6 +40,7 @@ _PARENTS: Final[dict[str, str]] = {
         ("torch.nn", "Module", ""),
         ("torch.nn", "<layer> Sequential ModuleList ModuleDict ParameterList", MODULE),
         ("torch.nn", "ParameterDict DataParallel DistributedDataParallel", MODULE),
+        ("torch.nn", "_BatchNorm", LAYER),
         ("torch.nn", "ReLU6", "torch.nn.Hardtanh"),
         ("torch.nn", "NLLLoss2d", "torch.nn.NLLLoss"),
         ("torch.nn", "UpsamplingNearest2d UpsamplingBilinear2d", "torch.nn.Upsample"),
@@ -106,6 +108,8 @@ def _parent(name: str) -> str | None:
     if package == "builtins" and isinstance(cls := getattr(builtins, last, None), type):
         is_error = issubclass(cls, BaseException) and cls is not BaseException
         return f"builtins.{cls.__mro__[1].__name__}" if is_error else ""
+    if package == "torch.nn" and "BatchNorm" in last and has_layer_rule(f"nn.{last}"):
+        return BATCH_NORM
     if package == "torch.nn" and has_layer_rule(f"nn.{last}"):
         if last.startswith(("LazyLinear", "LazyConv", "ZeroPad")):
             return name.replace("Lazy", "").replace("Zero", "Constant")

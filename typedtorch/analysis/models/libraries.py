@@ -20,7 +20,7 @@ from typedtorch.analysis.models.registry import (
 )
 from typedtorch.analysis.project.modules import Location
 from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Library, Value
-from typedtorch.analysis.values.objects import Class, Descriptor
+from typedtorch.analysis.values.objects import HELD, Class, Descriptor, Instance
 from typedtorch.rules.numpy import has_numpy_rule
 
 # These read their arguments, and neither change nor keep them.
@@ -98,7 +98,8 @@ def call_library(frame: Frame, callee: Library, arguments: Arguments) -> Value:
 def _model_of(callee: Library) -> Model | None:
     name = callee.name
     if name in MODELS:
-        return MODELS[name]
+        is_inherited = name.startswith(("builtins.dict.", "builtins.list."))
+        return partial(_on_held, MODELS[name]) if is_inherited else MODELS[name]
     if hierarchy.is_known_class(name) and method_of(callee, "__init__"):
         return lambda frame, arguments: classes.instantiate(frame, callee, arguments)
     if name.startswith(("torch.", "einops.")) and (op := torch_ops.op_named(name)):
@@ -106,6 +107,13 @@ def _model_of(callee: Library) -> Model | None:
     if name.startswith("numpy.") and has_numpy_rule(name):
         return lambda frame, arguments: numpy_ops.call_function(frame, name, arguments)
     return None
+
+
+def _on_held(method: Model, frame: Frame, arguments: Arguments) -> Value:
+    """An instance of a subclass of `dict` or `list` holds one."""
+    if arguments.positional and type(first := arguments.positional[0]) is Instance:
+        arguments = arguments.rest().after(first.slots.get(HELD, UNKNOWN))
+    return method(frame, arguments)
 
 
 def _call_opaque(name: str, frame: Frame, arguments: Arguments) -> Value:

@@ -75,7 +75,8 @@ def instantiate_specially(frame: Frame, cls: Class, arguments: Arguments) -> Val
         return known[wanted] if is_named else join_all(frame.heap, known.values())
     if _NAMED_TUPLE not in cls.order:
         return NOTHING
-    names, constructor = (attributes.look_up(cls.order, name) for name in ("_fields", "__new__"))
+    declaring = cls.order[cls.order.index(_NAMED_TUPLE) - 1 :]
+    names, constructor = (attributes.look_up(declaring, name) for name in ("_fields", "__new__"))
     if type(names) is not tuple or type(constructor) is not Instance:
         return frame.call_unknown(arguments)
     last = constructor.slots["__defaults__"]

@@ -32,7 +32,7 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.containers import Dict, Entries, List, is_key
 from typedtorch.analysis.values.joins import element_of, join, summarise
-from typedtorch.analysis.values.objects import Instance, Native
+from typedtorch.analysis.values.objects import BoundMethod, Instance, Native
 from typedtorch.analysis.values.tensors import Tensor
 
 CONSTANTS.update({f"math.{name}": getattr(math, name) for name in ("pi", "e", "tau", "inf", "nan")})
@@ -59,6 +59,16 @@ for _names, _unknown in (
 ):
     for _name in _names.split():
         raw_model("math", _name)(partial(_calculate, _name, _unknown))
+
+
+@model("math", "modf")
+def _split_number(frame: Frame, number: Value, /) -> Value:
+    return numbers.apply_natively(math.modf, number) or (ANY_FLOAT, ANY_FLOAT)
+
+
+@model("types", "MethodType")
+def _bind_method(frame: Frame, function: Value, receiver: Value, /) -> Value:
+    return BoundMethod(function, receiver)
 
 
 @model("random", "choice")

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Final
 
 from typedtorch import rules
-from typedtorch.analysis.interpreter import attributes, calls
+from typedtorch.analysis.interpreter import attributes, calls, operators
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import torch_ops, torch_state
@@ -64,6 +64,15 @@ def _member_of_base(name: str, frame: Frame, arguments: Arguments) -> Value:
         return result
     dims = tuple(range(-count, 0)) if type(count) is int and count < 64 else UNKNOWN
     return torch_ops.call_method(frame, result, "sum", dims)
+
+
+@model("torch.distributions torch.distributions.kl", "kl_divergence")
+def _divergence(frame: Frame, p: Value, q: Value) -> Value:
+    """It has one number for each member of the two batches, as their entropies do."""
+    if not all(type(each) is Instance and type(each.cls) is Library for each in (p, q)):
+        return frame.unknown()
+    first, second = (calls.call_method(frame, each, "entropy") for each in (p, q))
+    return operators.binary(frame, "sub", first, second)
 
 
 for _name in _METHODS.split():

@@ -12,7 +12,7 @@ from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import copying, torch_devices, torch_ops, torch_state
 from typedtorch.analysis.models.applications import Application
-from typedtorch.analysis.models.hierarchy import LAYER, ancestors
+from typedtorch.analysis.models.hierarchy import BATCH_NORM, LAYER, ancestors
 from typedtorch.analysis.models.operands import Reading, result_value
 from typedtorch.analysis.models.registry import library, model, raw_model, returns
 from typedtorch.analysis.values.atoms import (
@@ -45,6 +45,8 @@ _STACKS: Final = ("nn.TransformerEncoder", "nn.TransformerDecoder")
 
 @cache
 def _rule_name(base: Library) -> str | None:
+    if base.name == BATCH_NORM:
+        return "nn.SyncBatchNorm"  # It takes any rank too.
     return base.name.removeprefix("torch.") if LAYER in ancestors(base.name) else None
 
 

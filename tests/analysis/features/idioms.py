@@ -1,0 +1,67 @@
+import itertools
+import math
+import types
+from collections import namedtuple
+
+import torch
+from torch import distributions, nn
+
+
+# %% a dict whose keys are attributes
+class Settings(dict):
+    def __init__(self, **given):
+        super().__init__(**given)
+        self.__dict__ = self
+
+
+class Dotted(dict):
+    __getattr__ = dict.__getitem__
+    __setattr__ = dict.__setitem__
+
+
+settings, dotted = Settings(width=3), Dotted(depth=2)
+settings.update(height=4)
+dotted.count = 5
+x = torch.ones(settings.width, settings["height"], dotted.depth, *dict.values(dotted))
+
+
+# %% a class with its own __new__
+class Feature(namedtuple("Feature", "count width")):
+    def __new__(cls, count, width=4):
+        return super().__new__(cls, count, width * 2)
+
+
+class Sized:
+    def __new__(cls, size):
+        return super().__new__(cls)
+
+    def __init__(self, size):
+        self.size = size
+
+
+x = torch.ones(*Feature(3), Sized(5).size)
+
+
+# %% a subclass of a private base
+class Norm(nn.modules.batchnorm._BatchNorm):
+    def forward(self, x):
+        return x - self.running_mean
+
+
+x = Norm(3)(torch.ones(2, 3))
+y = torch.ones(isinstance(nn.BatchNorm2d(3), nn.modules.batchnorm._BatchNorm) + 1)
+
+# %% more of the standard library
+pairs = list(itertools.combinations(range(4), 2))
+*_, total = itertools.accumulate([1, 2, 3])
+rows = list(itertools.zip_longest([1, 2], [3], fillvalue=0))
+x = torch.ones(len(pairs), total, int(math.modf(2.5)[1]))
+y = types.MethodType(torch.cat, [torch.tensor(rows)])()
+
+# %% a divergence
+narrow = distributions.Normal(torch.zeros(3, 2), 1.0)
+x = distributions.kl_divergence(narrow, distributions.Normal(torch.zeros(2), 2.0))
+
+# %% the name of a tensor's type
+x = torch.arange(3).type(torch.ones(2).double().type())
+torch.ones(2).type(x)  # raises
