@@ -16,6 +16,8 @@ from typedtorch.analysis.project.project import Project
 from typedtorch.settings import Settings
 
 # Classes that have no importable name, or another one than in the table.
+# test_analysis_frameworks.py compares these with the real ones.
+FRAMEWORKS = ("torchvision.", "lightning.", "accelerate.")
 RENAMED = {
     "builtins.function": types.FunctionType,
     "builtins.NoneType": types.NoneType,
@@ -45,7 +47,7 @@ def classes():
     ]
     errors = [f"builtins.{name}" for name in ("KeyError", "LookupError", "NotImplementedError")]
     names = {*hierarchy._PARENTS, *filter(hierarchy.ancestors, exported), *errors} - STAND_INS
-    return {name: real_class(name) for name in sorted(names) if "torchvision" not in name}
+    return {name: real_class(name) for name in sorted(names) if not name.startswith(FRAMEWORKS)}
 
 
 def test_each_name_is_a_class(classes):

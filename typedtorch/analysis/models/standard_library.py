@@ -29,11 +29,13 @@ from typedtorch.analysis.values.atoms import (
     Repeated,
     Value,
     dim_of,
+    number_of,
 )
 from typedtorch.analysis.values.containers import Dict, Entries, List, is_key
 from typedtorch.analysis.values.joins import element_of, join, summarise
 from typedtorch.analysis.values.objects import BoundMethod, Instance, Native
 from typedtorch.analysis.values.tensors import Tensor
+from typedtorch.rules.sizes import fresh_symbol
 
 CONSTANTS.update({f"math.{name}": getattr(math, name) for name in ("pi", "e", "tau", "inf", "nan")})
 # Imports that are only for checkers are followed too, since annotations need their names.
@@ -69,6 +71,14 @@ def _split_number(frame: Frame, number: Value, /) -> Value:
 @model("types", "MethodType")
 def _bind_method(frame: Frame, function: Value, receiver: Value, /) -> Value:
     return BoundMethod(function, receiver)
+
+
+@raw_model("random", "randint randrange")
+def _draw_integer(frame: Frame, arguments: Arguments) -> Value:
+    """As a symbol, it shows that a window from there has a known length."""
+    low = arguments.get(0) if len(arguments.positional) > 1 else 0
+    is_natural = type(low) is int and low >= 0
+    return number_of(fresh_symbol(may_be_zero=True)) if is_natural else FREE_INT
 
 
 @model("random", "choice")
@@ -178,7 +188,7 @@ passes_on("functools", "update_wrapper total_ordering")
 passes_on("abc", "abstractmethod")
 passes_on("typing", "final override overload no_type_check runtime_checkable assert_type")
 returns("random", "random uniform gauss normalvariate betavariate expovariate", FREE_FLOAT)
-returns("random", "randint randrange getrandbits", FREE_INT)
+returns("random", "getrandbits", FREE_INT)
 returns("time", "time perf_counter monotonic process_time", FREE_FLOAT)
 returns("random", "seed", None)
 returns("warnings", "warn filterwarnings simplefilter", None)

@@ -12,6 +12,7 @@ from typedtorch.rules.numpy.unsupported import Unsupported
 from typedtorch.rules.promotion import KIND
 from typedtorch.rules.shapes.axes import known, numel, size_at, with_leading_ones
 from typedtorch.rules.sizes import ANY_SHAPE, Shape, Symbolic
+from typedtorch.rules.shapes.axes import known
 from typedtorch.rules.values import (
     NONE,
     UNKNOWN,
@@ -115,11 +116,11 @@ def _tolist(call: NumpyArguments) -> Value:
     if array.rank is None:
         raise Unsupported
     nested = _element(array)
-    for size in reversed(array.shape):
+    for size in reversed(known(array.shape)):
         if isinstance(size, int) and size <= _MAX_LISTED and array.rank <= 2:
             nested = Items((nested,) * size, is_tuple=False)
         else:
-            nested = Many(nested)
+            nested = Many(nested, length=size, is_filled=isinstance(size, int))
     return nested
 
 
