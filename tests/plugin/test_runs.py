@@ -291,7 +291,7 @@ def plugin(version):
 
 
 @pytest.mark.parametrize("plugins", ["other.py, {}", "{}, other.py"])
-def test_a_second_plugin_works_in_either_order(project, plugins):
+def test_a_second_plugin_works_in_either_order(project, plugins, tmp_path_factory):
     (project / "other.py").write_text(OTHER_PLUGIN)
     (project / "mypy.ini").write_text(
         f"[mypy]\nplugins = {plugins.format('typedtorch.mypy_plugin')}\n"
@@ -306,7 +306,11 @@ def test_a_second_plugin_works_in_either_order(project, plugins):
         "len(torch.rand(2).sum())\n"
         "range(2)\n"
     )
-    lines = [(line, code) for _, line, code in errors_of(run_tool(project, "both.py"))]
+    cache = tmp_path_factory.getbasetemp() / "two_plugins"
+    lines = [
+        (line, code)
+        for _, line, code in errors_of(run_tool(project, f"--cache-dir={cache}", "both.py"))
+    ]
     assert lines == [(2, "misc"), (7, "misc"), (7, "torch-rank"), (8, "misc")]
 
 

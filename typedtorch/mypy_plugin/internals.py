@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import gc
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Final, cast
@@ -158,6 +159,11 @@ def is_whole_alias_target(api: TypeAnalyzerPluginInterface) -> bool:
     """Whether the type being analyzed is all of the right side of `Name = ...`."""
     analyzer = cast(TypeAnalyser, api)
     return analyzer.defining_alias and analyzer.nesting_level == 0
+
+
+def is_in_daemon() -> bool:
+    """The options do not say so when `dmypy run` loads the plugin again, to compare versions."""
+    return "mypy.dmypy_server" in sys.modules
 
 
 def set_always_true(options: Options, name: str) -> None:

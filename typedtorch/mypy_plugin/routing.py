@@ -45,7 +45,8 @@ class TorchPlugin(Plugin):
             self._failure = error
         # mypy drops its cache, and the daemon restarts, when a plugin's version changes.
         code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-        vars(sys.modules[__package__])["__version__"] = f"{self._settings} {zlib.crc32(code)}"
+        settings = self._settings if internals.is_in_daemon() else None
+        vars(sys.modules[__package__])["__version__"] = f"{settings} {zlib.crc32(code)}"
         hooks: dict[str, Hook] = {
             PROBE: lambda ctx: self._probes.enter(ctx),
             "torch.compile": modules.type_compiled,
