@@ -28,7 +28,7 @@ from typedtorch.mypy_plugin.tensor_types import (
     is_any,
     is_instance,
 )
-from typedtorch.mypy_plugin.variables import is_annotated, variable_of
+from typedtorch.mypy_plugin.variables import is_annotated, may_be, variable_of
 
 
 def span_of(node: Context) -> Span:
@@ -108,9 +108,7 @@ class Uses:
         # torch's own ops have a marker only where the analysis applies a rule.
         receiver = self._checker.type_of(getattr(call.callee, "expr", call))
         name = getattr(call.callee, "fullname", "")
-        return not (is_instance(receiver, TENSOR) or name.startswith("torch.")) and has_markers(
-            callee
-        )
+        return not (may_be(receiver, TENSOR) or name.startswith("torch.")) and has_markers(callee)
 
     def _is_generic_in_markers(self, operand: Expression) -> bool:
         typ = self._checker.type_of(operand)

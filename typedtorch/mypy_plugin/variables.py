@@ -95,6 +95,8 @@ class Variables:
                 if not (is_settled or isinstance(source, _LITERALS) or variable.is_final):
                     inherited = partial(self._checker.inherited_type, variable, source)
                     rewrite(source, partial(self._first_value, target, source), inherited)
+            elif key_of(target) in self._empty and _is_empty(source):
+                pass  # It still has no type, and mypy knows best what to expect.
             elif not (isinstance(target, NameExpr) and is_annotated(variable)):
                 expected = partial(self._expected, target, source)
                 rewrite(source, partial(self._later_value, target, source), expected)
@@ -217,13 +219,13 @@ def _is_open_call(checker: Checker, call: CallExpr) -> bool:
     callee = call.callee
     if isinstance(callee, RefExpr) and callee.fullname.startswith(_OPEN_MODULES):
         return True
-    if _may_be(checker.type_of(callee), MODULE):
+    if may_be(checker.type_of(callee), MODULE):
         return True
     owner = _OPEN_METHODS.get(callee.name) if isinstance(callee, MemberExpr) else None
-    return bool(owner and _may_be(checker.type_of(getattr(callee, "expr", callee)), owner))
+    return bool(owner and may_be(checker.type_of(getattr(callee, "expr", callee)), owner))
 
 
-def _may_be(typ: Type | None, base: str) -> bool:
+def may_be(typ: Type | None, base: str) -> bool:
     members = typ.items if isinstance(typ, UnionType) else [typ]
     return any(is_instance(get_proper_type(member), base) for member in members)
 
