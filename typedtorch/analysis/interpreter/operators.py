@@ -153,7 +153,7 @@ def _combine_items(frame: Frame, name: str, items: Items, other: Value) -> Items
         length = dim_of(times) if isinstance(items, tuple) and len(items) == 1 else None
         return Repeated(element_of(heap, items), length=length) if items else ()
     if len(items) * times <= budgets.ITEMS:
-        return items * times
+        return items * max(times, 0) if items else ()
     return Repeated(element_of(heap, items), length=len(items) * times)
 
 

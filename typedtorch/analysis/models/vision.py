@@ -144,7 +144,7 @@ def _compose(frame: Frame, transforms: Value) -> Value:
 
 @model(f"{_TRANSFORMS}.Compose", "__call__", on=Instance)
 def _apply_steps(frame: Frame, composed: Instance, image: Value, /) -> Value:
-    steps = iteration.items_of(frame, composed.slots["transforms"])
+    steps = iteration.items_of(frame, composed.slots.get("transforms", UNKNOWN))
     if isinstance(steps, Repeated):
         return frame.unknown()
     return loops.fold(frame, steps, lambda image, step: calls.call_with(frame, step, image), image)
