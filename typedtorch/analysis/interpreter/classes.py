@@ -41,6 +41,8 @@ from typedtorch.dtypes import LEGACY_CLASSES
 
 TENSOR: Final = library("torch.Tensor")
 _MODULE: Final = library(MODULE)
+# One model stands for both.
+_SETS: Final = library("builtins.set"), library("builtins.frozenset")
 _MODULE_BASE_ENDINGS: Final = ("Module", "PreTrainedModel", "ModelMixin")
 
 
@@ -198,6 +200,8 @@ def is_instance(value: Value, wanted: Value) -> bool | None:
                 return False
             return (value.is_parameter and wanted.name.endswith(".Parameter")) or None
     cls = class_of(value)
+    if cls in _SETS and wanted in _SETS:
+        return None
     if cls is None:
         return False if wanted is TENSOR and isinstance(value, Device | Array) else None
     answer = is_subclass(cls, wanted)

@@ -5,8 +5,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
-from typedtorch.analysis.interpreter import budgets, conditions, expressions, iteration, targets
-from typedtorch.analysis.interpreter.branches import Doubt, perhaps
+from typedtorch.analysis.interpreter import (
+    budgets,
+    conditions,
+    expressions,
+    iteration,
+    loops,
+    targets,
+)
 from typedtorch.analysis.interpreter.frames import Frame, OutOfSteps
 from typedtorch.analysis.models import dicts, lists
 from typedtorch.analysis.values.atoms import NOTHING, Items, Repeated, Value
@@ -101,7 +107,7 @@ def _expand(
 def flat_map(
     frame: Frame, items: Items, apply: Callable[[Value], Items], is_one_each: bool = False
 ) -> Items:
-    """Joins what `apply` gives for each item. It runs once for all items of a summary."""
+    """Joins what `apply` gives for each item. One item stands for all those of a summary."""
     run, heap = frame.run, frame.heap
     if run.steps > run.budget:
         items = summarise(heap, items)
@@ -109,8 +115,10 @@ def flat_map(
     if run.steps > run.limit:
         raise OutOfSteps
     if isinstance(items, Repeated):
-        each = items.element
-        element = perhaps(frame, lambda: element_of(heap, apply(each)), Doubt.FREE)
+        # It runs again only if it changes what the next round would see.
+        made: list[Items] = []
+        loops.for_items(frame, Repeated(items.element), lambda item: made.append(apply(item)))
+        element = join_all(heap, (element_of(heap, part) for part in made))
         if is_one_each and element is not NOTHING:
             mapped = Repeated(element, items.is_filled, items.length)
             mapped.usual_length = items.usual_length

@@ -106,7 +106,7 @@ def _zipped(frame: Frame, columns: list[Items], endless: int = 0) -> Items:
 @model("builtins", "reversed")
 def _reversed(frame: Frame, sequence: Value, /) -> Value:
     if type(sequence) is range:
-        return sequence[::-1]
+        return iteration.iterator(frame, sequence[::-1])
     return _iterator(frame, lists.reverse(iteration.items_of(frame, sequence)))
 
 
@@ -153,6 +153,16 @@ def _iter(frame: Frame, iterable: Value, /) -> Value:
     return iteration.iterator(frame, iterable)
 
 
+def _some_items(frame: Frame, iterable: Value) -> Items:
+    """The consumer may stop early, so that a lazy expression never sees the later items."""
+    is_lazy = type(iterable) is Generator
+    frame.run.guesses += is_lazy
+    try:
+        return iteration.items_of(frame, iterable)
+    finally:
+        frame.run.guesses -= is_lazy
+
+
 @model("builtins", "next")
 @model(ITERATOR, "next __next__")
 def _next(frame: Frame, iterator: Value, default: Value = NOTHING, /) -> Value:
@@ -163,7 +173,7 @@ def _next(frame: Frame, iterator: Value, default: Value = NOTHING, /) -> Value:
         return join(frame.heap, item, default)
     if not isinstance(iterator, List):
         return iterator if type(iterator) is Unknown else UNKNOWN
-    items = iteration.items_of(frame, iterator)
+    items = _some_items(frame, iterator)
     if not items:
         return UNKNOWN if default is NOTHING else default
     item = subscripts.get_item(frame, items, 0)
@@ -215,7 +225,7 @@ def _extreme(pick: Callable[..., Any], frame: Frame, arguments: Arguments) -> Va
 
 
 def _quantify(is_all: bool, frame: Frame, arguments: Arguments) -> Value:
-    items = iteration.items_of(frame, arguments.get(0))
+    items = _some_items(frame, arguments.get(0))
     if isinstance(items, Repeated):
         answer = conditions.truth(frame, items.element)
         is_sure = not isinstance(answer, bool) or answer is is_all or items.is_filled
