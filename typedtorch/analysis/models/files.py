@@ -43,7 +43,7 @@ def _write(frame: Frame, file: Instance, text: Value, /) -> Value:
 @model(_FILE, "read", on=Instance)
 def _read(frame: Frame, file: Instance, size: Value = None, /) -> Value:
     """A file that seems empty was written by code that is not followed."""
-    text = file.slots[HELD]
+    text = file.slots.get(HELD, UNKNOWN)
     rest = UNKNOWN if text is UNKNOWN else ANY_TEXT
     frame.heap.write(file, HELD, rest)
     return text if size is None and text != "" else rest

@@ -92,7 +92,7 @@ raw_model("torch.cuda.amp torch.cpu.amp torch.cuda.amp.autocast_mode", "autocast
 @model("torch.autocast", "__enter__", on=Instance)
 def _enter_autocast(frame: Frame, manager: Instance) -> None:
     """Switching it off concerns one kind of device only, so it may stay on."""
-    frame.run.autocast |= manager.slots[HELD] is not False
+    frame.run.autocast |= manager.slots.get(HELD, UNKNOWN) is not False
 
 
 @raw_model("torch", "set_autocast_enabled set_autocast_cpu_enabled")
@@ -125,7 +125,7 @@ def _set_gradient_mode(frame: Frame, mode: Value) -> Value:
 @model("torch.no_grad", "__enter__", on=Instance)
 def _enter_gradient_mode(frame: Frame, manager: Instance) -> None:
     """Entered by hand, it lasts until a call that is not followed."""
-    match frame.node, manager.slots[HELD]:
+    match frame.node, manager.slots.get(HELD, UNKNOWN):
         case ast.Call(ast.Attribute(_, "__enter__")), _:
             frame.run.tracks_gradients = None
         case _, mode if mode is not None:

@@ -182,7 +182,7 @@ def _prepare_one(frame: Frame, value: Value) -> Value:
 
 @model(_PREPARED, "__iter__", on=Instance)
 def _shard_batches(frame: Frame, shard: Instance) -> Value:
-    batches = iteration.items_of(frame, shard.slots[HELD])
+    batches = iteration.items_of(frame, shard.slots.get(HELD, UNKNOWN))
     if not isinstance(batches, Repeated):
         return UNKNOWN
     first = NOTHING if batches.first is NOTHING else _moved(frame, batches.first, DEVICE)

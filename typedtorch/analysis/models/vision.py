@@ -102,7 +102,7 @@ def _load_collection(collection: _Collection, frame: Frame, arguments: Arguments
 def _held_by(dataset: Instance) -> tuple[Value, ...]:
     """The image and the count, unless the program has replaced the data."""
     held, is_edited = (
-        dataset.slots[HELD],
+        dataset.slots.get(HELD, UNKNOWN),
         {"data", "targets", "samples", "loader"} & {*dataset.slots},
     )
     return held if type(held) is tuple and not is_edited else (UNKNOWN, UNKNOWN)
