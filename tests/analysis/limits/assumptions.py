@@ -230,3 +230,17 @@ run(x, opaque([]))
 data = torch.arange(3)
 for start in range(0, TWO, 8):
     y = data[start * 1 : start * 1 + 8] + torch.arange(3)
+
+# %% a size that was given from outside is zero
+x = torch.ones(TWO - 2, 3)
+a = torch.ones(2 if x.size(0) > 0 else 3)
+b = torch.ones(2 if x.numel() == 0 else 3)
+c = x[:1]
+
+# %% keys are added in either order
+table = {}
+if NO:
+    table["a"], table["b"] = 1, 2
+else:
+    table["b"], table["a"] = 2, 1
+y = torch.ones(list(table.values()))
