@@ -23,6 +23,7 @@ RENAMED = {
     "builtins.NoneType": types.NoneType,
     "torch.nn.DistributedDataParallel": nn.parallel.DistributedDataParallel,
     "torch.autograd.FunctionCtx": torch.autograd.function.FunctionCtx,
+    "torch.nn._BatchNorm": nn.modules.batchnorm._BatchNorm,
 }
 STAND_INS = {"builtins.iterator", "builtins.file", "typing.NamedTuple", hierarchy.LAYER}
 PROTOCOLS = [

@@ -12,7 +12,6 @@ from typedtorch.rules.numpy.unsupported import Unsupported
 from typedtorch.rules.promotion import KIND
 from typedtorch.rules.shapes.axes import known, numel, size_at, with_leading_ones
 from typedtorch.rules.sizes import ANY_SHAPE, Shape, Symbolic
-from typedtorch.rules.shapes.axes import known
 from typedtorch.rules.values import (
     NONE,
     UNKNOWN,
