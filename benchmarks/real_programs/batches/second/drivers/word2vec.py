@@ -30,7 +30,7 @@ trainer.dataloader.num_workers = 0
 trainer.dataloader.dataset.sample_size = 20
 trainer.train()
 
-table = trainer.skip_gram_model.u_embeddings[0]
+table = trainer.skip_gram_model.cpu().u_embeddings[0]
 query = table(torch.tensor([4, 9], dtype=torch.long))
 similarity = torch.cosine_similarity(query.unsqueeze(1), table.weight.unsqueeze(0), dim=2)
 print(table(similarity.topk(4)[1]).shape)
