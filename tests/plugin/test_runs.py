@@ -219,6 +219,18 @@ def test_a_mistake_across_files_is_reported_once_and_as_by_the_command(project, 
     assert len(errors) == 2 and all(each["message"] in finished.stdout for each in errors)
 
 
+def test_a_subclass_in_another_file_may_fill_a_container_with_other_modules(project, mypy):
+    stack = (
+        "import base, torch\n"
+        "class Stack({}):\n"
+        "    def __init__(self) -> None:\n"
+        "        self.layers = torch.nn.ModuleList([torch.nn.{}()])\n"
+    )
+    (project / "base.py").write_text(stack.format("torch.nn.Module", "ReLU").replace("base, ", ""))
+    (project / "derived.py").write_text(stack.format("base.Stack", "Tanh"))
+    assert errors_of(mypy("derived.py")) == []
+
+
 def test_text_that_is_in_no_file_is_checked(project, mypy):
     bug = "import torch\ntorch.arange(3).mean()\n"
     (project / "buffer.txt").write_text(bug)

@@ -274,6 +274,9 @@ class Checker:
         with self._checker.msg.filter_errors():
             return get_proper_type(self._checker.get_expression_type(node))
 
+    def expected_type(self) -> ProperType | None:
+        return get_proper_type(self._checker.type_context[-1])
+
     def narrow(self, target: Expression, typ: Type) -> None:
         self._checker.binder.put(target, typ)
 

@@ -34,6 +34,7 @@ from typedtorch.mypy_plugin.tensor_types import (
     MODULE,
     TENSOR,
     TypeBuilder,
+    holds_one_class,
     is_any,
     is_instance,
 )
@@ -174,7 +175,10 @@ def type_container(ctx: FunctionContext) -> Type:
     displays = [display for formal in ctx.args for display in formal]
     if not isinstance(container, Instance) or not container.args or not displays:
         return container
-    classes = set(map(Checker(ctx.api).type_of, _modules_in(displays[0])))
+    checker = Checker(ctx.api)
+    if holds_one_class(checker.expected_type()):  # A subclass may fill it with another class.
+        return container.copy_modified(args=[ANY])
+    classes = set(map(checker.type_of, _modules_in(displays[0])))
     module = classes.pop() if len(classes) == 1 else None
     return container.copy_modified(args=[module]) if is_instance(module, MODULE) else container
 
