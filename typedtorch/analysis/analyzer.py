@@ -25,8 +25,6 @@ _MODELS: Final = (
     *("command_line", "third_party", "torch_containers", "torch_data", "torch_distributions"),
     *("torch_wrappers", "torch_autograd", "files", "vision", "trainers"),
 )
-# Syntax trees are many objects and hold no cycles, so the collector runs only between files.
-_CHARACTERS_BETWEEN_COLLECTIONS: Final = 300_000
 # Once this much more source has been kept, all modules are dropped, which bounds the memory.
 _MOST_SPARE_CHARACTERS: Final = 3_000_000
 
@@ -41,8 +39,7 @@ class Analyzer:
         self._for_programs = Importer(project, observe, watcher, follows_all=True)
         self._for_libraries = Importer(project, observe, watcher, follows_all=False)
         self._importers = self._for_programs, self._for_libraries
-        self._uncollected = 0
-        # How much source the first files after a fresh start needed.
+        # How much source the first file after a fresh start needed.
         self._needed = 0
 
     def move_to(self, project: Project) -> None:
@@ -75,15 +72,12 @@ class Analyzer:
         for code in {code for importer in self._importers for code in importer.release(path)}:
             if not any(importer.holds(code) for importer in self._importers):
                 code.discard()
-        if self._uncollected <= _CHARACTERS_BETWEEN_COLLECTIONS:
-            return
-        self._uncollected, size = 0, sum(importer.size for importer in self._importers)
+        size = sum(importer.size for importer in self._importers)
         self._needed = self._needed or size
         if size > self._needed + _MOST_SPARE_CHARACTERS:
             self._needed = 0
-            for importer in self._importers:
-                importer.clear()
-        gc.collect(0 if self._needed or not size else 2)
+            for code in {code for importer in self._importers for code in importer.clear()}:
+                code.discard()
 
     def _analyze(self, path: str, lines: range | None) -> FileReport:
         is_in_package = self._for_programs.project.is_in_package(path)
@@ -95,7 +89,6 @@ class Analyzer:
         if isinstance(module, Unreadable):
             place = Place(path, module.line, 0, module.line, 0)
             return FileReport(unreadable=Note(place, module.reason), dependencies=(path,))
-        self._uncollected += len(module.code.text)
         modules = [module]
         if relevance.has_main_guard(module.code):
             modules.append(importer.run_as_script(module.code))

@@ -38,7 +38,7 @@ def evaluate(op: str, call: Call) -> Outcome:
     return replace(outcome, result=_with_count(outcome.result, fresh_symbol(may_be_zero=True)))
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 13)
 def _evaluate_once(op: str, call: Call) -> tuple[Outcome, bool]:
     form = forms().get(op)
     outcome = Outcome() if form is None else evaluate_form(form, call)

@@ -208,7 +208,7 @@ def _held_arguments(name: str, options: Call, dtypes: DTypes | None) -> dict[str
     return values | _weights(found, settings, dtypes)
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 12)
 def evaluate_layer(name: str, options: Call, parameters: DTypes | None, call: Call) -> Outcome:
     """Calls a layer such as "nn.Linear", built with `options`, whose weights have such dtypes."""
     found = layers().get(name)

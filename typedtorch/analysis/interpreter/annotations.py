@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from typing import Final
+from typing import Final, cast
 
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.words import describe
@@ -34,7 +34,7 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.containers import Dict, Entries, List
 from typedtorch.analysis.values.joins import join_all
 from typedtorch.analysis.values.objects import OPEN, Class, Function, Native
-from typedtorch.analysis.values.tensors import Array, Tensor
+from typedtorch.analysis.values.tensors import FACTS, Array, Tensor
 from typedtorch.dtypes import ALL, BOOL, FLOATS, LEGACY_CLASSES, DTypes
 from typedtorch.rules.problems import name_dtypes
 from typedtorch.rules.sizes import Dim, Shape, are_equal, fresh_symbol, name_shape, name_size
@@ -177,7 +177,13 @@ def unknown_parameter(frame: Frame, function: Function, parameter: ast.arg) -> V
     if parameter.annotation is None:
         return DEVICE if name == "device" else Unknown(site)
     frame.axes = frame.axes or {}
-    value = value_of(frame, hint_in(frame, function, parameter.annotation), site, frame.axes)
+    hint = hint_in(frame, function, parameter.annotation)
+    value = value_of(frame, hint, site, frame.axes)
+    # A function that looks at the dtype expects more than the one that `LongTensor` names.
+    tensor = without_none(value)
+    is_legacy = type(tensor) is Tensor and tensor.facts.dtypes and not hints.holds_promise(hint)
+    if is_legacy and f"{name}.dtype ==" in function.code.text_of_code(function.node):
+        cast(Tensor, tensor).slots[FACTS] = TensorValue()
     default = function.defaults.get(name, value)
     if value is ANY_INT and type(default) in (int, Number):
         return Number(ANY_INT.kinds, fresh_symbol(name))

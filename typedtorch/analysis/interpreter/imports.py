@@ -7,6 +7,7 @@ in other modules is kept as its effects, which are replayed in each run that imp
 from __future__ import annotations
 
 import ast
+import gc
 import re
 from functools import cache
 from pathlib import Path
@@ -113,7 +114,7 @@ class Importer:
     ) -> Module | Unreadable:
         if file not in self._modules:
             try:
-                code = code or self._spare.get(file) or Code(read_source(file), is_installed)
+                code = code or self._spare.get(file) or _parse(file, is_installed)
             except Unreadable as unreadable:
                 self._modules[file] = unreadable
             else:
@@ -197,12 +198,17 @@ class Importer:
     @property
     def size(self) -> int:
         """The characters of source whose syntax trees are kept."""
-        held = (module.code for module in self._modules.values() if isinstance(module, Module))
-        return sum(len(code.text) for code in {*held, *self._spare.values()})
+        return sum(len(code.text) for code in self._codes())
 
-    def clear(self) -> None:
+    def _codes(self) -> set[Code]:
+        held = (module.code for module in self._modules.values() if isinstance(module, Module))
+        return {*held, *self._spare.values()}
+
+    def clear(self) -> set[Code]:
+        dropped = self._codes()
         for table in (self._modules, self._spare, self._words):
             table.clear()
+        return dropped
 
     def may_export(self, run: Run, star: ModuleReference, name: str) -> bool:
         """A look at the text spares running each module that a package imports with `*`."""
@@ -228,6 +234,17 @@ class Importer:
             if path != file
             and (isinstance(module, Unreadable) or file not in module.log.dependencies)
         }
+
+
+def _parse(file: str, is_installed: bool) -> Code:
+    """A syntax tree is many objects and holds no cycles, so the collector is kept away from it."""
+    gc.collect(0)
+    code = Code(read_source(file), is_installed)
+    if not gc.get_freeze_count():
+        # This moves all objects to the oldest generation without looking at them.
+        gc.freeze()
+        gc.unfreeze()
+    return code
 
 
 def adopt(run: Run, module: Module) -> None:
