@@ -26,7 +26,7 @@ _MODELS: Final = (
     *("torch_wrappers", "torch_autograd", "files", "vision", "trainers"),
 )
 # Once this much more source has been kept, all modules are dropped, which bounds the memory.
-_MOST_SPARE_CHARACTERS: Final = 3_000_000
+_MOST_SPARE_CHARACTERS: Final = 2_000_000
 
 
 class Analyzer:
@@ -78,6 +78,7 @@ class Analyzer:
             self._needed = 0
             for code in {code for importer in self._importers for code in importer.clear()}:
                 code.discard()
+            gc.collect()
 
     def _analyze(self, path: str, lines: range | None) -> FileReport:
         is_in_package = self._for_programs.project.is_in_package(path)
