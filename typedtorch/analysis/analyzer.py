@@ -25,8 +25,8 @@ _MODELS: Final = (
     *("command_line", "third_party", "torch_containers", "torch_data", "torch_distributions"),
     *("torch_wrappers", "torch_autograd", "files", "vision", "trainers"),
 )
-# Once this much more source has been kept, all modules are dropped, which bounds the memory.
-_MOST_SPARE_CHARACTERS: Final = 2_000_000
+# A module is dropped once so many files in a row have not needed it, which bounds the memory.
+_FILES_TO_KEEP_FOR: Final = 60
 
 
 class Analyzer:
@@ -39,8 +39,8 @@ class Analyzer:
         self._for_programs = Importer(project, observe, watcher, follows_all=True)
         self._for_libraries = Importer(project, observe, watcher, follows_all=False)
         self._importers = self._for_programs, self._for_libraries
-        # How much source the first file after a fresh start needed.
-        self._needed = 0
+        self._files_done = 0
+        self._last_used: dict[str, int] = {}
 
     def move_to(self, project: Project) -> None:
         """Goes on in a later state of the project. Forget each file whose answers have changed."""
@@ -61,7 +61,10 @@ class Analyzer:
         sys.setrecursionlimit(max(limit, budgets.PYTHON_FRAMES))
         gc.disable()
         try:
-            return self._analyze(path, lines)
+            report = self._analyze(path, lines)
+            self._files_done += 1
+            self._last_used |= dict.fromkeys(report.dependencies, self._files_done)
+            return report
         finally:
             self._free_memory(path)
             sys.setrecursionlimit(limit)
@@ -69,16 +72,15 @@ class Analyzer:
                 gc.enable()
 
     def _free_memory(self, path: str) -> None:
-        for code in {code for importer in self._importers for code in importer.release(path)}:
+        """A module is in use whenever one that was made from it is, so none outlives its parts."""
+        oldest = self._files_done - _FILES_TO_KEEP_FOR
+        idle = [file for file, last in self._last_used.items() if last < oldest]
+        for file in idle:
+            del self._last_used[file]
+        dropped = {code for importer in self._importers for code in importer.release(path, idle)}
+        for code in dropped:
             if not any(importer.holds(code) for importer in self._importers):
                 code.discard()
-        size = sum(importer.size for importer in self._importers)
-        self._needed = self._needed or size
-        if size > self._needed + _MOST_SPARE_CHARACTERS:
-            self._needed = 0
-            for code in {code for importer in self._importers for code in importer.clear()}:
-                code.discard()
-            gc.collect()
 
     def _analyze(self, path: str, lines: range | None) -> FileReport:
         is_in_package = self._for_programs.project.is_in_package(path)

@@ -79,6 +79,19 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
     return operators.apply_unary(frame, node.op, operand)
 
 
+def _entry(frame: Frame, node: ast.expr) -> Value:
+    """A library's table of its classes is not worth reading the module of each."""
+    run = frame.run
+    is_in_table = frame.function is None and not (run.follows_all or run.ambience.may_promise)
+    if (
+        is_in_table
+        and type(node) is ast.Name
+        and isinstance(frame.scope.slots.get(node.id), Deferred)
+    ):
+        return UNKNOWN
+    return evaluate(frame, node)
+
+
 def _listed(frame: Frame, nodes: list[ast.expr]) -> Items:
     items: Items = ()
     plain: list[Value] = []
@@ -89,7 +102,7 @@ def _listed(frame: Frame, nodes: list[ast.expr]) -> Items:
             items = concatenate(frame.heap, items, tuple(plain))
             items, plain = concatenate(frame.heap, items, iteration.items_of(frame, starred)), []
         else:
-            plain.append(evaluate(frame, node))
+            plain.append(_entry(frame, node))
     items = concatenate(frame.heap, items, tuple(plain))
     is_long = isinstance(items, tuple) and len(items) > budgets.ITEMS
     return summarise(frame.heap, items) if is_long else items
@@ -110,7 +123,7 @@ def _dict(frame: Frame, node: ast.Dict) -> Value:
     entries = Entries({})
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         key = NOTHING if key_node is None else evaluate(frame, key_node)
-        value = evaluate(frame, value_node)
+        value = _entry(frame, value_node)
         if key is NOTHING:
             entries = dicts.updated(frame.heap, entries, dicts.entries_of(frame, value))
         elif is_key(key) and not entries.optional:

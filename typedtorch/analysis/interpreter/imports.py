@@ -177,38 +177,29 @@ class Importer:
             adopt(run, module)
         return module
 
-    def release(self, file: str) -> list[Code]:
-        """Drops the module unless others import it, and those that cannot be reused."""
-        dropped = [
-            module.code
-            for path, module in self._modules.items()
-            if isinstance(module, Module)
-            and (module.is_tainted or (path == file and not module.is_shared))
-        ]
-        for code in dropped:
-            module = self._modules.pop(code.file)
-            if isinstance(module, Module) and module.is_shared:
-                self._spare[code.file] = code
+    def release(self, file: str, idle: list[str]) -> list[Code]:
+        """Drops the module unless others import it, the `idle` ones, and any that is tainted."""
+        dropped = []
+        for path, module in list(self._modules.items()):
+            if isinstance(module, Module) and (
+                module.is_tainted or (path == file and not module.is_shared)
+            ):
+                dropped.append(module.code)
+                del self._modules[path]
+                if module.is_shared:
+                    self._spare[path] = module.code
+        for path in idle:
+            self._words.pop(path, None)
+            if spare := self._spare.pop(path, None):
+                dropped.append(spare)
+            if isinstance(unused := self._modules.pop(path, None), Module):
+                dropped.append(unused.code)
+                unused.slots.clear()
         return dropped
 
     def holds(self, code: Code) -> bool:
         module = self._modules.get(code.file)
         return code is self._spare.get(code.file) or code is getattr(module, "code", None)
-
-    @property
-    def size(self) -> int:
-        """The characters of source whose syntax trees are kept."""
-        return sum(len(code.text) for code in self._codes())
-
-    def _codes(self) -> set[Code]:
-        held = (module.code for module in self._modules.values() if isinstance(module, Module))
-        return {*held, *self._spare.values()}
-
-    def clear(self) -> set[Code]:
-        dropped = self._codes()
-        for table in (self._modules, self._spare, self._words):
-            table.clear()
-        return dropped
 
     def may_export(self, run: Run, star: ModuleReference, name: str) -> bool:
         """A look at the text spares running each module that a package imports with `*`."""
