@@ -26,7 +26,9 @@ _MODELS: Final = (
     *("torch_wrappers", "torch_autograd", "files", "vision", "trainers"),
 )
 # A module is dropped once so many files in a row have not needed it, which bounds the memory.
-_FILES_TO_KEEP_FOR: Final = 60
+_FILES_TO_KEEP_FOR: Final = 80
+_FILES_BETWEEN_SWEEPS: Final = 20
+_FILES_BETWEEN_COLLECTIONS: Final = 200
 
 
 class Analyzer:
@@ -72,15 +74,17 @@ class Analyzer:
                 gc.enable()
 
     def _free_memory(self, path: str) -> None:
-        """A module is in use whenever one that was made from it is, so none outlives its parts."""
         oldest = self._files_done - _FILES_TO_KEEP_FOR
-        idle = [file for file, last in self._last_used.items() if last < oldest]
-        for file in idle:
-            del self._last_used[file]
+        is_due = self._files_done % _FILES_BETWEEN_SWEEPS == 0
+        idle = (
+            {file for file, last in self._last_used.items() if last < oldest} if is_due else set()
+        )
         dropped = {code for importer in self._importers for code in importer.release(path, idle)}
         for code in dropped:
             if not any(importer.holds(code) for importer in self._importers):
                 code.discard()
+        if idle and self._files_done % _FILES_BETWEEN_COLLECTIONS == 0:
+            gc.collect()
 
     def _analyze(self, path: str, lines: range | None) -> FileReport:
         is_in_package = self._for_programs.project.is_in_package(path)

@@ -44,6 +44,7 @@ class Code:
                 if isinstance(each, ast.FunctionDef):
                     each.body = []
         self.tree.body = []
+        vars(self).pop("lines", None)
 
     @cached_property
     def uses_torch(self) -> bool:

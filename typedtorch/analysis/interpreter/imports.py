@@ -177,7 +177,7 @@ class Importer:
             adopt(run, module)
         return module
 
-    def release(self, file: str, idle: list[str]) -> list[Code]:
+    def release(self, file: str, idle: set[str]) -> list[Code]:
         """Drops the module unless others import it, the `idle` ones, and any that is tainted."""
         dropped = []
         for path, module in list(self._modules.items()):
@@ -188,7 +188,10 @@ class Importer:
                 del self._modules[path]
                 if module.is_shared:
                     self._spare[path] = module.code
-        for path in idle:
+        kept = (module for path, module in self._modules.items() if idle and path not in idle)
+        for path in idle.difference(
+            *(each.log.dependencies for each in kept if isinstance(each, Module))
+        ):
             self._words.pop(path, None)
             if spare := self._spare.pop(path, None):
                 dropped.append(spare)
