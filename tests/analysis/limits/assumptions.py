@@ -113,23 +113,6 @@ y = make(**options)
 columns = list(zip(*[(1, 2) for _ in range(TWO - 2)]))
 y = torch.ones(len(columns))
 
-# %% a missing attribute of a library raises
-try:
-    torch.no_such_thing
-    width = 3
-except AttributeError:
-    width = 2
-y = torch.ones(width)
-
-# %% a missing import raises
-try:
-    from torch import no_such_thing
-
-    width = 3
-except ImportError:
-    width = 2
-y = torch.ones(width)
-
 
 # %% a dataset that loads when first asked
 class Lazy(Dataset):
@@ -165,24 +148,6 @@ class Anything:
 
 
 y = torch.ones(2 if Anything() == None else 3)
-
-
-# %% private names belong to their class
-class Base:
-    def __init__(self):
-        self.__x = torch.ones(2)
-
-    def get(self):
-        return self.__x
-
-
-class Derived(Base):
-    def __init__(self):
-        super().__init__()
-        self.__x = torch.ones(3)
-
-
-y = Derived().get()
 
 
 # %% unknown code changes a class

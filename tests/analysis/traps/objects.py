@@ -256,3 +256,39 @@ try:
 except StopIteration:
     pass
 y = torch.ones(width)
+
+
+# %% a missing attribute of a library raises
+try:
+    torch.no_such_thing
+    width = 3
+except AttributeError:
+    width = 2
+y = torch.ones(width)
+
+# %% a missing import raises
+try:
+    from torch import no_such_thing
+
+    width = 3
+except ImportError:
+    width = 2
+y = torch.ones(width)
+
+
+# %% private names belong to their class
+class Base:
+    def __init__(self):
+        self.__x = torch.ones(2)
+
+    def get(self):
+        return self.__x
+
+
+class Derived(Base):
+    def __init__(self):
+        super().__init__()
+        self.__x = torch.ones(3)
+
+
+y = Derived().get()

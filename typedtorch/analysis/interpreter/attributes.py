@@ -154,6 +154,8 @@ def _of_instance(frame: Frame, instance: Instance, name: str) -> Value:
     slots, cls = instance.slots, instance.cls
     if name in slots:
         return slots[name]
+    if name[:2] == "__" and (private := _mangled(frame, name)) in slots:
+        return slots[private]
     found = look_up(order_of(cls), name)
     if type(found) is Library and type(cls) is Library:
         found = libraries.patched(frame, cls, name, found)
@@ -302,7 +304,14 @@ def _set_on_instance(frame: Frame, instance: Instance, name: str, value: Value) 
         if calls.overrides(instance, "__getattribute__") and not instance.is_module:
             # What is read later need not be what was set.
             value = frame.call_unknown((value,))
-    store(frame, instance, name, value)
+    store(frame, instance, _mangled(frame, name), value)
+
+
+def _mangled(frame: Frame, name: str) -> str:
+    """Within a class, Python adds its name to an attribute such as `__size`."""
+    owner = frame.function.owner if frame.function is not None else None
+    is_private = name.startswith("__") and not name.endswith("__")
+    return f"_{owner.name.lstrip('_')}{name}" if owner is not None and is_private else name
 
 
 def _is_within(frame: Frame, function: Function) -> bool:

@@ -50,6 +50,8 @@ _GENERIC_CLASSES: Final = frozenset({"torch.Tensor", "torch.nn.Parameter", "nump
 def member(frame: Frame, owner: Library, name: str) -> Value:
     found = _member(owner, name)
     if type(found) is Library:
+        # The library may lack it, which matters only under a `try`.
+        frame.run.hazards += bool(frame.run.expected) and not is_modelled(found)
         return frame.run.importer.state.slots.get(found.name, found)
     return found
 
