@@ -105,6 +105,8 @@ class Importer:
         self.state = Owner(Heap(), {DEFAULT_DTYPE: None})
         self._modules: dict[str, Module | Unreadable] = {}
         self._loading: list[Module] = []
+        # What its host has frozen must stay so.
+        self._may_unfreeze = not gc.get_freeze_count()
         # The source of modules that are run anew for each file, and the words of starred modules.
         self._spare: dict[str, Code] = {}
         self._words: dict[str, frozenset[str]] = {}
@@ -114,7 +116,9 @@ class Importer:
     ) -> Module | Unreadable:
         if file not in self._modules:
             try:
-                code = code or self._spare.get(file) or _parse(file, is_installed)
+                code = (
+                    code or self._spare.get(file) or _parse(file, is_installed, self._may_unfreeze)
+                )
             except Unreadable as unreadable:
                 self._modules[file] = unreadable
             else:
@@ -230,11 +234,11 @@ class Importer:
         }
 
 
-def _parse(file: str, is_installed: bool) -> Code:
+def _parse(file: str, is_installed: bool, may_unfreeze: bool) -> Code:
     """A syntax tree is many objects and holds no cycles, so the collector is kept away from it."""
     gc.collect(0)
     code = Code(read_source(file), is_installed)
-    if not gc.get_freeze_count():
+    if may_unfreeze:
         # This moves all objects to the oldest generation without looking at them.
         gc.freeze()
         gc.unfreeze()

@@ -100,6 +100,7 @@ def _in_background(work: Callable[[], Arriving]) -> Arriving:
         receiver.close()
         os.nice(_NICENESS)
         gc.freeze()  # mypy's objects stay shared with its process.
+        gc.disable()  # The analyzer collects where that is cheap.
         # A thread sends, so that the work goes on while mypy is busy and the pipe is full.
         with ThreadPoolExecutor(1) as thread:
             sent = None
