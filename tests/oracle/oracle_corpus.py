@@ -25,6 +25,7 @@ from typedtorch.rules.values import (
     Size,
     Slice,
     TensorValue,
+    Text,
     Value,
 )
 
@@ -225,6 +226,8 @@ def _admits_one(inferred, actual):
         return has_shape and (inferred.dtypes is None or actual.dtypes <= inferred.dtypes)
     if isinstance(actual, Scalar):
         return actual.kinds <= inferred.kinds and inferred.value in (None, actual.value)
+    if isinstance(actual, Text):
+        return inferred.value in (None, actual.value)
     if isinstance(actual, Size):
         return admits_shape(inferred.shape, actual.shape)
     return inferred == actual

@@ -1,4 +1,4 @@
-"""Prints how the rules and the plugin compare with real torch. It takes several minutes.
+"""Prints how the rules, the analysis and the plugin compare with real torch, in several minutes.
 
 With the argument `sizes`, it prints the figures of shapes and size errors instead.
 """
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import oracle_corpus as corpus
 import torch
+from oracle_analysis import analyze
 from oracle_mypy import check
 from oracle_names import public_names
 from oracle_score import score_blurred, score_known
@@ -54,6 +55,10 @@ def main():
     show("Layers, unknown operands, by the rules", score_blurred(corpus.layers()), CERTAIN)
     with tempfile.TemporaryDirectory() as name:
         folder, spelled = Path(name), corpus.spelled(calls)
+        show("Ops, known operands, through the analysis", analyze(spelled, folder))
+        unknown = analyze(spelled, folder, has_dtype=False, has_rank=False)
+        show("Ops, unknown operands, through the analysis", unknown, CERTAIN)
+        show("Random programs, through the analysis", analyze(corpus.programs(2000), folder))
         show("Ops, known operands, through mypy", check(spelled, folder))
         unknown = check(spelled, folder, has_dtype=False, has_rank=False)
         show("Ops, unknown operands, through mypy", unknown, CERTAIN)

@@ -1,10 +1,11 @@
-"""The rules and the plugin against real torch kernels."""
+"""The rules, the analysis and the plugin against real torch kernels."""
 
 import random
 
 import oracle_corpus as corpus
 import pytest
 import torch
+from oracle_analysis import analyze
 from oracle_calls import exists
 from oracle_mypy import check, parse_type
 from oracle_names import names_needing_rules, public_names
@@ -101,6 +102,23 @@ def test_layers():
     # Whether dropout is active, and the weights inside a stack of layers, are out of sight.
     assert_precise(score, reported=90)
     assert_sound(score_blurred(corpus.layers()))
+
+
+def test_ops_through_the_analysis(tmp_path):
+    score = analyze(subset(corpus.spelled(corpus.calls()), 12_000), tmp_path)
+    assert_sound(score)
+    assert_precise(score)
+
+
+def test_ops_through_the_analysis_with_unknown_operands(tmp_path):
+    cases = subset(corpus.spelled(corpus.calls()), 3000)
+    assert_sound(analyze(cases, tmp_path, has_dtype=False, has_rank=False))
+
+
+def test_random_programs_through_the_analysis(tmp_path):
+    score = analyze(corpus.programs(), tmp_path)
+    assert_sound(score)
+    assert_precise(score)
 
 
 def test_ops_through_mypy(folder):
