@@ -1,6 +1,6 @@
 """Seeded random programs, and the standard library's source, as input to the analysis.
 
-`python tests/analysis/analysis_fuzzing.py 1000` tries that many programs and the whole library.
+`python tests/analysis/analysis_fuzzing.py 900` tries that many programs and the whole library.
 """
 
 import random
