@@ -46,9 +46,10 @@ class FactWatcher:
         self._asking: dict[str, bool] = {}
 
     def __call__(self, frame: Frame, node: ast.expr | ast.arg, value: Value) -> None:
+        if frame.depth or type(node) not in _WATCHED:
+            return
         run = frame.run
-        is_seeded = run.follows_all and not run.is_reached
-        if frame.depth or is_seeded or type(node) not in _WATCHED or frame.code.is_installed:
+        if (run.follows_all and not run.is_reached) or frame.code.is_installed:
             return
         assert isinstance(node, ast.expr)
         fact = None

@@ -44,6 +44,8 @@ CONTEXT_FREE_ROUNDS: Final = 6
 CONTEXT_FREE_LOOP_STEPS: Final = 30
 # A cell that still changes after this many rounds of a summarised loop becomes unknown.
 WIDENING_ROUNDS: Final = 4
+# A run in which a loop has still not settled after this many is given up.
+SUMMARISED_ROUNDS: Final = 40
 
 # Longer sequences are summarised, and longer strings and larger numbers are not computed.
 ITEMS: Final = 256

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import gc
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Final
@@ -105,8 +106,7 @@ class Importer:
         self.state = Owner(Heap(), {DEFAULT_DTYPE: None})
         self._modules: dict[str, Module | Unreadable] = {}
         self._loading: list[Module] = []
-        # What its host has frozen must stay so.
-        self._may_unfreeze = not gc.get_freeze_count()
+        self._hide_from_collector = _way_to_hide()
         # The source of modules that are run anew for each file, and the words of starred modules.
         self._spare: dict[str, Code] = {}
         self._words: dict[str, frozenset[str]] = {}
@@ -116,14 +116,20 @@ class Importer:
     ) -> Module | Unreadable:
         if file not in self._modules:
             try:
-                code = (
-                    code or self._spare.get(file) or _parse(file, is_installed, self._may_unfreeze)
-                )
+                code = code or self._spare.get(file) or self._parse(file, is_installed)
             except Unreadable as unreadable:
                 self._modules[file] = unreadable
             else:
                 self._run(code, Path(file).stem, is_kept=True)
         return self._modules[file]
+
+    def _parse(self, file: str, is_installed: bool) -> Code:
+        """A syntax tree is many objects and holds no cycles, so the collector need not see it."""
+        gc.collect(0)
+        code = Code(read_source(file), is_installed)
+        for step in self._hide_from_collector:
+            step()
+        return code
 
     def run_as_script(self, code: Code) -> Module:
         return self._run(code, "__main__", is_kept=False)
@@ -234,15 +240,14 @@ class Importer:
         }
 
 
-def _parse(file: str, is_installed: bool, may_unfreeze: bool) -> Code:
-    """A syntax tree is many objects and holds no cycles, so the collector is kept away from it."""
-    gc.collect(0)
-    code = Code(read_source(file), is_installed)
-    if may_unfreeze:
-        # This moves all objects to the oldest generation without looking at them.
-        gc.freeze()
-        gc.unfreeze()
-    return code
+def _way_to_hide() -> tuple[Callable[[], None], ...]:
+    """Freezing and thawing moves all objects to the oldest generation without looking at them.
+
+    What the host has frozen must stay so. A host that still collects gets no more frozen objects.
+    """
+    if not gc.get_freeze_count():
+        return gc.freeze, gc.unfreeze
+    return () if gc.isenabled() else (gc.freeze,)
 
 
 def adopt(run: Run, module: Module) -> None:

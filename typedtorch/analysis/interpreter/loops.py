@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 from typing import TypeAlias, cast
 
 from typedtorch.analysis.interpreter import (
@@ -22,7 +21,7 @@ from typedtorch.analysis.interpreter.branches import (
     join_cell,
     run_arm,
 )
-from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised, Run
+from typedtorch.analysis.interpreter.frames import Flow, Frame, OutOfSteps, Raised, Run
 from typedtorch.analysis.models import lists
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
@@ -272,7 +271,7 @@ def _repeat(frame: Frame, body: Arm) -> None:
     """Makes the state admit any number of further rounds. Only the last one's findings hold."""
     run, heap = frame.run, frame.heap
     horizon, waiting = heap.horizon, len(run.exits)
-    for rounds in count(1):
+    for rounds in range(1, budgets.SUMMARISED_ROUNDS):
         found, clock = len(run.log.findings), heap.clock
         writes = run_arm(frame, partial(_round, frame, body))
         if len(run.exits) == waiting:
@@ -293,6 +292,7 @@ def _repeat(frame: Frame, body: Arm) -> None:
         if is_stable:
             return
         del run.log.findings[found:]
+    raise OutOfSteps
 
 
 def _widest(cell: Cell, value: Value) -> Value:
