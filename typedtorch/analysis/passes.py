@@ -78,7 +78,9 @@ class Passes:
             budget = min(budgets.ENTRY_FUNCTION_STEPS, self._steps_left)
             run = self._start(budget, follows_all=True, is_entry=True)
             run.is_reached = True
-            run.tracks_gradients = True if function.name.startswith(("test", "main")) else None
+            # A caller or a decorator may have switched gradients off.
+            is_bare = not getattr(function.node, "decorator_list", None)
+            run.tracks_gradients = (is_bare and function.node not in self._log.reached) or None
             self._call(run, function, receiver)
             self._steps_left -= run.steps
             return run.defined

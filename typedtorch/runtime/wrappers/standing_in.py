@@ -102,7 +102,7 @@ def _call_drawing_from(
     generator: Generator, original: Callable[..., Any], name: str, args: Any, kwargs: dict[str, Any]
 ) -> Any:
     is_symbolic = any(isinstance(value, torch.fx.Proxy) for value in (*args, *kwargs.values()))
-    is_traced = torch.jit.is_tracing()  # type: ignore[no-untyped-call]
+    is_traced = torch.jit.is_tracing()
     if is_symbolic or is_traced or is_exporting():
         raise RuntimeError(
             f"a traced graph cannot keep the generator given to {name}; "
