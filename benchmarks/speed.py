@@ -44,7 +44,8 @@ _OTHER_CHECKERS: Final = {
     "pyrefly": ["check", "--python-interpreter-path"],
     "ty": ["check", "--python"],
 }
-_SECONDS_BETWEEN_SAMPLES: Final = 0.25
+# Reading the memory of a large process takes time from the two cores that are being measured.
+_SECONDS_BETWEEN_SAMPLES: Final = 0.5
 _MEGABYTE: Final = 2**20
 _MAXRSS_BYTES: Final = 1 if sys.platform == "darwin" else 1024
 

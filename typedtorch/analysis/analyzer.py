@@ -28,7 +28,7 @@ _MODELS: Final = (
 # A module is dropped once so many files in a row have not needed it, which bounds the memory.
 _FILES_TO_KEEP_FOR: Final = 80
 _FILES_BETWEEN_SWEEPS: Final = 20
-_FILES_BETWEEN_COLLECTIONS: Final = 200
+_FILES_BETWEEN_COLLECTIONS: Final = 300
 
 
 class Analyzer:

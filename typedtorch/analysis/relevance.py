@@ -1,6 +1,7 @@
 """Which files are run as programs, and which functions may have anything to do with tensors."""
 
 import ast
+import builtins
 import os
 import re
 from collections.abc import Iterable
@@ -21,6 +22,7 @@ _SETTING_UP: Final = re.compile(
 )
 _TORCH_CALL: Final = re.compile(r"torch\.(?:rand\w*|zeros|ones|arange|from_numpy|tensor)\(")
 _CALLED: Final = re.compile(r"(?<![\w.])(\w+)\(")
+_RECEIVER: Final = re.compile(r"(\w+)\.\w+\(")
 _WORD: Final = re.compile(r"\w+")
 _TORCH_IMPORT: Final = re.compile(
     r"^[ \t]*(?:from (?:typed)?torch\S* import (\([^)]*|.*)|import (?:typed)?torch\S* as (\w+))",
@@ -42,7 +44,9 @@ def does_work(code: Code) -> bool:
         return True
     made: set[str] = set()
     for node in code.tree.body:
-        if isinstance(node, ast.For | ast.While | ast.With) and code.uses_torch:
+        if isinstance(node, ast.For | ast.While | ast.With) and _runs_code(
+            code.text_of(node), made
+        ):
             return True
         if not isinstance(node, ast.Assign | ast.Expr) or type(node.value) is ast.Constant:
             continue
@@ -54,6 +58,13 @@ def does_work(code: Code) -> bool:
         if type(node.value) is ast.Call:
             made.update(getattr(target, "id", "") for target in getattr(node, "targets", ()))
     return False
+
+
+def _runs_code(text: str, made: set[str]) -> bool:
+    """Whether a block does more than fill a table with the help of built-in functions."""
+    called = set(_CALLED.findall(text)) - {"copy", "deepcopy"}
+    is_calling = any(name == "print" or not hasattr(builtins, name) for name in called)
+    return is_calling or "torch." in text or not made.isdisjoint(_RECEIVER.findall(text))
 
 
 class TensorWords:
