@@ -10,7 +10,7 @@ from typedtorch.analysis.interpreter.frames import Frame, Raised
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import UNKNOWN
 from typedtorch.analysis.values.objects import Instance
-from typedtorch.analysis.values.tensors import Tensor
+from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
 
 _CODES: Final = {
     **dict.fromkeys(("dtype", "is_floating_point", "is_complex"), "torch-dtype"),
@@ -59,7 +59,8 @@ def report_failed_check(frame: Frame, test: ast.expr) -> None:
         is_rank = code == "torch-size" and ast.unparse(test).startswith("len(")
         found = " and ".join(f"{name} is {describe(each.facts)}" for name, each in tensors.items())
         frame.node = test
-        message = f"this check raises, since {found}"
+        is_general = all(each.facts == ANY_TENSOR for each in tensors.values())
+        message = f"this check raises{' for every tensor' if is_general else f', since {found}'}"
         reporting.report(frame, "torch-rank" if is_rank else code, message, tensors.values())
 
 
