@@ -27,10 +27,9 @@ OF_LAYERS: Final = (
 
 
 def check_op(name: str, title: str, values: Mapping[str, Value]) -> None:
-    for parameter, value in values.items():
-        if holds_float(value) and not name.startswith(_LENIENT):
-            is_whole = parameter in _OF_OPS or _OF_ONE_OP.get(name) == parameter
-            require_ints(title, values, [parameter] * is_whole)
+    if not name.startswith(_LENIENT):
+        own = _OF_ONE_OP.get(name)
+        require_ints(title, values, (each for each in values if each in _OF_OPS or each == own))
 
 
 def require_ints(title: str, values: Mapping[str, Value], parameters: Iterable[str]) -> None:

@@ -22,6 +22,7 @@ from typedtorch.analysis.values.atoms import (
     dim_of,
     members_of,
     number_of,
+    range_length,
     without_none,
 )
 from typedtorch.analysis.values.containers import ITERATOR, UNSTARTED, USED, Dict, Generator, List
@@ -45,7 +46,7 @@ def items_of(frame: Frame, value: Value) -> Items:
         case List():
             return _take(frame, value) if value.kind == ITERATOR else lists.in_order(frame, value)
         case range():
-            length = len(value) if abs(value.stop - value.start) < 2**62 else None
+            length = range_length(value)
             if length is not None and length <= loops.most_rounds(frame):
                 return tuple(value)
             return Repeated(FREE_INT, bool(value), length, first=value.start)
@@ -165,8 +166,8 @@ def length_of(frame: Frame, value: Value) -> Value:
             return len(value)
         case Repeated():
             return number_of(value.length)
-        case range() if abs(value.stop - value.start) < 2**62:
-            return len(value)
+        case range():
+            return number_of(range_length(value))
         case List():
             return length_of(frame, items_of(frame, value))
         case Dict(entries=entries) if entries.is_exact:

@@ -28,8 +28,6 @@ class Application:
         self.tensors = [each for each in leaves if type(each) is Tensor] + weights
         # Whether there may be a tensor among the operands that is not known as one.
         self.has_unknown = arguments.is_open or not all(map(_is_understood, leaves))
-        data = _leaves(arguments.get(0, "data"))
-        self.is_plain_data = all(kinds_of(each) or type(each) is Array for each in data)
         self.results = [each for each in _leaves(result) if type(each) is Tensor]
         self.is_factory = (
             self.section in ("Creation", "Random sampling")
@@ -39,6 +37,12 @@ class Application:
             and (self.section == "Creation" or self.name.startswith("rand"))
         )
         self._parameters = form.overloads[0].signature.positional
+
+    @property
+    def is_plain_data(self) -> bool:
+        """Whether a factory's data are only numbers and arrays."""
+        data = _leaves(self.arguments.get(0, "data"))
+        return all(kinds_of(each) or type(each) is Array for each in data)
 
     def label(self, tensor: Tensor) -> str:
         """What a message calls the operand."""

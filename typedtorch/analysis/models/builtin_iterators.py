@@ -34,7 +34,7 @@ from typedtorch.analysis.values.atoms import (
     kinds_of,
 )
 from typedtorch.analysis.values.containers import ITERATOR, USED, Generator, List
-from typedtorch.analysis.values.joins import concatenate, element_of, is_filled, join
+from typedtorch.analysis.values.joins import concatenate, count_of, element_of, is_filled, join
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.rules import sizes
 
@@ -91,7 +91,7 @@ def _zipped(frame: Frame, columns: list[Items], endless: int = 0) -> Items:
     exact = [column for column in columns if isinstance(column, tuple)]
     if len(exact) == len(columns) or () in exact:
         return tuple(zip(*exact, strict=False))
-    lengths = {dim_of(iteration.length_of(frame, column)) for column in columns[endless:]}
+    lengths = {count_of(column) for column in columns[endless:]}
     length = lengths.pop() if len(lengths) == 1 else None
     if exact and type(length) is int:
         spread = (each if isinstance(each, tuple) else (each.element,) * length for each in columns)
@@ -276,7 +276,7 @@ def _slice(frame: Frame, iterable: Value, *bounds: Value) -> Value:
 @model("itertools", "product")
 def _cartesian_product(frame: Frame, *iterables: Value) -> Value:
     columns = [iteration.items_of(frame, each) for each in iterables]
-    count = sizes.product(dim_of(iteration.length_of(frame, column)) for column in columns)
+    count = sizes.product(count_of(column) for column in columns)
     exact = [column for column in columns if isinstance(column, tuple)]
     if () in exact or (len(exact) == len(columns) and sizes.is_at_most(count, budgets.ITEMS)):
         return _iterator(frame, tuple(itertools.product(*exact)))

@@ -14,11 +14,17 @@ from typedtorch.analysis.values.atoms import (
     Repeated,
     Size,
     Value,
-    dim_of,
 )
 from typedtorch.analysis.values.containers import Dict, Entries, List, is_key
 from typedtorch.analysis.values.heap import Heap
-from typedtorch.analysis.values.joins import concatenate, element_of, is_filled, join, summarise
+from typedtorch.analysis.values.joins import (
+    concatenate,
+    count_of,
+    element_of,
+    is_filled,
+    join,
+    summarise,
+)
 
 _LIST = "builtins.list"
 _DEQUE = "collections.deque"
@@ -87,7 +93,7 @@ def set_item(frame: Frame, owner: List, index: Value, value: Value) -> None:
             return owner.replace(heap, tuple(edited))
     element = join(heap, element_of(heap, items), element_of(heap, added))
     keeps_length = type(index) is not slice and value is not NOTHING
-    length = dim_of(iteration.length_of(frame, items)) if keeps_length else None
+    length = count_of(items) if keeps_length else None
     return owner.replace(
         heap, () if element is NOTHING else Repeated(element, keeps_length, length)
     )

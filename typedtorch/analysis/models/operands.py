@@ -20,6 +20,7 @@ from typedtorch.analysis.values.atoms import (
     Value,
     kinds_of,
     number_of,
+    range_length,
     window_length,
     without_none,
 )
@@ -92,7 +93,7 @@ class Reading:
             case atoms.Device():
                 return ruled.DEVICE
             case range():
-                length = len(value) if abs(value.stop - value.start) < 2**62 else None
+                length = range_length(value)
                 return self._sequence(Repeated(atoms.ANY_INT, length=length), False, level + 1)
             case Union():
                 members = atoms.members_of(without_none(value) if level else value)

@@ -105,11 +105,8 @@ def passes_on(prefix: str, names: str, keyword: str = "") -> None:
 def _fit_test(handler: Callable[..., Value]) -> Callable[[Arguments], bool]:
     code = handler.__code__
     positional = code.co_varnames[1 : code.co_argcount]
-    named = code.co_varnames[max(code.co_posonlyargcount, 1) :][: len(positional)]
-    named = (
-        *(name for name in named if name in positional),
-        *code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount],
-    )
+    end = code.co_argcount + code.co_kwonlyargcount
+    named = code.co_varnames[max(code.co_posonlyargcount, 1) : end]
     required = positional[: len(positional) - len(handler.__defaults__ or ())]
 
     def fits(arguments: Arguments) -> bool:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Final
 
-from typedtorch.analysis.interpreter import attributes, calls, iteration, loops, subscripts
+from typedtorch.analysis.interpreter import attributes, calls, classes, iteration, loops, subscripts
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import Doubt, choose
 from typedtorch.analysis.interpreter.frames import Frame
@@ -130,13 +130,7 @@ def _get_layer(frame: Frame, sequential: Instance, index: Value, /) -> Value:
     found = subscripts.get_item(frame, _layers(frame, sequential), index)
     if type(index) is not slice:
         return found
-    return _extend(frame, _empty_sequential(frame), found)
-
-
-def _empty_sequential(frame: Frame) -> Instance:
-    made = Instance(frame.heap, library(_SEQUENTIAL), frame.site, is_module=True)
-    made.slots["training"] = True
-    return made
+    return _extend(frame, classes.allocate(frame, library(_SEQUENTIAL)), found)
 
 
 @model(_SEQUENTIAL, "__setitem__", on=Instance)

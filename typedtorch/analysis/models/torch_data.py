@@ -24,7 +24,7 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.containers import ITERATOR, Dict, Entries, List
 from typedtorch.analysis.values.devices import CPU
-from typedtorch.analysis.values.joins import element_of
+from typedtorch.analysis.values.joins import count_of, element_of
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import LOCATION, REQUIRES_GRAD, Array, Tensor
 from typedtorch.rules import sizes
@@ -181,7 +181,7 @@ def _collate_with(frame: Frame, collate: Value, sample: Value, size: Dim) -> Val
 @model(_DATA, "default_collate")
 def _default_collate(frame: Frame, batch: Value) -> Value:
     items = iteration.items_of(frame, batch)
-    size = dim_of(iteration.length_of(frame, items))
+    size = count_of(items)
     return _collate(frame, size, element_of(frame.heap, items))
 
 

@@ -78,7 +78,7 @@ def _device_of_result(frame: Frame, applied: Application) -> Device:
     # If the op runs at all, one operand tells where.
     telling = [each for each in tensors if is_gpu(each.device) or _has_axes(each)]
     known = [each.device for each in telling if each.device is not DEVICE]
-    if applied.section in (*_POINTWISE, *_STRICT_SECTIONS) or name in _STRICT:
+    if _needs_one_device(applied):
         if known:
             return next(filter(is_gpu, known), CPU)
         is_all_cpu = tensors and all(each.device is CPU for each in tensors)
@@ -121,7 +121,7 @@ def _check(frame: Frame, applied: Application) -> None:
             require_cpu(frame, gpu, "`numpy` needs a tensor", "call `.cpu()` first")
     elif name in ("__getitem__", "__setitem__"):
         _check_index(frame, applied)
-    elif name not in _LENIENT and (applied.section in _POINTWISE or _is_strict(applied)):
+    elif name not in _LENIENT and _needs_one_device(applied):
         for other in tensors:
             is_target = applied.is_in_place and other is tensors[0]
             is_binding = _has_axes(other) or is_target or is_gpu(other.device)
@@ -130,8 +130,8 @@ def _check(frame: Frame, applied: Application) -> None:
     return None
 
 
-def _is_strict(applied: Application) -> bool:
-    return applied.section in _STRICT_SECTIONS or applied.name in _STRICT
+def _needs_one_device(applied: Application) -> bool:
+    return applied.section in (*_POINTWISE, *_STRICT_SECTIONS) or applied.name in _STRICT
 
 
 def _check_index(frame: Frame, applied: Application) -> None:

@@ -203,13 +203,14 @@ def _move(method: str, frame: Frame, arguments: Arguments) -> Value:
     """Plain tensors among its attributes stay behind, unless its class sees to them."""
     root = arguments.get(0)
     for _, module in tree_of(root) if type(root) is Instance and frame.run.is_reached else ():
-        for tensor in own_weights(module):
+        weights = own_weights(module)
+        for tensor in weights:
             device = torch_devices.destination(method, arguments.rest(), tensor.device)
             if device is not tensor.device:
                 tensor.move(frame.heap, device, frame.site)
         if calls.overrides(module, "_apply") or attributes.has_unknown_base(module.cls):
             for value in module.slots.values():
-                if type(value) is Tensor and value not in own_weights(module):
+                if type(value) is Tensor and value not in weights:
                     value.move(frame.heap, DEVICE)
     return root
 

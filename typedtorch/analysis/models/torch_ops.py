@@ -69,11 +69,8 @@ def apply_operator(frame: Frame, tensor: Tensor, method: str, other: Value) -> V
     if type(result) is Unknown and type(other) is Unknown:
         return Tensor(frame.heap, ANY_TENSOR, other.cause)
     is_in_place = method.startswith("__i") and method != "__invert__"
-    return tensor if is_in_place and type(result) is Tensor and _is_like(result, tensor) else result
-
-
-def _is_like(result: Tensor, tensor: Tensor) -> bool:
-    return result.facts == tensor.facts
+    is_unchanged = type(result) is Tensor and result.facts == tensor.facts
+    return tensor if is_in_place and is_unchanged else result
 
 
 def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:

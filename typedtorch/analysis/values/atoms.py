@@ -252,6 +252,11 @@ def number_of(dim: Dim) -> Value:
     return ANY_INT if dim is None else Number(ANY_INT.kinds, dim, dim.depends_on_data)
 
 
+def range_length(counted: range) -> int | None:
+    """None if it is too long for `len`."""
+    return len(counted) if abs(counted.stop - counted.start) < 2**62 else None
+
+
 def window_length(cut: slice) -> Dim:
     """The `k` of `x[i : i + k]`, where `i` is a symbol."""
     start = dim_of(cut.start)
