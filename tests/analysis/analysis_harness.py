@@ -9,13 +9,16 @@ Comments at the ends of lines say what is expected:
 """
 
 import ast
+import importlib.util
 import re
+import subprocess
 import sys
 import traceback
 import types
 import warnings
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -129,6 +132,28 @@ def run(path, **variables):
                 line = [frame.lineno for frame in frames if frame.filename == str(path)][-1]
                 result.errors[line] = f"{type(error).__name__}: {error}"
     return result
+
+
+def run_with_gpu(path, **variables):
+    """On a real GPU if there is one."""
+    import torch
+
+    from benchmarks.real_programs.emulated_gpu import emulated_gpu
+
+    with nullcontext() if torch.cuda.is_available() else emulated_gpu():
+        return run(path, **variables)
+
+
+@cache
+def mend_torchvision():
+    """Its compiled ops do not load beside every build of torch, and no test needs one."""
+    import torch
+
+    if importlib.util.find_spec("torchvision") is None:
+        return
+    if subprocess.run([sys.executable, "-c", "import torchvision"], capture_output=True).returncode:
+        for op in ("nms", "qnms"):
+            torch.library.define(f"torchvision::{op}", "(Tensor a, Tensor b, float c) -> Tensor")
 
 
 def admits(observation, dtype, shape):

@@ -2,12 +2,18 @@
 
 import importlib.util
 import struct
-import subprocess
-import sys
 
 import pytest
-import torch
-from analysis_harness import analyze, omissions, programs_in, run, surprises, untruths, write
+from analysis_harness import (
+    analyze,
+    mend_torchvision,
+    omissions,
+    programs_in,
+    run,
+    surprises,
+    untruths,
+    write,
+)
 
 PROGRAMS = programs_in("frameworks")
 PACKAGES = {
@@ -23,10 +29,7 @@ def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     if importlib.util.find_spec("torchvision") is None:
         return folder
-    if subprocess.run([sys.executable, "-c", "import torchvision"], capture_output=True).returncode:
-        # Its compiled ops do not load beside every build of torch, and none is needed here.
-        for op in ("nms", "qnms"):
-            torch.library.define(f"torchvision::{op}", "(Tensor a, Tensor b, float c) -> Tensor")
+    mend_torchvision()
     from PIL import Image
 
     (raw := folder / "MNIST" / "raw").mkdir(parents=True)

@@ -16,8 +16,8 @@ from typedtorch.analysis.project.project import Project
 from typedtorch.settings import Settings
 
 # Classes that have no importable name, or another one than in the table.
-# test_analysis_frameworks.py compares these with the real ones.
-FRAMEWORKS = ("torchvision.", "lightning.", "accelerate.")
+# The tests of each framework compare these with the real ones.
+FRAMEWORKS = ("torchvision.", "lightning.", "accelerate.", "transformers.")
 RENAMED = {
     "builtins.function": types.FunctionType,
     "builtins.NoneType": types.NoneType,

@@ -4,8 +4,7 @@ A line marked `# bug` raises where there is a GPU, and one marked `# silent` giv
 """
 
 import pytest
-import torch
-from analysis_harness import HERE, analyze, marked, programs_in, run, write
+from analysis_harness import HERE, analyze, marked, programs_in, run, run_with_gpu, write
 
 # Model-written programs with the structure of publicly reported bugs, and their mended twins.
 BUGS = {path.stem: path.read_text() for path in sorted(HERE.glob("devices/bugs/*.py"))}
@@ -21,7 +20,7 @@ def reported(path):
 def test_exactly_the_lines_that_raise_on_a_gpu_are_reported(name, tmp_path):
     path, lines = write(tmp_path, DEVICES[name]), marked(DEVICES[name], "bug")
     assert reported(path) == [(line, "torch-device") for line in sorted(lines)]
-    assert run(path).errors.keys() == (lines if torch.cuda.is_available() else set())
+    assert run_with_gpu(path).errors.keys() == lines
 
 
 @pytest.mark.parametrize("name", SILENT)

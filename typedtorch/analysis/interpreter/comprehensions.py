@@ -36,8 +36,8 @@ def evaluate_set(frame: Frame, node: ast.SetComp) -> Value:
 
 
 def evaluate_dict(frame: Frame, node: ast.DictComp) -> Value:
-    pairs = _comprehend(frame, node, _outermost(frame, node))
-    return Dict(frame.heap, dicts.entries_from_pairs(frame, pairs))
+    entries = dicts.rebuilt(frame, _outermost(frame, node), partial(_comprehend, frame, node))
+    return Dict(frame.heap, entries)
 
 
 def evaluate_generator(frame: Frame, node: ast.GeneratorExp) -> Value:

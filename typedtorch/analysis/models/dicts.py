@@ -1,5 +1,8 @@
 """Dicts."""
 
+from collections.abc import Callable
+from functools import partial
+
 from typedtorch.analysis.interpreter import (
     budgets,
     calls,
@@ -7,9 +10,10 @@ from typedtorch.analysis.interpreter import (
     exceptions,
     imports,
     iteration,
+    loops,
 )
 from typedtorch.analysis.interpreter.arguments import Arguments
-from typedtorch.analysis.interpreter.branches import Doubt
+from typedtorch.analysis.interpreter.branches import Doubt, perhaps
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.registry import library, model, raw_model
 from typedtorch.analysis.values.atoms import (
@@ -91,7 +95,26 @@ def pairs_of(frame: Frame, entries: Entries) -> Items:
     if entries.is_exact:
         return tuple(pairs)
     pairs += [(entries.rest_key, entries.rest)] * (entries.rest is not NOTHING)
-    return Repeated(join_all(frame.heap, pairs), len(entries.known) > len(entries.optional))
+    summary = Repeated(join_all(frame.heap, pairs), len(entries.known) > len(entries.optional))
+    summary.source = entries
+    return summary
+
+
+def rebuilt(frame: Frame, pairs: Items, comprehend: Callable[[Items], Items]) -> Entries:
+    """What a comprehension makes of the pairs. Those of a dict are taken key by key."""
+    source = pairs.source if isinstance(pairs, Repeated) else None
+    if type(source) is not Entries or not 0 < len(source.known) <= loops.most_rounds(frame):
+        return entries_from_pairs(frame, comprehend(pairs))
+    others = () if source.rest is NOTHING else Repeated((source.rest_key, source.rest))
+    entries = entries_from_pairs(frame, comprehend(others))
+    for key, value in source.known.items():
+        part = partial(comprehend, ((key, imports.resolve(frame, value)),))
+        made = perhaps(frame, part, Doubt.FREE) if key in source.optional else part()
+        added = entries_from_pairs(frame, made if isinstance(made, tuple | Repeated) else ())
+        unsure = frozenset(added.known) if key in source.optional else added.optional
+        added = Entries(added.known, unsure, added.rest, added.rest_key)
+        entries = updated(frame.heap, entries, added)
+    return entries
 
 
 def keys_of(frame: Frame, entries: Entries) -> Items:

@@ -66,6 +66,9 @@ _PARENTS: Final[dict[str, str]] = {
         ("lightning", "LightningModule", MODULE),
         ("lightning", "LightningDataModule Trainer", ""),
         ("accelerate", "Accelerator DataLoaderShard", ""),
+        ("transformers", "<tokenizer> <encoding> <output> <arguments> Trainer", ""),
+        ("transformers", "Seq2SeqTrainer", "transformers.Trainer"),
+        ("transformers", "<model>", MODULE),
         ("einops.layers.torch", "Rearrange Reduce", MODULE),
     )
     for name in names_in(prefix, names)
@@ -74,7 +77,7 @@ _PARENTS: Final[dict[str, str]] = {
 _SUBCLASSABLE: Final = (
     *("builtins.dict", "builtins.list", "collections.OrderedDict", "typing.NamedTuple", "enum."),
     *("torch.nn.", "torch.utils.data.", "torch.autograd.Function", "builtins.BaseException"),
-    *("types.", "argparse.Namespace", "lightning.LightningDataModule"),
+    *("types.", "argparse.Namespace", "lightning.LightningDataModule", "transformers.Trainer"),
 )
 # No class that has a model descends from any class of these, bar those listed above.
 _FOREIGN: Final = (

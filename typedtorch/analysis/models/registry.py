@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from typing import Final, TypeAlias, TypeVar
 
@@ -25,6 +26,7 @@ _SYNONYMS: Final = tuple(
         (r"typedtorch\b", "torch"),
         (r"torch\.(runtime\.markers|_typedtorch)\b", "torch"),
         (r"typing_extensions\b", "typing"),
+        (r"transformers(\.[a-z_\d]+)+\.(?=[A-Z]|default_data)", "transformers."),
         (r"torch\.functional\.F\b", "torch.nn.functional"),
         (r"torch\.nn\.(modules|parallel|parameter)(\.[a-z_]+)?\.(?=_?[A-Z])", "torch.nn."),
         (r"(torch\.(utils\.data|distributions|autograd|amp))\.[a-z_]+\.(?=[A-Z])", r"\1."),
@@ -37,10 +39,14 @@ _SYNONYMS: Final = tuple(
     )
 )
 _LIBRARIES: Final[dict[str, Library]] = {}
+# The models of these packages are imported only for a program that uses them.
+_ON_FIRST_USE: Final = {"transformers": "huggingface"}
 
 
 @cache
 def library(name: str) -> Library:
+    if models := _ON_FIRST_USE.get(name.partition(".")[0]):
+        import_module(f"{__package__}.{models}")
     for pattern, canonical in _SYNONYMS:
         if match := pattern.match(name):
             name = match.expand(canonical) + name[match.end() :]

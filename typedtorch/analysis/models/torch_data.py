@@ -13,6 +13,7 @@ from typedtorch.analysis.values.atoms import (
     FREE_INT,
     NOTHING,
     UNKNOWN,
+    Library,
     Record,
     Repeated,
     Union,
@@ -22,10 +23,10 @@ from typedtorch.analysis.values.atoms import (
     kinds_of,
     number_of,
 )
-from typedtorch.analysis.values.containers import ITERATOR, Dict, Entries, List
+from typedtorch.analysis.values.containers import ITERATOR, Dict, List
 from typedtorch.analysis.values.devices import CPU
 from typedtorch.analysis.values.joins import count_of, element_of
-from typedtorch.analysis.values.objects import Instance
+from typedtorch.analysis.values.objects import HELD, Instance
 from typedtorch.analysis.values.tensors import LOCATION, REQUIRES_GRAD, Array, Tensor
 from typedtorch.rules import sizes
 from typedtorch.rules.sizes import Dim, fresh_symbol
@@ -198,8 +199,11 @@ def _collate(frame: Frame, size: Dim, sample: Value) -> Value:
         case tuple() | List(items=tuple()):
             return List(heap, tuple(map(collate, _exact(sample))))
         case Dict(entries=entries) if entries.rest is NOTHING:
-            known = {key: collate(value) for key, value in entries.known.items()}
-            return Dict(heap, Entries(known, entries.optional))
+            return Dict(heap, entries.mapped(collate))
+        case Instance(cls=Library()) if type(held := sample.slots.get(HELD)) is Dict:
+            mapping = Instance(heap, sample.cls, frame.site)
+            mapping.slots[HELD] = collate(held)
+            return mapping
         case Union():
             return for_each(frame, sample.members, collate)
     return frame.unknown() if type(sample) is not Unknown else sample

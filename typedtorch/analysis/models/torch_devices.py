@@ -27,7 +27,8 @@ from typedtorch.analysis.values.devices import (
     is_gpu,
     name_device,
 )
-from typedtorch.analysis.values.tensors import LOCATION, Tensor
+from typedtorch.analysis.values.tensors import LOCATION, REQUIRES_GRAD, Tensor
+from typedtorch.rules.values import TensorValue
 
 # One 0-dim operand on the CPU may join others on a GPU.
 _POINTWISE: Final = ("Pointwise", "Comparison")
@@ -49,6 +50,7 @@ _STAY: Final = words(
 _MOVES: Final = words("to type_as type cuda cpu xpu ipu mtia")
 _ON_CPU: Final = words("from_numpy frombuffer from_file")
 _REPAIR: Final = "move it with `.to(device)`, and keep the result"
+_MODULE_REPAIR: Final = "move the module with `.to(device)`"
 
 
 def follow(frame: Frame, applied: Application) -> None:
@@ -151,8 +153,31 @@ def _report_mix(frame: Frame, applied: Application, gpu: Tensor, other: Tensor) 
     labels = [applied.label(each) for each in (other, gpu)]
     places = [name_device(each.device) for each in (other, gpu)]
     found = f"{labels[0]} is on {places[0]} and {labels[1]} is on {places[1]}"
-    repair = "move the module with `.to(device)`" if other in applied.weights else _REPAIR
+    repair = _MODULE_REPAIR if other in applied.weights else _REPAIR
     _report(frame, f"{applied.title} needs one device, but {found}; {repair}", other, gpu)
+
+
+def require_beside(frame: Frame, title: str, label: str, value: Value, weights: Tensor) -> None:
+    """For a library's model, whose ops are not followed."""
+    if (
+        type(value) is Tensor
+        and frame.run.checks_devices
+        and are_apart(value.device, weights.device)
+    ):
+        places = name_device(value.device), name_device(weights.device)
+        found = f"{label} is on {places[0]} and the model is on {places[1]}"
+        repair = _MODULE_REPAIR if weights.device is CPU else _REPAIR
+        _report(frame, f"{title} needs one device, but {found}; {repair}", value, weights)
+
+
+def new_tensor(frame: Frame, facts: TensorValue) -> Tensor:
+    """One that a library makes on the default device."""
+    tensor = Tensor(frame.heap, facts, frame.site, frame.site)
+    if frame.run.is_reached:
+        device = DEVICE if frame.run.ambience.may_set_device else CPU
+        tensor.slots |= {LOCATION: device, REQUIRES_GRAD: False}
+        tensor.device_site = frame.site
+    return tensor
 
 
 def require_cpu(frame: Frame, value: Value, need: str, repair: str) -> None:

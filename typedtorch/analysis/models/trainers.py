@@ -18,7 +18,7 @@ from typedtorch.analysis.values.atoms import (
     Repeated,
     Value,
 )
-from typedtorch.analysis.values.containers import ITERATOR, Dict, Entries, List
+from typedtorch.analysis.values.containers import ITERATOR, Dict, List
 from typedtorch.analysis.values.devices import CHOSEN, CPU
 from typedtorch.analysis.values.objects import HELD, OPEN, BoundMethod, Function, Instance
 from typedtorch.analysis.values.tensors import Tensor
@@ -134,9 +134,9 @@ def _run_stage(
         _call_hook(frame, module, hook)
 
     def run_step(batch: Value) -> None:
-        moved = _moved(frame, batch, device)
-        _call_hook(frame, module, f"on_{stage}_batch_start", moved, FREE_INT)
-        _call_hook(frame, module, f"{step}_step", moved, FREE_INT)
+        placed = moved(frame, batch, device)
+        _call_hook(frame, module, f"on_{stage}_batch_start", placed, FREE_INT)
+        _call_hook(frame, module, f"{step}_step", placed, FREE_INT)
 
     loops.for_items(frame, iteration.items_of(frame, loader), run_step)
     _call_hook(frame, module, f"on_{stage}_epoch_end")
@@ -146,8 +146,8 @@ def _is_loader(value: Value) -> bool:
     return type(value) is Instance and _LOADER in attributes.order_of(value.cls)
 
 
-def _moved(frame: Frame, batch: Value, device: Device) -> Value:
-    move = partial(_moved, frame, device=device)
+def moved(frame: Frame, batch: Value, device: Device) -> Value:
+    move = partial(moved, frame, device=device)
     match batch:
         case Tensor():
             return torch_ops.call_method(frame, batch, "to", device)
@@ -157,9 +157,8 @@ def _moved(frame: Frame, batch: Value, device: Device) -> Value:
             return tuple(map(move, batch))
         case List(items=tuple() as items):
             return List(frame.heap, tuple(map(move, items)))
-        case Dict(entries=entries) if entries.is_exact:
-            known = {key: move(value) for key, value in entries.known.items()}
-            return Dict(frame.heap, Entries(known))
+        case Dict(entries=entries):
+            return Dict(frame.heap, entries.mapped(move))
     return UNKNOWN
 
 
@@ -185,9 +184,9 @@ def _shard_batches(frame: Frame, shard: Instance) -> Value:
     batches = iteration.items_of(frame, shard.slots.get(HELD, UNKNOWN))
     if not isinstance(batches, Repeated):
         return UNKNOWN
-    first = NOTHING if batches.first is NOTHING else _moved(frame, batches.first, DEVICE)
-    moved = Repeated(_moved(frame, batches.element, DEVICE), batches.is_filled, first=first)
-    return List(frame.heap, moved, ITERATOR)
+    first = NOTHING if batches.first is NOTHING else moved(frame, batches.first, DEVICE)
+    placed = Repeated(moved(frame, batches.element, DEVICE), batches.is_filled, first=first)
+    return List(frame.heap, placed, ITERATOR)
 
 
 for _method in _STAGES:

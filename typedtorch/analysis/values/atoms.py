@@ -156,7 +156,7 @@ class Repeated:
     `element` admits every item. `first` and `last`, where they are known, say more.
     """
 
-    __slots__ = ("element", "first", "is_filled", "last", "length", "usual_length")
+    __slots__ = ("element", "first", "is_filled", "last", "length", "source", "usual_length")
 
     def __init__(
         self,
@@ -173,6 +173,8 @@ class Repeated:
         self.last = last
         # The length of a sliding window that is not cut short.
         self.usual_length: Dim = None
+        # The entries of the dict whose pairs these are.
+        self.source: Value = None
 
 
 Items: TypeAlias = tuple[Value, ...] | Repeated

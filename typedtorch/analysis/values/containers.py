@@ -50,6 +50,11 @@ class Entries:
     def with_entry(self, key: Value, value: Value) -> Entries:
         return Entries({**self.known, key: value}, self.optional - {key}, self.rest, self.rest_key)
 
+    def mapped(self, change: Callable[[Value], Value]) -> Entries:
+        known = {key: change(value) for key, value in self.known.items()}
+        rest = NOTHING if self.rest is NOTHING else change(self.rest)
+        return Entries(known, self.optional, rest, self.rest_key)
+
     def without(self, key: Value) -> Entries:
         known = {other: value for other, value in self.known.items() if other != key}
         return Entries(known, self.optional - {key}, self.rest, self.rest_key)

@@ -78,6 +78,8 @@ def _forget(heap: Heap, value: Value, parameter_dtypes: DTypes) -> Iterable[Valu
             return children
         case Instance(is_module=False, is_singleton=False) if isinstance(value.cls, Class):
             return _forget_instance(heap, value)
+        case Instance() if type(held := value.slots.get(HELD)) is Dict:
+            return (held,)
     return ()
 
 
