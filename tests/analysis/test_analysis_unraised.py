@@ -4,6 +4,7 @@ A line marked `# bug` raises where there is a GPU, and one marked `# silent` giv
 """
 
 import pytest
+import torch
 from analysis_harness import HERE, analyze, marked, programs_in, run, run_with_gpu, write
 
 # Model-written programs with the structure of publicly reported bugs, and their mended twins.
@@ -40,3 +41,12 @@ def test_typedtorchs_checkpoint_is_not_reported(tmp_path):
 def test_two_gpus_are_apart(tmp_path):
     text = "import torch\nx = torch.ones(2, device='cuda:0')\nx + x.cuda()\nx + x.to('cuda:1')\n"
     assert reported(write(tmp_path, text)) == [(4, "torch-device")]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("count", [257, 258, 2049, 2050])
+def test_positions_are_reported_exactly_if_some_are_rounded(count, dtype, tmp_path):
+    positions = torch.arange(count)
+    is_rounded = not positions.to(getattr(torch, dtype)).long().equal(positions)
+    text = f"import torch\ntorch.arange({count}).to(torch.{dtype})\n"
+    assert bool(reported(write(tmp_path, text))) == is_rounded

@@ -5,7 +5,7 @@ from rule_values import call, dtype, outcome, t
 
 from typedtorch.dtypes import FLOATS, INTS
 from typedtorch.rules import evaluate_layer
-from typedtorch.rules.values import NONE, UNKNOWN, Many, Slice, TensorValue
+from typedtorch.rules.values import NONE, UNKNOWN, Many, Scalar, Slice, TensorValue
 
 F = "nn.functional."
 ERRORS = [
@@ -91,7 +91,6 @@ LOSSES = [
     ("Tensor.float", (t("complex64", 1),), "drops the imaginary part"),
     ("Tensor.__mul__", (t("uint8", 1), 19), "computes in UInt8 and can wrap"),
     ("Tensor.__sub__", (t("uint8", 1), t("uint8", 1)), "computes in UInt8 and can wrap"),
-    ("Tensor.__add__", (t("bool", 1), t("bool", 1)), "is a logical or"),
     (
         F + "mse_loss",
         (t("float32", 2), t("float32", 1)),
@@ -99,6 +98,9 @@ LOSSES = [
     ),
 ]
 HARMLESS = [
+    ("Tensor.__iadd__", (t("bool", 1), t("bool", 1))),
+    ("Tensor.__imul__", (t("uint8", 1), t("uint8", 1))),
+    ("Tensor.fill_", (t("int64", 1), Scalar(frozenset({"float"})))),
     ("Tensor.fill_", (t("int64", 1), 1.0)),
     ("Tensor.__setitem__", (t("int64", 1), 0, UNKNOWN)),
     ("Tensor.__setitem__", (t(), 0, 0.5)),

@@ -26,7 +26,11 @@ def warn_of_cast(call: Arguments, name: str, value: Value, destination: DTypes) 
         return
     if value == NONE or not destination <= BOOL | INTS | FLOATS:
         return
-    if isinstance(value, Scalar) and isinstance(value.value, float) and value.value.is_integer():
+    if (
+        isinstance(value, Scalar)
+        and "complex" not in value.kinds
+        and not _has_fraction(value.value)
+    ):
         return
     was_vague = call.is_vague
     source = call.dtypes_of(value)
@@ -44,6 +48,10 @@ def warn_of_cast(call: Arguments, name: str, value: Value, destination: DTypes) 
         f"{call.op} drops {lost}: {call.describe(name, value)} and is stored as "
         f"{name_dtypes(destination)}; {repair}"
     )
+
+
+def _has_fraction(number: object) -> bool:
+    return isinstance(number, float) and not number.is_integer()
 
 
 def may_wrap(call: Arguments, dtypes: DTypes) -> None:

@@ -36,3 +36,40 @@ generator = torch.Generator()
 checkpoint(noisy, x, use_reentrant=False)
 checkpoint(reseeded, x, use_reentrant=False)
 torch.rand(4, generator=generator)
+
+# %% a mask of integers
+keep = (targets > 0.5).long()
+x[keep]  # silent
+x[keep] = 0  # silent
+~keep  # silent
+x[keep.bool()], x[keep.cumsum(0) - 1], torch.rand(2)[keep], ~labels, 1 - keep
+
+# %% a mask that is added to scores
+scores, future = x @ x.T / 2, torch.ones(5, 5).triu(1)
+(scores + future.bool()).softmax(-1)  # silent
+(scores + future).softmax(-1)  # silent
+(scores + future * -1e9).softmax(-1)
+scores / (scores + (scores == 0))
+
+# %% a float mask in attention
+future, batch = torch.ones(5, 5).triu(1), x[None]
+nn.functional.scaled_dot_product_attention(batch, batch, batch, 1 - future)  # silent
+nn.MultiheadAttention(4, 2)(x, x, x, key_padding_mask=(targets > 0.5).float())  # silent
+nn.TransformerEncoderLayer(4, 2, 8)(x, future)  # silent
+nn.TransformerEncoderLayer(4, 2, 8)(x, future.bool())
+nn.TransformerEncoderLayer(4, 2, 8)(x, future.masked_fill(future == 1, float("-inf")))
+nn.TransformerEncoderLayer(4, 2, 8)(x, torch.ones(5, 5))
+future.view(-1).mul_(-1e9)
+nn.TransformerEncoderLayer(4, 2, 8)(x, future)
+
+# %% a sum of masks
+first, second = targets > 0.2, targets < 0.8
+(first + second) == 2  # silent
+(first + second) > 0, (first.long() + second) == 2
+first += second
+
+# %% positions in half precision
+torch.arange(4096, dtype=torch.float16)  # silent
+torch.arange(512).float().unsqueeze(0).to(torch.bfloat16)  # silent
+torch.arange(2049).half(), torch.arange(257).bfloat16(), torch.arange(0, 4096, 2).half()
+(torch.arange(4096) / 4096).half()

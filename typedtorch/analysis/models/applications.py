@@ -21,6 +21,7 @@ class Application:
         self.section = form.overloads[0].section
         self.is_method = op.startswith("Tensor.")
         self.is_operator = form.is_operator
+        self.is_reflected = form.is_reflected
         self.is_in_place = form.is_in_place or (op[-1] == "_" and op[-2] != "_")
         self.arguments = arguments
         self.weights = weights

@@ -4,52 +4,93 @@ from typing import Final
 
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import masks
 from typedtorch.analysis.models.applications import Application
 from typedtorch.analysis.values.objects import Instance
-from typedtorch.analysis.values.tensors import Tensor
+from typedtorch.analysis.values.tensors import Meaning, Tensor
+from typedtorch.dtypes import DTypes
+from typedtorch.rules.problems import name_dtypes
 from typedtorch.rules.sizes import name_shape
 
-# What a tensor may hold: the output of a linear map, or of a softmax.
-_SCORES: Final = "scores"
+# What a tensor may hold, besides what `masks` lists.
 _PROBABILITIES: Final = "probabilities"
 _SQUASHED: Final = "squashed scores"
-_KEEPING: Final = ("to", "cpu", "cuda", "float", "double", "contiguous", "detach", "clone")
-_RESHAPING: Final = ("view", "reshape", "flatten", "squeeze", "permute", "transpose")
+_POSITIONS: Final = "consecutive integers"
+_OUTPUTS: Final = (masks.SCORES, _PROBABILITIES, _SQUASHED)
+_POINTWISE: Final = ("Pointwise", "Comparison", "Activations and dropout")
+# Up to these, each integer has a float of its own.
+_EXACT_UP_TO: Final[dict[DTypes | None, int]] = {
+    frozenset({"float16"}): 2**11,
+    frozenset({"bfloat16"}): 2**8,
+}
 
 
 def follow(frame: Frame, applied: Application) -> None:
     _check_replay(frame, applied)
-    if applied.tensors:
-        _check(frame, applied, applied.tensors[0])
-        meaning = _meaning_of_result(applied, applied.tensors[0])
-        for result in applied.results:
-            result.meaning = meaning
+    first = applied.tensors[0] if applied.tensors else None
+    if first is not None:
+        _check(frame, applied, first)
+    meaning = masks.meaning_of_result(applied) or _meaning_of_result(applied, first)
+    if meaning is not None and meaning.kind == _POSITIONS and _rounds(frame, applied, meaning):
+        meaning = None
+    for result in applied.results:
+        result.meaning = meaning
+    if first is not None and (applied.is_in_place or applied.name == "__setitem__"):
+        _overwrite(first, meaning)
 
 
-def _meaning_of_result(applied: Application, first: Tensor) -> str | None:
+def _overwrite(target: Tensor, meaning: Meaning | None) -> None:
+    """Its views lose their meaning for good, on every path, which only loses reports."""
+    for each in (target, *target.aliases):
+        if each.meaning is not None and each.meaning is not meaning:
+            each.meaning.kind = None
+    target.meaning = meaning
+
+
+def _meaning_of_result(applied: Application, first: Tensor | None) -> Meaning | None:
     name = applied.name
-    if name in ("softmax", "sigmoid"):
-        return _PROBABILITIES if name == "softmax" else _SQUASHED if first.meaning else None
-    if name in ("linear", "matmul", "mm"):
-        return _SCORES
-    if name in _KEEPING or (name in _RESHAPING and first.meaning == _PROBABILITIES):
+    if name == "arange":
+        match applied.arguments.positional:
+            case (int(end),) | (0 | 1, int(end)) if "step" not in applied.arguments.keywords:
+                return Meaning(_POSITIONS, end - 1)
+    if name in ("linear", "matmul", "mm", "bmm"):
+        return Meaning(masks.SCORES)
+    if name == "softmax":
+        return Meaning(_PROBABILITIES)
+    if first is None or first.meaning is None:
+        return None
+    # A column from `unsqueeze` is meant to broadcast.
+    is_kept = first.holds == _POSITIONS or (first.holds == _PROBABILITIES and name != "unsqueeze")
+    if name in masks.CASTS or name in masks.COPIES or (name in masks.VIEWS and is_kept):
         return first.meaning
-    is_pointwise = applied.section in ("Pointwise", "Comparison", "Activations and dropout")
-    return _SCORES if is_pointwise and first.meaning else None
+    if first.holds in _OUTPUTS and applied.section in _POINTWISE:
+        return Meaning(_SQUASHED if name == "sigmoid" else masks.SCORES)
+    return None
+
+
+def _rounds(frame: Frame, applied: Application, positions: Meaning) -> bool:
+    dtypes = applied.results[0].facts.dtypes if applied.results else None
+    limit = _EXACT_UP_TO.get(dtypes, positions.largest)
+    if dtypes and limit < positions.largest:
+        message = (
+            f"{applied.title} rounds integers up to {positions.largest}, since "
+            f"{name_dtypes(dtypes)} is exact only up to {limit}; keep them as Int64 or Float32"
+        )
+        reporting.report(frame, "torch-lossy", message)
+    return limit < positions.largest
 
 
 def _check(frame: Frame, applied: Application, first: Tensor) -> None:
     name, message = applied.name, None
-    if name == "cross_entropy" and first.meaning == _PROBABILITIES:
+    if name == "cross_entropy" and first.holds == _PROBABILITIES:
         message = _squashed_twice(applied, "softmax")
-    elif name == "binary_cross_entropy_with_logits" and first.meaning == _SQUASHED:
+    elif name == "binary_cross_entropy_with_logits" and first.holds == _SQUASHED:
         message = _squashed_twice(applied, "sigmoid")
     elif name in ("sub", "eq", "ne") and len(applied.tensors) == 2:
         message = _every_pair(applied, *applied.tensors) or _every_pair(
             applied, *applied.tensors[::-1]
         )
-    elif name == "bitwise_not" and first.facts.dtypes == frozenset({"uint8"}):
-        message = "`~` on UInt8 turns 0 and 1 into 255 and 254; convert a mask with `.bool()`"
+    message = message or masks.mistake_in(applied, first)
     if message is not None:
         reporting.report(frame, "torch-lossy", message)
 
@@ -62,7 +103,7 @@ def _every_pair(applied: Application, column: Tensor, vector: Tensor) -> str | N
     """A column from `unsqueeze` is meant to broadcast, but a model's output is not."""
     shape = column.facts.shape
     is_square = len(shape) == 2 and shape[1] == 1 and shape[0] not in (1, None, ...)
-    if column.meaning is None or not is_square or vector.facts.shape != shape[:1]:
+    if column.holds not in _OUTPUTS or not is_square or vector.facts.shape != shape[:1]:
         return None
     return (
         f"{applied.title} broadcasts {name_shape(shape)} against {name_shape(shape[:1])}, and so "

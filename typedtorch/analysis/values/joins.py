@@ -195,7 +195,7 @@ def _join_tensors(heap: Heap, first: Tensor, second: Tensor) -> Tensor:
         joined.device_site = first.device_site
         if first.requires_grad is second.requires_grad:
             joined.slots[REQUIRES_GRAD] = first.requires_grad
-        joined.meaning = first.meaning if first.meaning == second.meaning else None
+        joined.meaning = first.meaning if first.holds == second.holds else None
     joined.is_parameter = first.is_parameter or second.is_parameter
     joined.is_presumed = first.is_presumed and second.is_presumed
     if first.if_filled or second.if_filled:

@@ -18,6 +18,16 @@ REQUIRES_GRAD: Final = "<requires grad>"
 ANY_TENSOR: Final = TensorValue()
 
 
+class Meaning:
+    """What the values of a tensor stand for, such as probabilities. Its views share the object."""
+
+    __slots__ = ("kind", "largest")
+
+    def __init__(self, kind: str | None, largest: int = 0) -> None:
+        self.kind = kind
+        self.largest = largest
+
+
 class Tensor(Owner):
     """A tensor. Its facts lie in a cell, since ops such as `unsqueeze_` change them in place."""
 
@@ -51,8 +61,7 @@ class Tensor(Owner):
         self.device_site: Site | None = None
         self.is_parameter = False
         self.is_leaf = False
-        # What its values stand for, such as probabilities.
-        self.meaning: str | None = None
+        self.meaning: Meaning | None = None
         # Made by a cast such as `half()` of an unknown value, which may also be a module.
         self.is_presumed = False
         # What is known of it unless it was made from an empty list.
@@ -70,6 +79,10 @@ class Tensor(Owner):
     def requires_grad(self) -> Value:
         flag = self.slots.get(REQUIRES_GRAD)
         return flag if type(flag) is bool else UNKNOWN
+
+    @property
+    def holds(self) -> str | None:
+        return None if self.meaning is None else self.meaning.kind
 
     def set(self, heap: Heap, cell: str, value: Value) -> None:
         """Writes its device or its flag. A missing cell is unknown, on every other path too."""
@@ -96,6 +109,7 @@ class Tensor(Owner):
         twin.is_parameter, twin.is_presumed = self.is_parameter, self.is_presumed
         twin.slots.update(self.slots)
         twin.if_filled, twin.device_site = self.if_filled, self.device_site
+        twin.meaning = self.meaning
         return twin
 
     def change(self, heap: Heap, facts: TensorValue) -> None:

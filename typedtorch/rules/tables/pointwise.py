@@ -113,12 +113,10 @@ define("square", checks=[may_wrap], returns=results.bool_to_int64)
 unary("bitwise_not", BOOL_OR_INT)
 
 
-def _warn_of_logical_sum(call: Arguments, dtypes: DTypes) -> None:
-    if dtypes == BOOL:
-        call.warn(
-            f"{call.op} on two Bool operands is a logical or, never 2; "
-            "write `|`, or convert one with `.long()`"
-        )
+def _may_wrap_when_scaled(call: Arguments, dtypes: DTypes) -> None:
+    """A product of two narrow tensors is nearly always one with a mask."""
+    if any(call.number(name) not in (None, 0, 1, -1) for name in ("input", "other")):
+        may_wrap(call, dtypes)
 
 
 def _refuse_two_masks(call: Arguments, dtypes: DTypes) -> None:
@@ -138,13 +136,13 @@ def _require_power(call: Arguments, dtypes: DTypes) -> None:
         )
 
 
-binary("add", keywords="alpha", checks=[whole_numbers("alpha"), may_wrap, _warn_of_logical_sum])
+binary("add", keywords="alpha", checks=[whole_numbers("alpha"), may_wrap])
 binary(
     "sub subtract torch.rsub",
     keywords="alpha",
     checks=[_refuse_two_masks, each("input other", _NOT_A_MASK), whole_numbers("alpha"), may_wrap],
 )
-binary("mul multiply", checks=[may_wrap])
+binary("mul multiply", checks=[_may_wrap_when_scaled])
 binary("true_divide", returns=results.floated)
 _ROUNDS: Final = given("rounding_mode")
 binary("div divide", returns=results.floated, keywords="rounding_mode", when=no(_ROUNDS))

@@ -6,7 +6,7 @@ from typing import Final
 from typedtorch.analysis.interpreter import calls, subscripts
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import dicts, torch_devices
+from typedtorch.analysis.models import dicts, masks, torch_devices
 from typedtorch.analysis.models.registry import library, model, raw_model, words
 from typedtorch.analysis.values.atoms import (
     FREE_INT,
@@ -20,7 +20,7 @@ from typedtorch.analysis.values.containers import Dict, Entries, List
 from typedtorch.analysis.values.devices import as_device
 from typedtorch.analysis.values.joins import count_of, element_of
 from typedtorch.analysis.values.objects import HELD, Instance
-from typedtorch.analysis.values.tensors import Array, Tensor
+from typedtorch.analysis.values.tensors import Array, Meaning, Tensor
 from typedtorch.dtypes import DTypes
 from typedtorch.rules.sizes import Dim, fresh_symbol
 from typedtorch.rules.values import ArrayValue, TensorValue
@@ -76,6 +76,8 @@ def _tokenize(frame: Frame, arguments: Arguments) -> Value:
         if is_there is not False:
             known[key] = UNKNOWN if key == "offset_mapping" else make()
             optional |= set() if is_there is True else {key}
+    if type(mask := known.get("attention_mask")) is Tensor:
+        mask.meaning = Meaning(masks.FLAGS)
     return as_encoding(frame, Entries(known, frozenset(optional)))
 
 
