@@ -12,6 +12,7 @@ from unittest import mock
 
 import torch
 from torch.overrides import TorchFunctionMode
+from torch.utils._device import _device_constructors
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 _GPU: Final = torch.device("cuda", 0)
@@ -80,6 +81,11 @@ def _caller() -> str:
 
 
 class _Devices(TorchFunctionMode):
+    default: Any = None
+
+    def set_default(self, device: Any) -> None:
+        self.default = device
+
     def __torch_function__(
         self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
@@ -91,7 +97,8 @@ class _Devices(TorchFunctionMode):
         if name in ("device", "_parse_to"):
             return func(*args, **kwargs)
         operands = _tensors_in((args, kwargs))
-        if (device := kwargs.get("device")) is not None:
+        default = self.default if func in _device_constructors() else None
+        if (device := default if kwargs.get("device") is None else kwargs["device"]) is not None:
             on_gpu = _names_gpu(device)
             kwargs["device"] = "cpu" if on_gpu else device
         else:
@@ -177,6 +184,10 @@ class _Generator(torch.Generator):
     def __init__(self, device: Any = "cpu") -> None:
         setattr(self, _MARK, _names_gpu(device))
 
+    @property
+    def device(self) -> torch.device:  # type: ignore[override]
+        return _GPU if getattr(self, _MARK) else super().device
+
 
 def _check_generator(generator: object, on_gpu: bool) -> None:
     if generator is not None and getattr(generator, _MARK, False) != on_gpu:
@@ -201,6 +212,7 @@ def _is_available() -> bool:
 
 @contextmanager
 def emulated_gpu() -> Iterator[None]:
+    mode = _Devices()
     replacements: dict[str, object] = {
         "cuda.is_available": _is_available,
         "cuda.device_count": lambda: int(_is_available()),
@@ -211,10 +223,11 @@ def emulated_gpu() -> Iterator[None]:
             torch.device("cuda") if _is_available() else None
         ),
         "nn.DataParallel": _DataParallel,
+        "set_default_device": mode.set_default,
         "Generator": _Generator,
     }
     with ExitStack() as stack:
         for name, replacement in replacements.items():
             stack.enter_context(mock.patch(f"torch.{name}", replacement))
-        stack.enter_context(_Devices())
+        stack.enter_context(mode)
         yield

@@ -78,3 +78,27 @@ if not torch.cuda.is_available():
 
 # %% a parallel wrapper moves its inputs
 nn.DataParallel(nn.Linear(4, 2).to(device))(torch.rand(3, 4))
+
+# %% a generator draws on its own kind of device
+weights = torch.rand(4, device=device)
+on_cpu, on_gpu = torch.Generator().manual_seed(0), torch.Generator(device).manual_seed(0)
+torch.multinomial(weights, 2, generator=on_cpu)  # bug
+weights.normal_(generator=on_cpu)  # bug
+torch.randn(3, device=device, generator=on_cpu)  # bug
+torch.randperm(3, generator=on_gpu)  # bug
+list(DataLoader(range(4), generator=on_gpu))  # bug
+torch.multinomial(weights, 2, generator=on_gpu), torch.randn(3, generator=on_cpu).to(device)
+torch.randn(3, generator=on_gpu, device=on_gpu.device)
+list(DataLoader(range(4), shuffle=True, generator=on_cpu))
+
+# %% loaders and splits draw on the default device
+if torch.cuda.is_available():
+    torch.set_default_device("cuda")
+list(DataLoader(range(4), shuffle=True))  # bug
+list(DataLoader(range(4), generator=torch.Generator()))  # bug
+torch.utils.data.random_split(range(4), [2, 2])  # bug
+torch.utils.data.random_split(range(4), [2, 2], generator=torch.Generator(device))
+list(DataLoader(range(4), shuffle=True, generator=torch.Generator(device)))
+list(DataLoader(range(4)))
+torch.set_default_device(None)
+list(DataLoader(range(4), shuffle=True))

@@ -15,8 +15,9 @@ from typedtorch.analysis.interpreter import (
 )
 from typedtorch.analysis.interpreter.branches import Arm, for_each
 from typedtorch.analysis.interpreter.frames import Flow, Frame
+from typedtorch.analysis.models import torch_generators
 from typedtorch.analysis.models.registry import library
-from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Value, members_of
+from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Device, Value, members_of
 from typedtorch.analysis.values.joins import join_all
 from typedtorch.analysis.values.objects import BoundMethod, Function
 
@@ -95,6 +96,8 @@ def enter(frame: Frame, manager: Value) -> Value:
         method = attributes.special_method(frame, member, "__enter__")
         if method is NOTHING:
             run.tracks_gradients = None
+            if type(member) is Device:
+                torch_generators.set_default_device(frame, UNKNOWN)
             is_named = "autocast" in frame.code.text_of(frame.node)
             run.autocast |= is_named or run.ambience.may_autocast
             run.catchers += "assertRaises" in frame.code.text_of(frame.node)

@@ -7,6 +7,7 @@ from typedtorch.analysis.interpreter import attributes, calls, classes, iteratio
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import torch_generators
 from typedtorch.analysis.models.registry import library, model, raw_model
 from typedtorch.analysis.values.atoms import (
     ANY_INT,
@@ -38,10 +39,12 @@ _COLLATED: Final = {"bool": "bool", "int": "int64", "float": "float64"}
 _LOADER_OPTIONS: Final[dict[str, tuple[int, Value]]] = {
     "dataset": (1, UNKNOWN),
     "batch_size": (2, 1),
+    "<shuffle>": (3, None),
     "sampler": (4, None),
     "batch_sampler": (5, None),
     "collate_fn": (7, None),
     "drop_last": (9, False),
+    "generator": (13, None),
 }
 
 
@@ -92,6 +95,7 @@ def _random_split(frame: Frame, dataset: Value, lengths: Value, generator: Value
             frame, library(f"{_DATA}.Subset"), dataset, List(frame.heap, indices)
         )
 
+    torch_generators.check_sampling(frame, "`random_split`", generator, is_shuffled=True)
     items = iteration.items_of(frame, lengths)
     parts = tuple(map(subset, items)) if isinstance(items, tuple) else Repeated(subset(UNKNOWN))
     return List(frame.heap, parts)
@@ -113,7 +117,7 @@ def _get_from_any(frame: Frame, joined: Instance, index: Value, /) -> Value:
 @raw_model(_LOADER, "__init__")
 def _hold_options(frame: Frame, arguments: Arguments) -> Value:
     for name, (position, default) in _LOADER_OPTIONS.items():
-        value = arguments.get(position, name, default)
+        value = arguments.get(position, name.strip("<>"), default)
         attributes.set_attribute(frame, arguments.get(0), name, value)
     return None
 
@@ -149,6 +153,8 @@ def _batches(frame: Frame, loader: Instance) -> Value:
     """The last batch may be short, so the size of a batch in general is a symbol."""
     frame.run.training_steps += 1
     options = loader.slots
+    is_shuffled = options.get("<shuffle>") is True
+    torch_generators.check_sampling(frame, "`DataLoader`", options.get("generator"), is_shuffled)
     size, is_sampled = options.get("batch_size"), options.get("batch_sampler") is not None
     # A sampler of the program's own may give anything as an index.
     is_own = isinstance(options.get("sampler"), Instance | List | tuple)

@@ -9,7 +9,13 @@ from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import silent_mistakes, torch_devices, torch_gradients, torch_state
+from typedtorch.analysis.models import (
+    silent_mistakes,
+    torch_devices,
+    torch_generators,
+    torch_gradients,
+    torch_state,
+)
 from typedtorch.analysis.models.applications import Application
 from typedtorch.analysis.models.operands import Reading, result_value, with_filled
 from typedtorch.analysis.models.registry import names_in
@@ -100,6 +106,7 @@ def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
 def follow_effects(frame: Frame, applied: Application) -> None:
     """Devices and gradients depend on the caller, so only real runs follow them."""
     torch_devices.follow(frame, applied)
+    torch_generators.follow(frame, applied)
     torch_gradients.follow(frame, applied)
     silent_mistakes.follow(frame, applied)
 

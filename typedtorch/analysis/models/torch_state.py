@@ -8,6 +8,7 @@ from typing import Final
 from typedtorch.analysis.interpreter import calls, contexts
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import torch_generators
 from typedtorch.analysis.models.registry import CONSTANTS, library, model, raw_model, returns
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
@@ -63,6 +64,8 @@ def _states(defaults: DTypes, autocast: bool, version: tuple[int, int]) -> tuple
 
 @model("torch", "set_default_dtype set_default_tensor_type")
 def _set_default_dtype(frame: Frame, dtype: Value, /) -> None:
+    if "tensor_type" in frame.code.text_of(frame.node):
+        torch_generators.notice_tensor_type(frame)
     name = dtype.name if type(dtype) is Library else dtype if type(dtype) is str else ""
     legacy: DTypeName | None = LEGACY_CLASSES.get(name.rpartition(".")[2])
     dtypes = dtype.dtypes if type(dtype) is DType else legacy and frozenset({legacy})

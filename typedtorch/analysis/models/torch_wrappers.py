@@ -160,18 +160,12 @@ def _scale(frame: Frame, scaler: Value, outputs: Value) -> Value:
     return UNKNOWN if shape is None else Tensor(frame.heap, TensorValue(None, shape), frame.site)
 
 
-@raw_model("torch", "Generator seeded")
-def _generator(frame: Frame, arguments: Arguments) -> Value:
-    return Instance(frame.heap, library("torch.Generator"), frame.site)
-
-
 @raw_model("torch", "use_generator")
 def _use_generator(frame: Frame, arguments: Arguments) -> Value:
     return torch_state.gradient_mode(frame, None)
 
 
 returns("torch.nn.DistributedDataParallel", "update_parameters", None)
-passes_on("torch.Generator", "manual_seed")
 passes_on("torch.nn.utils torch.nn.utils.parametrizations", "weight_norm spectral_norm", "module")
 passes_on("torch.nn.utils", "remove_weight_norm remove_spectral_norm", "module")
 returns("torch.nn.utils", "clip_grad_value_ parameters_to_vector", UNKNOWN)
