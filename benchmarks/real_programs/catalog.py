@@ -15,6 +15,8 @@ else:
     import tomli as tomllib
 
 BATCHES: Final = ("first", "second", "third", "fourth")
+# Their programs run on an emulated GPU.
+GPU_BATCHES: Final = ("gpu_first", "gpu_second")
 _FOLDER: Final = Path(__file__).parent / "batches"
 
 
@@ -26,7 +28,8 @@ class Program:
     name: str
     field: str
     package: str
-    files: Sequence[str]
+    files: Sequence[str] = ()
+    scripts: Sequence[str] = ()
     empty: Sequence[str] = ()
     absent: Sequence[str] = ()
     deps: Sequence[str] = ()
@@ -38,11 +41,11 @@ class Program:
     def fetch(self, releases: Workspace) -> Sources:
         release = releases.installed(Library.parse(self.package))
         files = {file: (release / file).read_bytes() for file in self.files}
+        files |= {Path(file).name: (release / file).read_bytes() for file in self.scripts}
         files |= dict.fromkeys(self.empty, b"")
         files[DRIVER] = self.driver.read_bytes()
-        return Sources(
-            files, self.absent, [releases.installed(Library.parse(dep)) for dep in self.deps]
-        )
+        dependencies = [releases.installed(Library.parse(dep)) for dep in self.deps]
+        return Sources(files, self.absent, dependencies, self.batch in GPU_BATCHES)
 
 
 def load_programs(batch: str) -> list[Program]:

@@ -39,7 +39,7 @@ _ON_CPU: Final = {"numpy": 0, "__array__": 0, "pin_memory": 0, "_pack_padded_seq
 _PACKED: Final = _words("lstm gru rnn_tanh rnn_relu _pad_packed_sequence")
 _COPIES: Final = _words("tensor as_tensor asarray")
 # These parts of torch would start CUDA, or choose kernels that only it has.
-_TOLD_THE_TRUTH: Final = ("torch.optim", "torch.utils", "torch.amp", "torch._", "torch.storage")
+_TOLD_THE_TRUTH: Final = ("torch.utils", "torch.amp", "torch._", "torch.storage")
 
 
 class DeviceError(RuntimeError):
@@ -224,6 +224,8 @@ def emulated_gpu() -> Iterator[None]:
         ),
         "nn.DataParallel": _DataParallel,
         "set_default_device": mode.set_default,
+        # Compiled code would drop the marks.
+        "jit.script": lambda function: function,
         "Generator": _Generator,
     }
     with ExitStack() as stack:

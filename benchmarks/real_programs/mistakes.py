@@ -146,6 +146,24 @@ def _layout_mistakes(call: ast.Call, editor: Editor) -> Mistakes:
         yield from (("alter view", edit) for edit in swaps + doubled)
 
 
+def device_mistakes(node: ast.AST, editor: Editor) -> Mistakes:
+    if not isinstance(node, ast.Call):
+        return
+    name = _called(node)
+    arguments: list[ast.expr | ast.keyword] = [*node.args, *node.keywords]
+    devices = [each for each in arguments if re.search("device|cuda", ast.unparse(each))]
+    if _is_method(node) and (name == "cuda" or (name == "to" and devices)):
+        is_also_cast = name == "to" and re.search(r"dtype|torch\.[fl]", ast.unparse(arguments[-1]))
+        if is_also_cast and len(arguments) > 1:
+            yield "drop .to(device)", editor.drop_item(arguments, devices[0])
+        else:
+            yield f"drop .{name}({'device' * (name == 'to')})", editor.drop_method(node, name)
+    elif len(arguments) > 1:
+        for keyword in node.keywords:
+            if keyword.arg == "device":
+                yield "drop device=", editor.drop_item(arguments, keyword)
+
+
 def _called(call: ast.Call) -> str:
     match call.func:
         case ast.Attribute(attr=name) | ast.Name(name):

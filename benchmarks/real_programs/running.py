@@ -9,7 +9,7 @@ import signal
 import sys
 import traceback
 from collections import defaultdict
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import asdict, dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -74,6 +74,8 @@ def _run_driver(sources: Sources, folder: Path, trace: bool) -> Outcome:
     import numpy
     import torch
 
+    from .emulated_gpu import emulated_gpu
+
     prefix = f"{folder}/"
     seen: defaultdict[str, set[tuple[str, tuple[int, ...], str]]] = defaultdict(set)
     lines: defaultdict[str, set[int]] = defaultdict(set)
@@ -100,7 +102,12 @@ def _run_driver(sources: Sources, folder: Path, trace: bool) -> Outcome:
     torch.manual_seed(0)
     sys.settrace(note_line if trace else None)
     try:
-        with open(os.devnull, "w") as silence, redirect_stdout(silence), redirect_stderr(silence):
+        with (
+            open(os.devnull, "w") as silence,
+            redirect_stdout(silence),
+            redirect_stderr(silence),
+            emulated_gpu() if sources.has_gpu else nullcontext(),
+        ):
             runpy.run_path(prefix + DRIVER, run_name="__main__")
     except Exception as error:
         places = [

@@ -12,22 +12,32 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Final
 
-from .mistakes import TRUE_DIVISION, MistakeFinder, dtype_mistakes, rank_mistakes, size_mistakes
+from .mistakes import (
+    TRUE_DIVISION,
+    MistakeFinder,
+    device_mistakes,
+    dtype_mistakes,
+    rank_mistakes,
+    size_mistakes,
+)
 from .running import Observation, execute
-from .sources import Edit, Editor, Files, Sources, with_edit
+from .sources import DRIVER, Edit, Editor, Files, Sources, with_edit
 
 # The most mutants of each kind in one program.
 QUOTAS: Final = {"dtype": 12, "rank": 9, "size": 13}
+_GPU_QUOTAS: Final = {"device": 20}
 
 _FINDERS: Final[dict[str, MistakeFinder]] = {
     "dtype": dtype_mistakes,
     "rank": rank_mistakes,
     "size": size_mistakes,
+    "device": device_mistakes,
 }
 _SEED: Final = 20270102
 _COUNTED_ERRORS: Final = re.compile("(Runtime|Index|Value|Type|Assertion|NotImplemented)Error")
+_DEVICE_ERROR: Final = re.compile("DeviceError")
 # A change to one of these makes the cached ground truth stale.
-_METHOD: Final = ("mistakes.py", "running.py", "sources.py", "truth.py")
+_METHOD: Final = ("emulated_gpu.py", "mistakes.py", "running.py", "sources.py", "truth.py")
 
 
 class BrokenProgram(Exception):
@@ -72,7 +82,7 @@ def _find_truth(name: str, sources: Sources, folder: Path) -> Truth:
     if traced.error:
         raise BrokenProgram(f"the driver does not run: {traced.raised} {traced.error}")
     mutants: list[Mutant] = []
-    for kind, quota in QUOTAS.items():
+    for kind, quota in (_GPU_QUOTAS if sources.has_gpu else QUOTAS).items():
         rng = random.Random(f"{_SEED} {name} {kind}")
         candidates = _take_turns(_candidates(kind, sources.files, traced.lines), rng)
         mutants += islice(_raising(candidates, sources, folder), quota)
@@ -83,7 +93,8 @@ def _candidates(kind: str, files: Files, executed: dict[str, list[int]]) -> Iter
     """The mistakes that change a single executed line."""
     for file, source in files.items():
         editor = Editor(source)
-        for node in editor.nodes:
+        # A move that is dropped from a driver would not be one from real code.
+        for node in editor.nodes if (kind, file) != ("device", DRIVER) else ():
             for mistake, edit in _FINDERS[kind](node, editor):
                 start, end = min(splice[0] for splice in edit), max(splice[1] for splice in edit)
                 line = source.count(b"\n", 0, start) + 1
@@ -113,6 +124,6 @@ def _raising(candidates: list[Mutant], sources: Sources, folder: Path) -> Iterat
             continue
         files = with_edit(sources.files, mutant.file, mutant.edit)
         outcome = execute(replace(sources, files=files), folder)
-        if _COUNTED_ERRORS.match(outcome.error):
+        if (_DEVICE_ERROR if sources.has_gpu else _COUNTED_ERRORS).match(outcome.error):
             taken.add(place)
             yield replace(mutant, error=outcome.error, raised=outcome.raised)
