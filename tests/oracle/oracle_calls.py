@@ -13,7 +13,7 @@ from typedtorch.rules import values
 from typedtorch.rules.sizes import of_rank
 
 STATE = values.State(torch_version=tuple(map(int, torch.__version__.split(".")[:2])))
-AUTOCAST = replace(STATE, autocast=True)
+AUTOCAST = STATE._replace(autocast=True)
 
 SYMBOLS = {
     **{"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"},

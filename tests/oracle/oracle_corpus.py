@@ -129,7 +129,7 @@ def programs(count=200, seed=0):
 
 
 def is_default(state):
-    return not state.autocast and state.default_dtype == "float32"
+    return not state.autocast and state.default_dtypes == {"float32"}
 
 
 def spelled(cases):

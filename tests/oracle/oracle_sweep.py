@@ -265,7 +265,7 @@ def under_state(sample, device, is_thorough):
     has_tensors = bool(sample.tensors()) and is_convertible(sample)
     torch.set_default_dtype(torch.float64)
     varied = retyped(sample, torch.int64) if has_tensors else sample
-    case = varied.case("default dtype", replace(STATE, default_dtype="float64"))
+    case = varied.case("default dtype", STATE._replace(default_dtypes=frozenset({"float64"})))
     torch.set_default_dtype(torch.float32)
     found = [case]
     if has_tensors:

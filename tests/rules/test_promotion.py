@@ -10,7 +10,7 @@ from typedtorch.rules.promotion import (
     Operand,
     Weight,
     can_cast,
-    number_dtype,
+    number_dtypes,
     promote_types,
     result_type,
 )
@@ -42,8 +42,8 @@ def operands():
                 torch.empty(size, dtype=getattr(torch, dtype)),
             )
     for number in (True, 1, 1.0, 1j):
-        dtype = number_dtype(type(number).__name__, STATE)
-        yield Operand(frozenset({dtype}), (Weight.NUMBER,)), number
+        dtypes = number_dtypes(frozenset({type(number).__name__}), STATE)
+        yield Operand(dtypes, (Weight.NUMBER,)), number
 
 
 def test_every_pair_of_dtypes_promotes_as_in_torch():

@@ -86,7 +86,10 @@ def any_call(rng, names):
         tuple(any_value(rng) for _ in range(rng.randrange(min(len(names), 4) + 2))),
         tuple((keyword, any_value(rng)) for keyword in keywords),
         is_open=rng.random() < 0.1,
-        state=State(rng.choice(("float32", "float64", "bfloat16")), rng.random() < 0.1),
+        state=State(
+            frozenset(rng.sample(("float32", "float64", "bfloat16"), rng.randint(1, 2))),
+            rng.random() < 0.1,
+        ),
         starred=rng.choice((None, UNKNOWN)),
     )
 

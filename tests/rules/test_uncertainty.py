@@ -63,7 +63,7 @@ def test_an_argument_that_the_rule_does_not_know_gives_nothing():
 
 
 def test_the_default_dtype_is_a_setting():
-    halved = Call((t("int64", 1), value(2)), state=State(default_dtype="float64"))
+    halved = Call((t("int64", 1), value(2)), state=State(frozenset({"float64"})))
     assert evaluate("Tensor.__truediv__", halved).result == t("float64", 1)
 
 

@@ -8,7 +8,7 @@ from typing import Final
 
 from typedtorch.dtypes import ALL, COMPLEX, DTypes
 from typedtorch.rules.problems import name_dtypes
-from typedtorch.rules.promotion import KIND, number_dtype
+from typedtorch.rules.promotion import KIND, number_dtypes
 from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, Symbolic, rank_of_shape
 from typedtorch.rules.values import (
     NONE,
@@ -181,7 +181,7 @@ class Arguments:
     def dtypes_of(self, value: Value) -> DTypes:
         """The dtypes of an operand. Meeting an unknown one makes the call vague."""
         if kinds := number_kinds(value):
-            return frozenset(number_dtype(kind, self.state) for kind in kinds)
+            return number_dtypes(kinds, self.state)
         known = value.dtypes if isinstance(value, TensorValue | ArrayValue | DTypeValue) else None
         if known and known < ALL:
             return known

@@ -152,7 +152,7 @@ def _computed_dtypes(call: Arguments, names: tuple[str, ...], family: _Family) -
 
 def _dtypes(call: Arguments, names: tuple[str, ...], family: _Family) -> DTypes | None:
     """Numbers take the dtype of the tensors. Classes differ on which of mixed tensors prevails."""
-    default = frozenset({call.state.default_dtype})
+    default = call.state.default_dtypes
     given = dict(call.operands(names))
     tensors = {name: value for name, value in given.items() if not number_kinds(value)}
     dtypes = frozenset().union(*map(call.dtypes_of, tensors.values())) or default

@@ -181,7 +181,7 @@ def layer_attributes(name: str, options: Call) -> Mapping[str, Value]:
         return MappingProxyType({})
     asked = settings["dtype"] if settings["_weight"] == NONE else settings["_weight"]
     dtypes = asked.dtypes if isinstance(asked, DTypeValue | TensorValue) else None
-    dtypes = frozenset({options.state.default_dtype}) if asked == NONE else dtypes
+    dtypes = options.state.default_dtypes if asked == NONE else dtypes
     hidden = f"{_NEVER_KEPT} {found.hides}".split()
     kept = {
         key: settings[key]

@@ -28,7 +28,7 @@ def default_int(call: Arguments) -> DTypes:
 
 @labelled("the default float")
 def default_float(call: Arguments) -> DTypes:
-    return frozenset({call.state.default_dtype})
+    return call.state.default_dtypes
 
 
 def promoted(names: str, *, zero_dim_yields: bool = True) -> Operands:

@@ -63,11 +63,17 @@ def as_complex(dtype: DTypeName, state: State) -> DTypeName | None:
     return dtype if dtype in COMPLEX else _AS_COMPLEX.get(dtype)
 
 
-def number_dtype(kind: ScalarKind, state: State) -> DTypeName:
-    """The dtype of a Python number."""
-    if kind == "complex":
-        return as_complex(state.default_dtype, state) or "complex64"
-    return {"bool": "bool", "int": "int64", "float": state.default_dtype}[kind]
+@cache
+def number_dtypes(kinds: frozenset[ScalarKind], state: State) -> DTypes:
+    """The dtypes of a Python number."""
+    defaults = state.default_dtypes
+    by_kind = {
+        "bool": {"bool"},
+        "int": {"int64"},
+        "float": defaults,
+        "complex": {as_complex(dtype, state) or "complex64" for dtype in defaults},
+    }
+    return frozenset(dtype for kind in kinds for dtype in by_kind[kind])
 
 
 @cache

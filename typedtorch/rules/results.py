@@ -51,7 +51,7 @@ def floated(call: Arguments, dtypes: DTypes) -> DTypes:
     """Bools and integers become the default float, as in `sin` and `/`."""
     if dtypes.isdisjoint(_INTEGRAL):
         return dtypes
-    return dtypes - _INTEGRAL | {call.state.default_dtype}
+    return dtypes - _INTEGRAL | call.state.default_dtypes
 
 
 @labelled("summed")

@@ -158,11 +158,15 @@ def add(a: Dim, b: Dim) -> Dim:
         return None
     if isinstance(a, int) and isinstance(b, int):
         return a + b
-    return _collect(_terms(a) + _terms(b))
+    return a if b == 0 else b if a == 0 else _collect(_terms(a) + _terms(b))
 
 
 def subtract(a: Dim, b: Dim) -> Dim:
-    return add(a, multiply(b, -1))
+    if a is None or b is None:
+        return None
+    if isinstance(b, int):
+        return add(a, -b)
+    return 0 if a == b else _collect((*_terms(a), *((p, -factor) for p, factor in b.terms)))
 
 
 def multiply(a: Dim, b: Dim) -> Dim:
@@ -170,6 +174,8 @@ def multiply(a: Dim, b: Dim) -> Dim:
         return a * b
     if a is None or b is None:
         return 0 if 0 in (a, b) else None
+    if a == 1 or b == 1:
+        return b if a == 1 else a
     pairs = itertools.product(_terms(a), _terms(b))
     return _collect((tuple(sorted(p + q)), m * n) for (p, m), (q, n) in pairs)
 

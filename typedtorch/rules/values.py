@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from enum import Enum, auto
+from typing import Literal, NamedTuple, TypeAlias
 
-from typedtorch.dtypes import DTypeName, DTypes
+from typedtorch.dtypes import DTypes
 from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, Symbolic, rank_of_shape
 
 ScalarKind: TypeAlias = Literal["bool", "int", "float", "complex"]
@@ -51,7 +52,7 @@ class Scalar:
     def __eq__(self, other: object) -> bool:
         """Unlike in Python, 1, 1.0 and True differ."""
         return (
-            isinstance(other, Scalar)
+            type(other) is Scalar
             and type(self.value) is type(other.value)
             and (self.value, self.kinds) == (other.value, other.kinds)
         )
@@ -103,18 +104,20 @@ class Size:
         return rank_of_shape(self.shape)
 
 
-@dataclass(frozen=True, slots=True)
-class Other:
-    """A value that only matters by its kind. An `object` is none of the values in this module."""
+class Other(Enum):
+    """A value that only matters by its kind. An OBJECT is none of the values in this module."""
 
-    kind: Literal["unknown", "none", "ellipsis", "device", "object"]
+    UNKNOWN = auto()
+    NONE = auto()
+    ELLIPSIS = auto()
+    DEVICE = auto()
+    OBJECT = auto()
+
+    # That of `Enum` runs Python code, and the rules' caches hash these all the time.
+    __hash__ = object.__hash__
 
 
-UNKNOWN = Other("unknown")
-NONE = Other("none")
-ELLIPSIS = Other("ellipsis")
-DEVICE = Other("device")
-OBJECT = Other("object")
+UNKNOWN, NONE, ELLIPSIS, DEVICE, OBJECT = Other
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,13 +136,16 @@ Value: TypeAlias = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class State:
+class State(NamedTuple):
     """What types cannot see."""
 
-    default_dtype: DTypeName = "float32"
+    # The dtypes that may be the default.
+    default_dtypes: DTypes = frozenset({"float32"})
     autocast: bool = False
     torch_version: tuple[int, int] = (2, 13)
+
+
+DEFAULT_STATE = State()
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,7 +159,7 @@ class Call:
     args: tuple[Value, ...] = ()
     kwargs: tuple[tuple[str, Value], ...] = ()
     is_open: bool = False
-    state: State = State()
+    state: State = DEFAULT_STATE
     starred: Value | None = None
 
 

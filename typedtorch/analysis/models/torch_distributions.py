@@ -22,8 +22,7 @@ _ATTRIBUTES: Final = "mean stddev variance mode loc scale probs logits batch_sha
 
 @raw_model(DISTRIBUTION, "__init__")
 def _initialise(frame: Frame, arguments: Arguments) -> Value:
-    states = torch_state.states(frame)
-    options = Reading().call(arguments.rest(), states[0]) if len(states) == 1 else UNKNOWN
+    options = Reading().call(arguments.rest(), torch_state.state_of(frame))
     attributes.set_attribute(frame, arguments.get(0), HELD, options)
     return None
 

@@ -1,6 +1,6 @@
 """torch's built-in layers and losses, and packed sequences."""
 
-from functools import cache, partial, reduce
+from functools import cache, partial
 from typing import Final
 
 from typedtorch import rules
@@ -29,7 +29,6 @@ from typedtorch.analysis.values.escape import BUFFER, WEIGHTS, own_weights
 from typedtorch.analysis.values.objects import HELD, Class, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, LOCATION, REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import DTypes
-from typedtorch.rules.rule import join
 from typedtorch.rules.values import Call, TensorValue
 
 _OPTIONS: Final = "<options>"
@@ -63,13 +62,12 @@ def _initialise(frame: Frame, arguments: Arguments) -> Value:
     if type(layer) is not Instance or not (name := _layer_name(layer)):
         return frame.call_unknown(arguments)
     reading, heap, site = Reading(), frame.heap, frame.site
-    options = [reading.call(arguments.rest(), state) for state in torch_state.states(frame)]
-    if problem := rules.build_problem(name, options[0]):
+    options = reading.call(arguments.rest(), torch_state.state_of(frame))
+    if problem := rules.build_problem(name, options):
         reporting.report(frame, problem.code, problem.message)
-    built = [rules.layer_attributes(name, each) for each in options]
     is_loss = name.endswith("Loss")
-    for key in built[0]:
-        value = result_value(frame, reduce(join, (each[key] for each in built)), reading.sources)
+    for key, attribute in rules.layer_attributes(name, options).items():
+        value = result_value(frame, attribute, reading.sources)
         if type(value) is Tensor and (is_loss or key.startswith(_BUFFERS)):
             heap.write(layer, BUFFER + key, True)
         elif type(value) is Tensor:
@@ -92,7 +90,7 @@ def _initialise(frame: Frame, arguments: Arguments) -> Value:
         heap.write(layer, WEIGHTS, weights)
     if frame.run.is_reached and not is_loss:
         _place_weights(frame, layer, arguments)
-    heap.write(layer, _OPTIONS, options[0])
+    heap.write(layer, _OPTIONS, options)
     heap.write(layer, _BUILT_AT, _Origin(Note(place_of(site), f"`{name}` is built here")))
     return None
 

@@ -130,19 +130,19 @@ def apply_rule(
     working: list[Value] = []
     failing: list[tuple[Outcome, Reading]] = []
     has_clean_run = False
-    for state in torch_state.states(frame):
-        for combination in _combinations(arguments):
-            reading = Reading()
-            outcome = filled = rule(reading.call(combination, state))
-            if reading.has_doubt:
-                filled = rule(Reading(if_filled=True).call(combination, state))
-            if filled.problem is not None:
-                failing.append((filled, reading))
-            has_clean_run |= filled.problem is None
-            if filled.problem is None or filled.problem.code == "torch-lossy":
-                result = filled.result if outcome.result == UNKNOWN != filled.result else None
-                value = result_value(frame, result or outcome.result, reading.sources, is_free)
-                working.append(value if filled is outcome else with_filled(value, filled.result))
+    state = torch_state.state_of(frame)
+    for combination in _combinations(arguments):
+        reading = Reading()
+        outcome = filled = rule(reading.call(combination, state))
+        if reading.has_doubt:
+            filled = rule(Reading(if_filled=True).call(combination, state))
+        if filled.problem is not None:
+            failing.append((filled, reading))
+        has_clean_run |= filled.problem is None
+        if filled.problem is None or filled.problem.code == "torch-lossy":
+            result = filled.result if outcome.result == UNKNOWN != filled.result else None
+            value = result_value(frame, result or outcome.result, reading.sources, is_free)
+            working.append(value if filled is outcome else with_filled(value, filled.result))
     frame.run.hazards += 1
     if not has_clean_run:
         _report(frame, failing, bool(working), notes())

@@ -2,7 +2,7 @@
 
 import ast
 import math
-from functools import cache, partial
+from functools import partial
 from typing import Final
 
 from typedtorch.analysis.interpreter import calls, contexts
@@ -51,15 +51,9 @@ def default_dtypes(frame: Frame) -> DTypes:
     return frozenset().union(*(each or _POSSIBLE_DEFAULTS for each in options))
 
 
-def states(frame: Frame) -> tuple[State, ...]:
-    """One for each dtype that the default may be."""
+def state_of(frame: Frame) -> State:
     run = frame.run
-    return _states(default_dtypes(frame), run.autocast, run.importer.project.torch_version)
-
-
-@cache
-def _states(defaults: DTypes, autocast: bool, version: tuple[int, int]) -> tuple[State, ...]:
-    return tuple(State(dtype, autocast, version) for dtype in sorted(defaults))
+    return State(default_dtypes(frame), run.autocast, run.importer.project.torch_version)
 
 
 @model("torch", "set_default_dtype set_default_tensor_type")

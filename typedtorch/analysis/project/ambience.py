@@ -13,6 +13,7 @@ class Ambience(NamedTuple):
     # The dtypes that may be the default when a function is called, and when a script starts.
     default_dtypes: tuple[str, ...]
     imported_default_dtypes: tuple[str, ...]
+    # Whether a name of another module may be an alias of an annotation that is a promise.
     may_promise: bool
     may_set_device: bool
 
@@ -59,10 +60,18 @@ class Ambiences:
             settings.autocast or any(scan.may_autocast for scan in scans),
             self._default_dtypes(scans),
             self._default_dtypes(shared),
-            any(scan.may_promise for scan in scans),
+            _may_promise(scans),
             any(scan.may_set_device for scan in scans),
         )
 
     def _default_dtypes(self, scans: list[Scan]) -> tuple[str, ...]:
         set_by_code = (scan.default_dtypes for scan in scans)
         return tuple(sorted({self._settings.default_dtype}.union(*set_by_code)))
+
+
+def _may_promise(scans: list[Scan]) -> bool:
+    has_markers = any(scan.imports_package("typedtorch") for scan in scans)
+    return any(
+        (has_markers and scan.subscripts_tensor) or scan.imports_package("jaxtyping")
+        for scan in scans
+    )

@@ -38,10 +38,13 @@ class Scan(NamedTuple):
     may_autocast: bool = False
     default_dtypes: frozenset[str] = frozenset()
     added_folders: tuple[str, ...] = ()
-    # Whether it may define an alias of an annotation that is a promise.
-    may_promise: bool = False
+    # Whether it writes `Tensor[`, which without typedtorch's markers is a shape in a comment.
+    subscripts_tensor: bool = False
     # Whether a tensor may be made elsewhere than on the CPU without a `device=`.
     may_set_device: bool = False
+
+    def imports_package(self, name: str) -> bool:
+        return any(each.module[:1] == (name,) for each in self.imports)
 
 
 def scan_file(file: str) -> Scan:
@@ -55,7 +58,7 @@ def scan_file(file: str) -> Scan:
         _enters_autocast(text) or _imports_trainer(text, imports),
         _default_dtypes(text) if "set_default_" in text else frozenset(),
         tuple(added_folders(file, text)) if "sys.path" in text else (),
-        "Tensor[" in text or "jaxtyping" in text,
+        "Tensor[" in text,
         _sets_device(text),
     )
 

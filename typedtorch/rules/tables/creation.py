@@ -17,7 +17,7 @@ from typedtorch.rules.checks import stores
 from typedtorch.rules.operands import default_float, default_int, equal, promote
 from typedtorch.rules.parts import Check, Part, labelled
 from typedtorch.rules.problems import wrong_dtype
-from typedtorch.rules.promotion import KIND, number_dtype
+from typedtorch.rules.promotion import KIND, number_dtypes
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import contents
 from typedtorch.rules.values import (
@@ -151,13 +151,13 @@ def _as_numbers(call: Arguments, name: str) -> DTypes:
     dtypes = call.dtypes(name)
     if dtypes == ALL:
         return ALL
-    return frozenset(number_dtype(KIND.get(dtype, "float"), call.state) for dtype in dtypes)
+    return number_dtypes(frozenset(KIND.get(dtype, "float") for dtype in dtypes), call.state)
 
 
-def _bounds(call: Arguments, names: str, least: str) -> DTypes:
+def _bounds(call: Arguments, names: str, least: DTypes) -> DTypes:
     given = [name for name in names.split() if call[name] != NONE]
     numbers = [(name, TensorValue(_as_numbers(call, name))) for name in given]
-    return promote(call, [*numbers, ("", TensorValue(frozenset({least})))], zero_dim_yields=False)
+    return promote(call, [*numbers, ("", TensorValue(least))], zero_dim_yields=False)
 
 
 define(
@@ -170,7 +170,7 @@ define(
 define(
     "torch.arange",
     "start end step * dtype",
-    of=Part("the bounds", lambda call: _bounds(call, "start end step", "int64")),
+    of=Part("the bounds", lambda call: _bounds(call, "start end step", frozenset({"int64"}))),
     accepts=NOT_BOOL,
     returns=results.real,
     shape=contents.stepped(is_inclusive=False),
@@ -192,7 +192,7 @@ def _require_real_bounds(call: Arguments, dtypes: DTypes) -> None:
 define(
     "torch.linspace torch.logspace",
     "start end steps base * dtype",
-    of=Part("the bounds", lambda call: _bounds(call, "start end", call.state.default_dtype)),
+    of=Part("the bounds", lambda call: _bounds(call, "start end", call.state.default_dtypes)),
     checks=[_require_real_bounds],
     shape="-> steps",
 )
