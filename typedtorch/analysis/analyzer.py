@@ -26,9 +26,9 @@ _MODELS: Final = (
     *("torch_wrappers", "torch_autograd", "files", "vision", "trainers"),
 )
 # A module is dropped once so many files in a row have not needed it, which bounds the memory.
-_FILES_TO_KEEP_FOR: Final = 80
+_FILES_TO_KEEP_FOR: Final = 160
 _FILES_BETWEEN_SWEEPS: Final = 20
-_FILES_BETWEEN_COLLECTIONS: Final = 300
+_FILES_BETWEEN_COLLECTIONS: Final = 1000
 
 
 class Analyzer:

@@ -54,7 +54,7 @@ class Probes:
         return self._scratch.name
 
     def add(self) -> None:
-        """At the first module, the analysis starts. It runs while mypy is busy with stubs."""
+        """The analysis has started by the first module, and runs while mypy is busy with stubs."""
         module = self._build.module_being_analyzed
         if self.session and not module.is_stub and module.fullname not in self._entered:
             self._build.add_probe(module.defs)

@@ -105,12 +105,6 @@ class Build:
         is_silent = is_silent_import_module(self._manager, os.path.abspath(path))
         return options.follow_imports != "silent" and not is_silent and not os.path.isdir(path)
 
-    def paths_in_order(self) -> list[str]:
-        """The files that mypy has parsed, about as it is going to check them."""
-        manager = self._manager
-        names = (name for cycle in manager.top_order for name in manager.scc_by_id[cycle].mod_ids)
-        return [manager.modules[name].path for name in names if name in manager.modules]
-
     @property
     def update(self) -> object:
         """Another object after each of the daemon's updates."""

@@ -80,7 +80,9 @@ class TorchPlugin(Plugin):
         assert self._build.modules is modules
 
     def get_additional_deps(self, file: MypyFile) -> list[tuple[int, str, int]]:
-        assert self._build  # It is quick to find while mypy has parsed little.
+        # A process is cheap to fork while mypy has parsed little. The daemon's waits for its graph.
+        with faults.outside_any_module():
+            assert self._build and (self.options.fine_grained_incremental or self._probes.session)
         path = Path(file.path)
         # There is no file behind `mypy -c`.
         text = path.read_text("latin-1") if path.is_file() else None

@@ -51,7 +51,6 @@ class Session:
             print(f"typedtorch: {note}", file=sys.stderr)
 
         files = project.files_and_imports()
-        order = {os.path.abspath(path): at for at, path in enumerate(build.paths_in_order())}
         unsaved = {os.path.abspath(path): text for path, text in build.unsaved_texts.items()}
         cache = None if unsaved else cache
         if options.fine_grained_incremental:
@@ -63,8 +62,7 @@ class Session:
         wants_all = options.warn_return_any or any(s.get("warn_return_any") for s in sections)
         folder = cache and os.path.join(cache, "all-facts" if wants_all else "facts")
         self._results = Results(project, folder, unsaved, wants_all, options.num_workers > 0)
-        shown = filter(self._is_shown, files)
-        self._results.start(sorted(shown, key=lambda file: order.get(file, len(order))))
+        self._results.start(sorted(filter(self._is_shown, files)))
 
     def answer(self, path: str) -> Answer:
         file = os.path.abspath(path)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Final
 
 from mypy import nodes
 from mypy.nodes import CallExpr, Context, Expression, FuncItem, MypyFile
@@ -30,6 +31,8 @@ from typedtorch.mypy_plugin.tensor_types import (
 )
 from typedtorch.mypy_plugin.variables import is_annotated, may_be, variable_of
 
+_USING: Final = {CallExpr, nodes.OpExpr, nodes.RevealExpr, nodes.AssertTypeExpr}
+
 
 def span_of(node: Context) -> Span:
     return node.line, node.column, node.end_line or 0, node.end_column or 0
@@ -44,6 +47,7 @@ class Uses:
         self._facts = facts
         # mypy is kept from reporting these mistakes a second time.
         self._failing = {place[1:] for code, place in verdict.failures if code == "torch-dtype"}
+        self._lines = {span[0] for span in (*facts, *self._failing)}
         self._conflicting_lines = {
             line
             for code, place in verdict.failures
@@ -52,7 +56,9 @@ class Uses:
         }
 
     def watch(self, code: MypyFile | FuncItem, statements: Statements) -> None:
-        for node in get_subexpressions(code):
+        for node in [each for each in get_subexpressions(code) if type(each) in _USING]:
+            if self._lines.isdisjoint(range(node.line, (node.end_line or node.line) + 1)):
+                continue
             if isinstance(node, CallExpr):
                 self._watch_call(node)
             elif isinstance(node, nodes.RevealExpr | nodes.AssertTypeExpr) and node.expr:
@@ -67,12 +73,15 @@ class Uses:
                 self._use(source, partial(self._is_declared_with_markers, target, how))
 
     def _watch_call(self, call: CallExpr) -> None:
-        fact = self._facts.get(span_of(call))
+        fact = self._facts.get(span := span_of(call))
         if fact and fact.kind in ("number", "array"):
             self._checker.rewrite(call, partial(self._at_use, call, fact, lambda: True))
+        # torch's own ops have a marker only where the analysis applies a rule.
+        is_op = getattr(call.callee, "fullname", "").startswith("torch.")
         for argument in call.args:
-            self._use(argument, partial(self._takes_markers, call))
-            if span_of(call) in self._failing:
+            if not is_op:
+                self._use(argument, partial(self._takes_markers, call))
+            if span in self._failing:
                 self._checker.rewrite(argument, _without_floats)
 
     def _use(self, value: Expression, is_wanted: Callable[[], bool]) -> None:
@@ -105,10 +114,8 @@ class Uses:
         if isinstance(callee, Instance):
             method = "forward" if callee.type.has_base(MODULE) else "__call__"
             callee = self._checker.member_type(callee, method, call)
-        # torch's own ops have a marker only where the analysis applies a rule.
         receiver = self._checker.type_of(getattr(call.callee, "expr", call))
-        name = getattr(call.callee, "fullname", "")
-        return not (may_be(receiver, TENSOR) or name.startswith("torch.")) and has_markers(callee)
+        return not may_be(receiver, TENSOR) and has_markers(callee)
 
     def _is_generic_in_markers(self, operand: Expression) -> bool:
         typ = self._checker.type_of(operand)

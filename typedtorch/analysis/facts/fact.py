@@ -34,6 +34,12 @@ class Fact(NamedTuple):
     # Whether it may also be None.
     is_optional: bool = False
 
+    @property
+    def has_markers(self) -> bool:
+        """Whether it says more than that there is a tensor."""
+        is_known = bool(self.dtypes or self.like) or self.rank is not None
+        return is_known or any(item.has_markers for item in self.items if item)
+
 
 def join_facts(first: Fact | None, second: Fact | None) -> Fact | None:
     """None stands for a value of which nothing is known."""

@@ -32,10 +32,9 @@ _DESCRIBED: Final = frozenset({Tensor, Array, DType, Number, tuple, Record, Repe
 _WAYS_OUT: Final = frozenset({"item", "tolist", "numpy"})
 _MOST_LEVELS: Final = 7
 # Only code that has one of these words, or that uses such code, can tell dtypes apart by type.
-_ASKS_FOR_TYPES: Final = re.compile(
-    r"typedtorch|jaxtyping|reveal_type|assert_type|Tensor\[|Parameter\["
-    r"|(?:Bool|Byte|Char|Short|Int|Long|Half|BFloat16|Float|Double)Tensor\b(?!\()"
-)
+_SHOWING_TYPES: Final = ("reveal_type", "assert_type")
+_ASKING_FOR_TYPES: Final = ("typedtorch", "jaxtyping", "Tensor[", "Parameter[", *_SHOWING_TYPES)
+_LEGACY_HINT: Final = re.compile(r"Tensor(?<=[a-z6]Tensor)\b(?!\()")
 
 
 class FactWatcher:
@@ -51,7 +50,6 @@ class FactWatcher:
         run = frame.run
         if (run.follows_all and not run.is_reached) or frame.code.is_installed:
             return
-        assert isinstance(node, ast.expr)
         fact = None
         if type(value) in _DESCRIBED and not run.assumptions:
             fact = _fact(value, _is_way_out(node), 0)
@@ -63,12 +61,14 @@ class FactWatcher:
 
         An entry of `watched` is a visit, or a trial with its visits.
         """
-        keeps_all = self._wants_all or any(map(self._asks_for_types, report.dependencies))
+        text = read_text(file)[0] if report.watched else ""
+        keeps_bare = self._wants_all or any(word in text for word in _SHOWING_TYPES)
+        keeps_all = keeps_bare or any(map(self._asks_for_types, report.dependencies))
         unfinished = {note.place.line for note in report.faults + report.exhausted}
         facts: dict[ast.expr, Fact | None] = {}
         tried: dict[tuple[ast.expr, Group], dict[str, Fact | None]] = {}
         for entry in cast(tuple[Any, ...], report.watched):
-            if isinstance(entry[0], Trial):
+            if type(entry[0]) is Trial:
                 (group, dtype), visits = entry
                 for node, fact, _ in visits:
                     found = tried.setdefault((node, group), {})
@@ -76,19 +76,25 @@ class FactWatcher:
             elif keeps_all or _is_way_out(entry[0]):
                 node, fact, first_line = entry
                 fact = None if first_line in unfinished else fact
-                facts[node] = join_facts(facts.get(node, fact), fact)
+                facts[node] = fact and join_facts(facts.get(node, fact), fact)
         for (node, group), found in tried.items():
             if fact := facts.get(node):
                 facts[node] = traced(fact, group, found)
-        known = {_span(node): fact for node, fact in facts.items() if fact}
-        return encode(_with_plain_columns(known, file))
+        known = {
+            _span(node): fact
+            for node, fact in facts.items()
+            if fact and (keeps_bare or fact.has_markers)
+        }
+        return encode(_with_plain_columns(known, text))
 
     def _asks_for_types(self, file: str) -> bool:
         if file not in self._asking:
             try:
-                self._asking[file] = _ASKS_FOR_TYPES.search(read_text(file)[0]) is not None
+                text, _ = read_text(file)
             except Unreadable:
-                self._asking[file] = False
+                text = ""
+            has_word = any(word in text for word in _ASKING_FOR_TYPES)
+            self._asking[file] = has_word or _LEGACY_HINT.search(text) is not None
         return self._asking[file]
 
 
@@ -96,9 +102,8 @@ def _span(node: ast.expr) -> Span:
     return node.lineno, node.col_offset, node.end_lineno or 0, node.end_col_offset or 0
 
 
-def _with_plain_columns(facts: dict[Span, Fact], file: str) -> dict[Span, Fact]:
+def _with_plain_columns(facts: dict[Span, Fact], text: str) -> dict[Span, Fact]:
     """Past a character that is not ASCII, mypy's parsers count columns each in its own way."""
-    text = read_text(file)[0] if facts else ""
     if text.isascii():
         return facts
     lines = ["", *text.split("\n")]
@@ -109,7 +114,7 @@ def _with_plain_columns(facts: dict[Span, Fact], file: str) -> dict[Span, Fact]:
     }
 
 
-def _is_way_out(node: ast.expr) -> bool:
+def _is_way_out(node: ast.AST) -> bool:
     return type(node) is ast.Call and getattr(node.func, "attr", "") in _WAYS_OUT
 
 

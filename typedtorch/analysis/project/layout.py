@@ -28,6 +28,7 @@ class Layout:
         self._inside: dict[str, list[str]] = {}
         self._installed: dict[str, bool] = {}
         self._roots: dict[str, list[str]] = {}
+        self._marked: dict[tuple[str, tuple[str, ...]], bool] = {}
         standard_library = os.path.dirname(os.__file__)
         self.installed_roots = [
             folder
@@ -107,7 +108,10 @@ class Layout:
         return max(packages - 1, working)
 
     def _has(self, folder: str, names: tuple[str, ...]) -> bool:
-        return any(os.path.lexists(os.path.join(folder, name)) for name in names)
+        if (folder, names) not in self._marked:
+            paths = (os.path.join(folder, name) for name in names)
+            self._marked[folder, names] = any(map(os.path.lexists, paths))
+        return self._marked[folder, names]
 
     def _find_if_installed(self, folder: str) -> bool:
         for above in ancestors(folder):

@@ -18,6 +18,7 @@ class Folders:
 
     def __init__(self) -> None:
         self._listings: dict[str, dict[str, bool]] = {}
+        self._found: dict[tuple[str, str, bool], Location | None] = {}
 
     def listing(self, folder: str) -> dict[str, bool]:
         """The names of the folder's files and folders, and whether each is a folder."""
@@ -36,6 +37,11 @@ class Folders:
         return "__init__.py" in self.listing(folder)
 
     def find(self, folder: str, name: str, is_installed: bool) -> Location | None:
+        if (question := (folder, name, is_installed)) not in self._found:
+            self._found[question] = self._find(*question)
+        return self._found[question]
+
+    def _find(self, folder: str, name: str, is_installed: bool) -> Location | None:
         listing = self.listing(folder)
         inner = (
             self.package(os.path.join(folder, name), is_installed) if listing.get(name) else None

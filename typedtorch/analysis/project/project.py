@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Final
 
@@ -74,7 +75,7 @@ class Project:
 
     def find_relative(self, importer: str, level: int) -> Location | None:
         """The package that `level` leading dots mean."""
-        folder = next(islice(ancestors(os.path.dirname(importer)), level - 1, None), None)
+        folder = _folder_above(importer, level)
         return self._folders.package(folder, self._layout.is_installed(folder)) if folder else None
 
     def find_submodule(self, parent: Location, name: str) -> Location | None:
@@ -220,3 +221,8 @@ class Project:
                 if name.startswith("torch-") and (match := re.match(r"torch-(\d+)\.(\d+)", name)):
                     return int(match[1]), int(match[2])
         return _NEWEST_TORCH
+
+
+@lru_cache(maxsize=1 << 12)
+def _folder_above(file: str, level: int) -> str | None:
+    return next(islice(ancestors(os.path.dirname(file)), level - 1, None), None)

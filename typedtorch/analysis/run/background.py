@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import mmap
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
@@ -19,6 +20,7 @@ Arriving = Iterator[tuple[str, Result]]
 
 # The analysis gives way to mypy, which cannot spread its own work over the cores.
 _NICENESS: Final = 3
+_INT_BYTES: Final = 4
 
 
 class Results:
@@ -39,12 +41,16 @@ class Results:
         self._cache = Cache(self._folder, project) if self._folder else None
         self._results: dict[str, Result] = {}
         self._awaited: dict[str, Arriving] = {}
+        # The number of the file that mypy waits for, in memory that the other processes share.
+        self._numbers: dict[str, int] = {}
+        self._wanted = memoryview(mmap.mmap(-1, _INT_BYTES)).cast("i")
 
     def start(self, files: Iterable[str]) -> None:
         """Begins with the files that are not cached, in this order."""
         new = [file for file in files if file not in self._results and file not in self._awaited]
-        self._results |= self._cache.get(new) if self._cache else {}
+        self._results |= self._cache.get(new) if self._cache and new else {}
         if pending := [file for file in new if file not in self._results]:
+            self._numbers |= {file: at for at, file in enumerate(pending)}
             work = partial(self._analyze, pending)
             arriving = _in_background(work) if hasattr(os, "fork") else iter(list(work()))
             self._awaited |= dict.fromkeys(pending, arriving)
@@ -52,7 +58,7 @@ class Results:
     def of(self, file: str) -> Result:
         self.start([file])
         while file not in self._results:
-            arriving = self._awaited[file]
+            arriving, self._wanted[0] = self._awaited[file], self._numbers[file]
             arrived, self._results[arrived] = next(arriving)
             del self._awaited[arrived]
             if arriving not in self._awaited.values():
@@ -63,6 +69,7 @@ class Results:
         from typedtorch.analysis.facts.watching import FactWatcher
         from typedtorch.analysis.run.worker import Worker
 
+        numbered = dict(enumerate(files))
         with reading_unsaved(self._unsaved), ExitStack() as stack:
             cache = self._cache
             if self._folder and self._is_shared and hasattr(os, "lockf"):
@@ -76,7 +83,10 @@ class Results:
                 files = [file for file in files if file not in cached]
             if files:
                 worker = Worker(self._project, False, FactWatcher(self._wants_all_facts))
-                yield from stack.enter_context(closing(analyze_files(worker, files, cache)))
+                arriving = analyze_files(
+                    worker, files, cache, urgent=lambda: numbered.get(self._wanted[0])
+                )
+                yield from stack.enter_context(closing(arriving))
 
 
 def _in_background(work: Callable[[], Arriving]) -> Arriving:

@@ -1,6 +1,7 @@
 """Records what an analysis asked of the disk, so that the same questions can be asked again."""
 
 import json
+from functools import lru_cache
 from hashlib import sha256
 from typing import Final, TypeAlias
 
@@ -90,5 +91,6 @@ class RecordingProject(Project):
             self.recorded[file][question] = _digest_of(answer)
 
 
+@lru_cache(maxsize=1 << 12, typed=True)
 def _digest_of(answer: object) -> str:
     return "" if answer is None else digest(ascii(answer).encode())

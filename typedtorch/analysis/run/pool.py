@@ -4,7 +4,7 @@ import multiprocessing
 import signal
 import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -22,9 +22,12 @@ class _Child(NamedTuple):
 
 
 def analyze_in_parallel(
-    worker: Worker, files: Sequence[str], count: int
+    worker: Worker, files: Sequence[str], count: int, urgent: Callable[[], str | None]
 ) -> Iterator[tuple[str, Result, Inputs]]:
-    """Gives each file's result as it arrives. Each process has its own copy of `worker`."""
+    """Gives each file's result as it arrives. Each process has its own copy of `worker`.
+
+    `urgent` names a file that should be the next.
+    """
     children: dict[Connection, _Child] = {}
     try:
         for index in range(count):
@@ -33,16 +36,21 @@ def analyze_in_parallel(
         while children:
             ready = wait(list(children))
             for connection in [each for each in children if each in ready]:
-                yield _receive(connection, worker, children)
+                yield _receive(connection, worker, children, urgent())
     finally:
         for connection in list(children):
             _stop(connection, children)
 
 
 def _receive(
-    connection: Connection, worker: Worker, children: dict[Connection, _Child]
+    connection: Connection, worker: Worker, children: dict[Connection, _Child], urgent: str | None
 ) -> tuple[str, Result, Inputs]:
     process, files = children[connection]
+    for _, others in children.values():
+        if urgent and urgent in others and urgent != others[0]:
+            others.remove(urgent)
+            files.insert(1, urgent)
+            break
     file = files.popleft()
     if not files:
         _take_half(max((child.files for child in children.values()), key=len), files)

@@ -45,13 +45,17 @@ def analyze_project(
 
 
 def analyze_files(
-    worker: "Worker", files: Sequence[str], cache: Cache | None, workers: int | None = None
+    worker: "Worker",
+    files: Sequence[str],
+    cache: Cache | None,
+    workers: int | None = None,
+    urgent: Callable[[], str | None] = lambda: None,
 ) -> Generator[tuple[str, Result], None, None]:
     """Gives each result as it arrives, and saves them at the end, or when it is closed."""
     results: dict[str, Result] = {}
     inputs: Inputs = {}
     try:
-        for file, result, more in _analyze(worker, files, workers):
+        for file, result, more in _analyze(worker, files, workers, urgent):
             merge(inputs, more)
             results[file] = result
             yield file, result
@@ -61,14 +65,14 @@ def analyze_files(
 
 
 def _analyze(
-    worker: "Worker", files: Sequence[str], workers: int | None
+    worker: "Worker", files: Sequence[str], workers: int | None, urgent: Callable[[], str | None]
 ) -> Iterator[tuple[str, Result, Inputs]]:
     count = min(_default_workers(files) if workers is None else workers, len(files))
     if count <= 1:
         return ((file, *worker.analyze(file)) for file in files)
     from typedtorch.analysis.run.pool import analyze_in_parallel
 
-    return analyze_in_parallel(worker, files, count)
+    return analyze_in_parallel(worker, files, count, urgent)
 
 
 def _default_workers(files: Sequence[str]) -> int:
