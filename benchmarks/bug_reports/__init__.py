@@ -1,0 +1,1 @@
+"""Publicly reported bugs, each checked in its repository at the faulty commit."""
