@@ -102,3 +102,35 @@ list(DataLoader(range(4), shuffle=True, generator=torch.Generator(device)))
 list(DataLoader(range(4)))
 torch.set_default_device(None)
 list(DataLoader(range(4), shuffle=True))
+
+# %% data of which little is known
+layer, rows = nn.Linear(2, 2).to(device), eval("[[1.0, 2.0]]")
+layer(torch.FloatTensor(rows))  # bug
+layer(torch.tensor([rows]))  # bug
+layer(torch.from_numpy(np.float32(rows)))  # bug
+layer(torch.as_tensor(eval("torch.ones(2, device=device)")))
+layer(torch.tensor(torch.ones(2, device=device)))
+torch.ones(2, device=device) * torch.from_numpy(eval("np.array(2.0)"))
+torch.stack([torch.ones(2, device=device).sum(), torch.tensor(1.0)])  # bug
+
+# %% the weights of a loss
+scores, labels = torch.rand(2, 3, device=device), torch.zeros(2, dtype=torch.long, device=device)
+nn.CrossEntropyLoss(torch.ones(3))(scores, labels)  # bug
+nn.CrossEntropyLoss(weight=torch.ones(3)).to(device)(scores, labels)
+nn.CrossEntropyLoss(weight=torch.ones(3, device=device))(scores, labels)
+
+# %% distributions
+policy = torch.distributions.Normal(torch.rand(3, device=device), 1.0)
+policy.sample().numpy()  # bug
+policy.log_prob(torch.rand(3))  # bug
+policy.entropy() + torch.rand(3)  # bug
+torch.distributions.Normal(0.0, 1.0).log_prob(policy.sample()) + policy.mean
+
+# %% a flag that asks for the GPU
+import argparse, sys
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--cuda", action="store_true")
+sys.argv.extend(["--cuda"])
+layer = nn.Linear(2, 2).to("cuda" if parser.parse_args().cuda else "cpu")
+layer(torch.rand(2))  # bug

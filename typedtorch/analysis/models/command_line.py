@@ -20,12 +20,14 @@ from typedtorch.analysis.values.atoms import (
     Value,
 )
 from typedtorch.analysis.values.containers import Dict, Entries, List
+from typedtorch.analysis.values.devices import HAS_GPU
 from typedtorch.analysis.values.objects import HELD, OPEN, Instance
 
 _PARSER: Final = "argparse.ArgumentParser"
 # For each destination, its flags and what it holds when one of them is given.
 _OPTIONS: Final = "<options>"
 _TYPES: Final = {"builtins.int": ANY_INT, "builtins.float": ANY_FLOAT, "builtins.str": ANY_TEXT}
+_GPU_SWITCHES: Final = ("cuda", "use_cuda", "gpu", "use_gpu")
 _MOST_DEFAULTS_NAMED: Final = 6
 
 
@@ -61,7 +63,9 @@ def _add_argument(frame: Frame, arguments: Arguments) -> Value:
     when_given = _given_value(frame, settings)
     if is_required or "default" in settings or dicts.has_key(frame, tables[0], name) is not True:
         default = when_given if is_required else _default(frame, settings)
-        dicts.set_item(frame, tables[0], name, default)
+        # A program is followed as it runs with a GPU, and so with the flag that asks for one.
+        is_gpu_switch = name in _GPU_SWITCHES and settings.get("action") == "store_true"
+        dicts.set_item(frame, tables[0], name, HAS_GPU if is_gpu_switch else default)
     for flag in flags:
         dicts.set_item(frame, tables[1], flag, (name, when_given, settings.get("type")))
     return UNKNOWN

@@ -15,8 +15,10 @@ from typedtorch.analysis.values.atoms import (
     UNKNOWN,
     Device,
     DType,
+    Repeated,
     Value,
 )
+from typedtorch.analysis.values.containers import List
 from typedtorch.analysis.values.devices import (
     CHOSEN,
     CPU,
@@ -42,12 +44,22 @@ _STRICT: Final = words(
     scatter_add index_add where masked_fill searchsorted bucketize cdist cosine_similarity
     grid_sample"""
 )
+# These take no 0-dim operand from the CPU, so the rank of one there need not be known.
+_SECTIONS_WITHOUT_SCALARS: Final = (
+    *("Linear maps, convolutions and embeddings", "Attention and recurrence"),
+    "Layers without a function",
+)
+_WITHOUT_SCALARS: Final = words(
+    """mm bmm matmul cat concat concatenate stack gather index_select cross_entropy nll_loss
+    batch_norm layer_norm group_norm"""
+)
 _LENIENT: Final = words("ctc_loss isin")
 # The other operands only lend their shape, or are copied from wherever they are.
 _STAY: Final = words(
     "__getitem__ __setitem__ view_as reshape_as expand_as copy fill index_fill resize_as"
 )
 _MOVES: Final = words("to type_as type cuda cpu xpu ipu mtia")
+_COPIES: Final = words("tensor as_tensor asarray Tensor")
 _ON_CPU: Final = words("from_numpy frombuffer from_file")
 _REPAIR: Final = "move it with `.to(device)`, and keep the result"
 _MODULE_REPAIR: Final = "move the module with `.to(device)`"
@@ -71,9 +83,7 @@ def _device_of_result(frame: Frame, applied: Application) -> Device:
     if name in _ON_CPU:
         return CPU
     if applied.is_factory:
-        is_copy = name in ("tensor", "as_tensor", "asarray") or name.endswith("Tensor")
-        is_unsure = frame.run.ambience.may_set_device or (is_copy and not applied.is_plain_data)
-        return DEVICE if is_unsure else CPU
+        return DEVICE if frame.run.ambience.may_set_device else _device_of_new(applied)
     if name in _STAY or name.startswith("new") or name.endswith("_like"):
         first = arguments.get(0, "input")
         return first.device if type(first) is Tensor else DEVICE
@@ -92,6 +102,14 @@ def _device_of_result(frame: Frame, applied: Application) -> Device:
         if is_one_device and (type(first) is Tensor or not applied.has_unknown)
         else DEVICE
     )
+
+
+def _device_of_new(applied: Application) -> Device:
+    """Only data that is itself a tensor passes its device on, and not to a class of one dtype."""
+    data = applied.arguments.get(0, "data")
+    if applied.name not in _COPIES or isinstance(data, tuple | Repeated | List):
+        return CPU
+    return data.device if type(data) is Tensor else CPU if applied.is_plain_data else DEVICE
 
 
 def destination(method: str, arguments: Arguments, now: Device) -> Device:
@@ -127,9 +145,14 @@ def _check(frame: Frame, applied: Application) -> None:
         for other in tensors:
             is_target = applied.is_in_place and other is tensors[0]
             is_binding = _has_axes(other) or is_target or is_gpu(other.device)
+            is_binding = is_binding or _exempts_none(applied)
             if is_binding and are_apart(gpu.device, other.device):
                 return _report_mix(frame, applied, gpu, other)
     return None
+
+
+def _exempts_none(applied: Application) -> bool:
+    return applied.name in _WITHOUT_SCALARS or applied.section in _SECTIONS_WITHOUT_SCALARS
 
 
 def _needs_one_device(applied: Application) -> bool:
@@ -157,7 +180,9 @@ def _report_mix(frame: Frame, applied: Application, gpu: Tensor, other: Tensor) 
     _report(frame, f"{applied.title} needs one device, but {found}; {repair}", other, gpu)
 
 
-def require_beside(frame: Frame, title: str, label: str, value: Value, weights: Tensor) -> None:
+def require_beside(
+    frame: Frame, title: str, label: str, value: Value, weights: Tensor, owner: str = "model"
+) -> None:
     """For a library's model, whose ops are not followed."""
     if (
         type(value) is Tensor
@@ -165,9 +190,19 @@ def require_beside(frame: Frame, title: str, label: str, value: Value, weights: 
         and are_apart(value.device, weights.device)
     ):
         places = name_device(value.device), name_device(weights.device)
-        found = f"{label} is on {places[0]} and the model is on {places[1]}"
-        repair = _MODULE_REPAIR if weights.device is CPU else _REPAIR
+        found = f"{label} is on {places[0]} and the {owner} is on {places[1]}"
+        repair = _MODULE_REPAIR if weights.device is CPU and owner == "model" else _REPAIR
         _report(frame, f"{title} needs one device, but {found}; {repair}", value, weights)
+
+
+def follow_distribution(
+    frame: Frame, member: str, parameter: Tensor, value: Value, result: Value
+) -> None:
+    is_given = member in ("log_prob", "cdf")
+    if is_given and type(value) is Tensor and _has_axes(value) and _has_axes(parameter):
+        require_beside(frame, f"`{member}`", "`value`", value, parameter, "distribution")
+    if type(result) is Tensor and (is_gpu(parameter.device) or not is_given):
+        result.slots[LOCATION], result.device_site = parameter.device, parameter.device_site
 
 
 def new_tensor(frame: Frame, facts: TensorValue) -> Tensor:

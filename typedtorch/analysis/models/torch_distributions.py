@@ -7,15 +7,19 @@ from typedtorch import rules
 from typedtorch.analysis.interpreter import attributes, calls, operators
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_ops, torch_state
+from typedtorch.analysis.models import torch_devices, torch_ops, torch_state
 from typedtorch.analysis.models.hierarchy import DISTRIBUTION
 from typedtorch.analysis.models.operands import Reading
 from typedtorch.analysis.models.registry import model, raw_model
-from typedtorch.analysis.values.atoms import UNKNOWN, Library, Value
+from typedtorch.analysis.values.atoms import UNKNOWN, Library, Value, is_constant
+from typedtorch.analysis.values.devices import is_gpu
 from typedtorch.analysis.values.objects import HELD, Instance
+from typedtorch.analysis.values.tensors import Tensor
 from typedtorch.rules.values import Call
 
 _INDEPENDENT: Final = "torch.distributions.Independent"
+# One that tells the device.
+_PARAMETER: Final = "<parameter>"
 _METHODS: Final = "sample rsample log_prob cdf entropy"
 _ATTRIBUTES: Final = "mean stddev variance mode loc scale probs logits batch_shape event_shape"
 
@@ -24,6 +28,12 @@ _ATTRIBUTES: Final = "mean stddev variance mode loc scale probs logits batch_sha
 def _initialise(frame: Frame, arguments: Arguments) -> Value:
     options = Reading().call(arguments.rest(), torch_state.state_of(frame))
     attributes.set_attribute(frame, arguments.get(0), HELD, options)
+    # A parameter on the CPU may be a 0-dim one beside others on a GPU.
+    tensors = [each for each in arguments if type(each) is Tensor]
+    is_whole = all(type(each) is Tensor or is_constant(each) for each in arguments.rest())
+    placed = [each for each in tensors if is_gpu(each.device)] or tensors * is_whole
+    if placed and len({each.device for each in placed}) == 1:
+        attributes.set_attribute(frame, arguments.get(0), _PARAMETER, placed[0])
     return None
 
 
@@ -35,7 +45,10 @@ def _member(name: str, frame: Frame, arguments: Arguments) -> Value:
         return frame.unknown()
     family = distribution.cls.name.removeprefix("torch.")
     rule = partial(rules.distribution_member, family, options, name)
-    return torch_ops.apply_rule(frame, rule, arguments.rest())
+    result = torch_ops.apply_rule(frame, rule, arguments.rest())
+    if type(parameter := distribution.slots.get(_PARAMETER)) is Tensor and frame.run.is_reached:
+        torch_devices.follow_distribution(frame, name, parameter, arguments.get(1, "value"), result)
+    return result
 
 
 @model(_INDEPENDENT, "__init__", on=Instance)

@@ -70,6 +70,8 @@ def _initialise(frame: Frame, arguments: Arguments) -> Value:
         value = result_value(frame, attribute, reading.sources)
         if type(value) is Tensor and (is_loss or key.startswith(_BUFFERS)):
             heap.write(layer, BUFFER + key, True)
+            if type(given := arguments.get(1 if key == "weight" else None, key)) is Tensor:
+                value.move(heap, given.device, given.device_site)
         elif type(value) is Tensor:
             value.is_parameter = True
         heap.write(layer, key, value)
