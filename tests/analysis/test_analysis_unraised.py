@@ -50,3 +50,15 @@ def test_positions_are_reported_exactly_if_some_are_rounded(count, dtype, tmp_pa
     is_rounded = not positions.to(getattr(torch, dtype)).long().equal(positions)
     text = f"import torch\ntorch.arange({count}).to(torch.{dtype})\n"
     assert bool(reported(write(tmp_path, text))) == is_rounded
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "from torch.cuda import FloatTensor",
+        "FloatTensor = (torch.cuda if 1 else torch).FloatTensor",
+    ],
+)
+def test_a_class_from_torch_cuda_is_not_taken_for_one_of_the_cpu(setup, tmp_path):
+    text = f"import torch\n{setup}\nFloatTensor([1.0]) + torch.ones(1).cuda()\n"
+    assert reported(write(tmp_path, text)) == []
