@@ -2,12 +2,14 @@
 
 import inspect
 import runpy
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import torch
 
 import typedtorch
+from benchmarks.real_programs.emulated_gpu import emulated_gpu
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -30,7 +32,9 @@ def test_planted_bugs_are_real():
     on_gpu = example.pop("batch_left_on_the_cpu")
     raising = list(filter(inspect.isfunction, example.values()))
     assert len(raising) == 10
-    raising += [on_gpu] * torch.cuda.is_available()
+    gpu = nullcontext() if torch.cuda.is_available() else emulated_gpu()
+    with gpu, pytest.raises(RuntimeError):
+        on_gpu()
     for function in raising:
         with pytest.raises((RuntimeError, IndexError, ValueError)):
             function()

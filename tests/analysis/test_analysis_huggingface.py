@@ -1,14 +1,17 @@
 """The models of transformers, against the library itself with tiny checkpoints and a GPU."""
 
 import os
+import re
 import subprocess
 import sys
 from unittest import mock
 
 import pytest
 from analysis_harness import (
+    HERE,
     analyze,
     errors_in,
+    marked,
     mend_torchvision,
     omissions,
     programs_in,
@@ -119,6 +122,15 @@ def test_what_is_said_of_each_class_is_true(each, family, checkpoints, tmp_path)
     assert (6, "field") in real.tensors
     assert [each for each in omissions(path, report, real) if "inexact" in each] == []
     assert {10, 11, 19} <= {finding.chain[0].line for finding in errors_in(report)}
+
+
+def test_each_mistake_of_the_example_is_real(checkpoints, tmp_path):
+    text = (HERE.parents[1] / "examples" / "huggingface" / "fine_tuning.py").read_text()
+    lines = marked(text, "error")
+    text = text.replace("google-bert/bert-base-uncased", checkpoints["Bert"])
+    path = write(tmp_path, text + "\n".join(re.findall(r"def (\w+\(\))", text)))
+    assert {finding.chain[0].line for finding in analyze(path).findings} == lines
+    assert run_with_gpu(path).errors.keys() == lines
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ ERRORS = [
     (F + "binary_cross_entropy", (t("float32"), t("int64")), "dtype", "`target` with `.float()`"),
 ]
 LOSSES = [
-    ("Tensor.__setitem__", (t("int64", 1), 0, t("float32", 0)), "drops the fraction"),
+    ("Tensor.__setitem__", (t("int64", 1), 0, 0.5), "drops the fraction"),
     (
         "Tensor.__setitem__",
         (t("float32", 1), Slice(), t("complex64", 1)),
@@ -87,7 +87,6 @@ LOSSES = [
     ("Tensor.fill_", (t("int64", 1), 0.5), "drops the fraction"),
     ("torch.full_like", (t("int64", 1), 0.5), "drops the fraction"),
     ("Tensor.new_tensor", (t("int64", 1), [1, 0.5]), "drops the fraction"),
-    ("Tensor.copy_", (t("uint8", 1), t("float32", 1)), "drops the fraction"),
     ("Tensor.float", (t("complex64", 1),), "drops the imaginary part"),
     ("Tensor.__mul__", (t("uint8", 1), 19), "computes in UInt8 and can wrap"),
     ("Tensor.__sub__", (t("uint8", 1), t("uint8", 1)), "computes in UInt8 and can wrap"),
@@ -98,6 +97,9 @@ LOSSES = [
     ),
 ]
 HARMLESS = [
+    ("Tensor.copy_", (t("uint8", 1), t("float32", 1))),
+    ("Tensor.__sub__", (t("int8", 1), 8)),
+    ("Tensor.__add__", (t("uint8", 1), t("uint8", 1))),
     ("Tensor.__iadd__", (t("bool", 1), t("bool", 1))),
     ("Tensor.__imul__", (t("uint8", 1), t("uint8", 1))),
     ("Tensor.fill_", (t("int64", 1), Scalar(frozenset({"float"})))),

@@ -11,7 +11,7 @@ from typedtorch.rules.problems import name_dtypes, wrong_dtype
 from typedtorch.rules.promotion import promote_types
 from typedtorch.rules.values import NONE, Items, Many, Scalar, TensorValue, Value
 
-_NARROW_INTS: Final = frozenset({"uint8", "int8", "int16"})
+_BYTES: Final = frozenset({"uint8"})
 
 
 def stores(name: str) -> Check:
@@ -37,7 +37,7 @@ def warn_of_cast(call: Arguments, name: str, value: Value, destination: DTypes) 
     call.is_vague = was_vague
     if source <= COMPLEX:
         lost, repair = "the imaginary part", "make the tensor complex, or take `.real`"
-    elif source <= FLOATS and destination <= INTS:
+    elif isinstance(value, Scalar) and source <= FLOATS and destination <= INTS:
         lost, repair = (
             "the fraction",
             "make the tensor a float one, or convert the value first if this is meant",
@@ -57,7 +57,7 @@ def _has_fraction(number: object) -> bool:
 def may_wrap(call: Arguments, dtypes: DTypes) -> None:
     # `1 - mask`, `255 - image` and `mask * 255` are idioms that stay in range.
     is_idiom = call.number("input") in (1, 255) or call.number("other") == 255
-    if dtypes <= _NARROW_INTS and not is_idiom:
+    if dtypes == _BYTES and not is_idiom:
         call.warn(
             f"{call.op} computes in {name_dtypes(dtypes)} and can wrap around; "
             "widen the tensor first with `.long()` or `.float()`"

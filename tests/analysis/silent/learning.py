@@ -8,6 +8,7 @@ x, targets, labels = torch.rand(5, 4), torch.rand(5), torch.zeros(5, dtype=torch
 predictions = nn.Linear(4, 1)(x)
 ((predictions - targets) ** 2).mean()  # silent
 ((predictions.sigmoid() > 0.5) == targets).sum()  # silent
+((predictions > 0).float() == targets).sum()  # silent
 predictions.squeeze(1) - targets
 targets.unsqueeze(1) - targets
 
@@ -73,3 +74,10 @@ torch.arange(4096, dtype=torch.float16)  # silent
 torch.arange(512).float().unsqueeze(0).to(torch.bfloat16)  # silent
 torch.arange(2049).half(), torch.arange(257).bfloat16(), torch.arange(0, 4096, 2).half()
 (torch.arange(4096) / 4096).half()
+
+# %% fractions in a tensor of integers
+counts = torch.zeros(5, dtype=torch.long)
+counts[:] = labels + 0.5 * targets  # silent
+counts[:] = (labels + 0.5 * targets).round()
+counts[:] = (targets * 0.5).long().float()
+counts[:] = labels.float() * 2.0

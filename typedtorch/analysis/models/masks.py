@@ -44,7 +44,9 @@ def meaning_of_result(applied: Application) -> Meaning | None:
     if type(first) is not Tensor:
         return None
     if name in CASTS and _is_among(first, BOOL) and first.holds != _EITHER:
-        return Meaning(FLAGS)
+        # A model's column of verdicts is still its output.
+        is_verdict = first.holds == SCORES and first.facts.shape[1:] == (1,)
+        return None if is_verdict else Meaning(FLAGS)
     is_kept = name in CASTS or name in COPIES or name in VIEWS or name == "__getitem__"
     if is_kept and first.holds in (FLAGS, _ONES, _EITHER, _UNMASKED):
         return first.meaning
@@ -56,7 +58,8 @@ def meaning_of_result(applied: Application) -> Meaning | None:
         return Meaning(FLAGS)
     if name == "add" and all(type(each) is Tensor and _is_among(each, BOOL) for each in operands):
         return Meaning(_EITHER)
-    has_scores = any(type(each) is Tensor and each.holds == SCORES for each in operands)
+    numbers = (each for each in operands if type(each) is Tensor and not _is_mask(each))
+    has_scores = any(each.holds == SCORES for each in numbers)
     is_masking = name == "add" and has_scores and any(map(_is_mask, operands))
     return Meaning(_UNMASKED) if is_masking else None
 

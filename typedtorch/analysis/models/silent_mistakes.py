@@ -1,14 +1,16 @@
 """Code that runs and learns the wrong thing, as far as that shows in where a tensor came from."""
 
+import math
 from typing import Final
 
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import masks
 from typedtorch.analysis.models.applications import Application
+from typedtorch.analysis.values.atoms import Value
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import Meaning, Tensor
-from typedtorch.dtypes import DTypes
+from typedtorch.dtypes import FLOATS, INTS, DTypes
 from typedtorch.rules.problems import name_dtypes
 from typedtorch.rules.sizes import name_shape
 
@@ -16,8 +18,12 @@ from typedtorch.rules.sizes import name_shape
 _PROBABILITIES: Final = "probabilities"
 _SQUASHED: Final = "squashed scores"
 _POSITIONS: Final = "consecutive integers"
+_FRACTIONS: Final = "numbers with fractions"
 _OUTPUTS: Final = (masks.SCORES, _PROBABILITIES, _SQUASHED)
 _POINTWISE: Final = ("Pointwise", "Comparison", "Activations and dropout")
+_ARITHMETIC: Final = ("add", "sub", "mul", "true_divide")
+# Bytes are pixels, which are truncated on purpose.
+_WIDE_INTS: Final[DTypes] = frozenset({"int64", "int32"})
 # Up to these, each integer has a float of its own.
 _EXACT_UP_TO: Final[dict[DTypes | None, int]] = {
     frozenset({"float16"}): 2**11,
@@ -57,15 +63,26 @@ def _meaning_of_result(applied: Application, first: Tensor | None) -> Meaning | 
         return Meaning(masks.SCORES)
     if name == "softmax":
         return Meaning(_PROBABILITIES)
+    if name in _ARITHMETIC and not (first and first.holds in _OUTPUTS):
+        return Meaning(_FRACTIONS) if any(map(_has_fractions, applied.arguments)) else None
     if first is None or first.meaning is None:
         return None
     # A column from `unsqueeze` is meant to broadcast.
     is_kept = first.holds == _POSITIONS or (first.holds == _PROBABILITIES and name != "unsqueeze")
+    if name in masks.CASTS and first.holds == _FRACTIONS:
+        return None
     if name in masks.CASTS or name in masks.COPIES or (name in masks.VIEWS and is_kept):
         return first.meaning
     if first.holds in _OUTPUTS and applied.section in _POINTWISE:
         return Meaning(_SQUASHED if name == "sigmoid" else masks.SCORES)
     return None
+
+
+def _has_fractions(value: Value) -> bool:
+    if type(value) is Tensor:
+        is_float = (value.facts.dtypes or INTS) <= FLOATS
+        return is_float and value.holds in (_FRACTIONS, _PROBABILITIES, _SQUASHED)
+    return type(value) is float and math.isfinite(value) and not value.is_integer()
 
 
 def _rounds(frame: Frame, applied: Application, positions: Meaning) -> bool:
@@ -90,6 +107,8 @@ def _check(frame: Frame, applied: Application, first: Tensor) -> None:
         message = _every_pair(applied, *applied.tensors) or _every_pair(
             applied, *applied.tensors[::-1]
         )
+    elif name == "__setitem__" and (first.facts.dtypes or FLOATS) <= _WIDE_INTS:
+        message = _truncated(applied, first)
     message = message or masks.mistake_in(applied, first)
     if message is not None:
         reporting.report(frame, "torch-lossy", message)
@@ -97,6 +116,17 @@ def _check(frame: Frame, applied: Application, first: Tensor) -> None:
 
 def _squashed_twice(applied: Application, function: str) -> str:
     return f"{applied.title} applies a {function} itself, but `input` comes from one; pass logits"
+
+
+def _truncated(applied: Application, target: Tensor) -> str | None:
+    """Other float tensors often hold whole numbers, such as counts."""
+    value = applied.arguments.get(2)
+    if type(value) is not Tensor or not _has_fractions(value):
+        return None
+    return (
+        f"{applied.title} drops the fractions of a tensor that is stored as "
+        f"{name_dtypes(target.facts.dtypes or INTS)}; make the target a float one, or round first"
+    )
 
 
 def _every_pair(applied: Application, column: Tensor, vector: Tensor) -> str | None:

@@ -136,7 +136,7 @@ def _require_power(call: Arguments, dtypes: DTypes) -> None:
         )
 
 
-binary("add", keywords="alpha", checks=[whole_numbers("alpha"), may_wrap])
+binary("add", keywords="alpha", checks=[whole_numbers("alpha")])
 binary(
     "sub subtract torch.rsub",
     keywords="alpha",

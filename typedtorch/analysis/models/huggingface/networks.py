@@ -15,6 +15,7 @@ from typedtorch.analysis.models.huggingface.tokenizers import ENCODING, IDS
 from typedtorch.analysis.models.registry import library, model, raw_model, returns, words
 from typedtorch.analysis.values.atoms import (
     DEVICE,
+    NOTHING,
     UNKNOWN,
     DType,
     Union,
@@ -242,6 +243,7 @@ def _forward(frame: Frame, arguments: Arguments) -> Value:
     network, given = arguments.get(0), arguments.rest()
     name = network.slots.get(_ARCHITECTURE) if type(network) is Instance else None
     is_plain = given.keywords.keys() <= _CALL_OPTIONS and len(given.positional) <= 3
+    is_plain &= given.more is NOTHING
     if type(network) is not Instance or type(name) is not str or not is_plain:
         return frame.call_unknown(given)
     call = _Call(frame, network, _BY_NAME[name], given)
