@@ -54,11 +54,16 @@ def check(report: Report, folder: Path) -> Outcome:
     if not done.stdout and done.returncode:
         sys.exit(f"the check of {folder} did not finish:\n{done.stderr}")
     messages = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-    errors = [each for each in messages if each["severity"] == "error"]
-    tensor_errors = [each for each in errors if each["code"] != "torch-config"]
-    hits = [each for each in tensor_errors if is_on_line(each, report, folder)]
+    # Each error, followed by the calls that lead to it.
+    stacks: list[list[dict[str, Any]]] = []
+    for message in messages:
+        if message["severity"] == "error" and message["code"] != "torch-config":
+            stacks.append([message])
+        elif message["message"].startswith("reached from this call"):
+            stacks[-1].append(message)
+    others = [each[0] for each in stacks if not any(is_on_line(at, report, folder) for at in each)]
     faults = [each for each in messages if "typedtorch failed" in each["message"]]
-    return Outcome(bool(hits), [e for e in tensor_errors if e not in hits] + faults, seconds)
+    return Outcome(len(others) < len(stacks), others + faults, seconds)
 
 
 def is_on_line(error: dict[str, Any], report: Report, folder: Path) -> bool:

@@ -25,7 +25,13 @@ RENAMED = {
     "torch.autograd.FunctionCtx": torch.autograd.function.FunctionCtx,
     "torch.nn._BatchNorm": nn.modules.batchnorm._BatchNorm,
 }
-STAND_INS = {"builtins.iterator", "builtins.file", "typing.NamedTuple", hierarchy.LAYER}
+STAND_INS = {
+    "builtins.iterator",
+    "types.<names>",
+    "builtins.file",
+    "typing.NamedTuple",
+    hierarchy.LAYER,
+}
 PROTOCOLS = [
     *(
         f"collections.abc.{name}"

@@ -68,3 +68,29 @@ report(counts + 1)
     (finding,) = reported(tmp_path, text, "0")
     assert [place.line for place in finding.chain] == [3, 5, 7]
     assert [note.place.line for note in finding.notes] == [6]
+
+
+def test_a_handler_that_ends_the_program_hides_nothing(tmp_path):
+    text = "import sys, torch\ntry:\n    torch.ones(2).view(3)\nexcept Exception:\n    {}\n"
+    assert analyze(write(tmp_path, text.format("sys.exit(1)"))).findings
+    assert not analyze(write(tmp_path, text.format("print(1)"))).findings
+
+
+def test_a_spawned_function_gets_its_arguments(tmp_path):
+    text = "import torch\ndef work(rank, size):\n    torch.ones(size).view(3)\n"
+    launch = "torch.multiprocessing.spawn(work, args=({},))\n"
+    assert analyze(write(tmp_path, text + launch.format(2))).findings
+    assert not analyze(write(tmp_path, text + launch.format(3))).findings
+
+
+def test_a_class_is_looked_up_among_the_names_of_a_module(tmp_path):
+    (tmp_path / "plain_data.py").write_text("import torch\nclass Plain:\n    x = torch.ones(2)\n")
+    text = (
+        "import importlib\n"
+        "for name, cls in importlib.import_module('plain' + '_data').__dict__.items():\n"
+        "    if name.lower() == 'plain':\n"
+        "        found = cls\n"
+        "found.x.view(3)\n"
+    )
+    path = write(tmp_path, text)
+    assert {each.chain[0].line for each in analyze(path).findings} == run(path).errors.keys() == {5}

@@ -19,7 +19,7 @@ from typedtorch.analysis.interpreter.code import Code
 from typedtorch.analysis.interpreter.frames import Frame, Run
 from typedtorch.analysis.interpreter.imports import Importer, Module, adopt
 from typedtorch.analysis.interpreter.runs import perform
-from typedtorch.analysis.relevance import TensorWords, is_test_file
+from typedtorch.analysis.relevance import TensorWords, is_test_file, names_gpu, sets_up_run
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     ANY_TEXT,
@@ -34,6 +34,7 @@ from typedtorch.analysis.values.atoms import (
     is_constant,
 )
 from typedtorch.analysis.values.containers import Container, Dict, Entries
+from typedtorch.analysis.values.devices import is_gpu
 from typedtorch.analysis.values.escape import ESCAPED, forget_changing
 from typedtorch.analysis.values.objects import OPEN, Class, Function, Instance, Scope
 from typedtorch.analysis.values.tensors import FACTS, Tensor
@@ -51,6 +52,7 @@ class Passes:
         self._steps_left = budgets.FILE_STEPS if importer.follows_all else budgets.LIBRARY_STEPS
         held = (name for name, value in module.slots.items() if _may_give_tensors(value))
         self._words = TensorWords(module.code, held)
+        self._gpu_names = [name for name, value in module.slots.items() if is_gpu(value)]
         self._instances: dict[Class, Instance] = {}
         self._doubtful: dict[tuple[Scope, bool], list[str]] = {}
 
@@ -74,23 +76,31 @@ class Passes:
             receiver = self._receiver(function, function.owner)
             if function.name == "__init__":
                 return []
-        if _is_entry_point(function) and self._steps_left > 0:
+        is_entry = _is_entry_point(function)
+        if (is_entry or self._is_unreached_driver(function)) and self._steps_left > 0:
             budget = min(budgets.ENTRY_FUNCTION_STEPS, self._steps_left)
-            run = self._start(budget, follows_all=True, is_entry=True)
+            run = self._start(budget, follows_all=True, is_entry=is_entry)
             run.is_reached = True
             # A caller or a decorator may have switched gradients off.
-            is_bare = not getattr(function.node, "decorator_list", None)
+            is_bare = is_entry and not getattr(function.node, "decorator_list", None)
             run.tracks_gradients = (is_bare and function.node not in self._log.reached) or None
             self._call(run, function, receiver)
             self._steps_left -= run.steps
             return run.defined
         run = self._start(budgets.CONTEXT_FREE_STEPS, follows_all=False)
+        run.places_tensors = names_gpu(function, self._gpu_names)
         self._call(run, function, receiver)
         if "return" in self._log.promises.get(function.node, ()):
             self._check_result_by_dtype(function, receiver)
         if isinstance(run.watcher, FactWatcher):
             self._try_dtypes(function, receiver)
         return run.defined
+
+    def _is_unreached_driver(self, function: Function) -> bool:
+        """Such as `main(config)`, which a launcher or another flag would call."""
+        if not self._importer.follows_all or function.node in self._log.reached:
+            return False
+        return function.scope.parent is None and not function.is_method and sets_up_run(function)
 
     def _start(
         self, budget: int, follows_all: bool, log: Log | None = None, is_entry: bool = False

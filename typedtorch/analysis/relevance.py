@@ -21,6 +21,8 @@ _SETTING_UP: Final = re.compile(
     r"(?i)^[^(]*(?:register|deprecat|log|warn|check|require|append|extend|update|set|add|wrap|init)"
 )
 _TORCH_CALL: Final = re.compile(r"torch\.(?:rand\w*|zeros|ones|arange|from_numpy|tensor)\(")
+_PLACING: Final = re.compile(r"\.cuda\(|\.to\([\w.]*device\)|DataLoader\(|DataParallel\(")
+_PROMISING: Final = re.compile(r"Tensor\[|\[(?:torch\.)?Tensor,")
 _CALLED: Final = re.compile(r"(?<![\w.])(\w+)\(")
 _RECEIVER: Final = re.compile(r"(\w+)\.\w+\(")
 _WORD: Final = re.compile(r"\w+")
@@ -36,6 +38,21 @@ def is_test_file(file: str) -> bool:
 
 def has_main_guard(code: Code) -> bool:
     return "__main__" in code.text and _MAIN_GUARD.search(code.text) is not None
+
+
+def sets_up_run(function: Function) -> bool:
+    """Whether it builds or places a model or a loader, and promises nothing of its tensors."""
+    text = function.code.text_of_code(function.node)
+    is_main = function.name.startswith("main")
+    return (is_main or _PLACING.search(text) is not None) and _PROMISING.search(text) is None
+
+
+def names_gpu(function: Function, variables: Iterable[str]) -> bool:
+    """`variables` are those of the module that hold a GPU."""
+    if "cuda" not in function.code.text:
+        return False
+    text = function.code.text_of_code(function.node)
+    return any(word in text for word in (".cuda(", '"cuda', "'cuda", *variables))
 
 
 def does_work(code: Code) -> bool:

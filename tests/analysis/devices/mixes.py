@@ -134,3 +134,65 @@ parser.add_argument("--cuda", action="store_true")
 sys.argv.extend(["--cuda"])
 layer = nn.Linear(2, 2).to("cuda" if parser.parse_args().cuda else "cpu")
 layer(torch.rand(2))  # bug
+
+
+# %% a module that is never moved is one mistake
+class Deep(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = nn.Linear(4, 4), nn.Linear(4, 4)
+
+    def forward(self, x):
+        x = self.first(x)  # bug
+        return self.second(x)
+
+
+Deep()(torch.ones(4, device=device))
+
+
+# %% DataParallel moves the module and its inputs, and nothing else
+class Masked(nn.Module):
+    def __init__(self, is_registered):
+        super().__init__()
+        self.layer = nn.Linear(4, 4)
+        if is_registered:
+            self.register_buffer("mask", torch.ones(4))
+        else:
+            self.mask = torch.ones(4)
+
+    def forward(self, pair, named):
+        y = self.layer(pair[0]) + named["shift"]
+        return y * self.mask  # bug
+
+
+nn.DataParallel(Masked(True))([torch.ones(2, 4)], named={"shift": torch.ones(2, 4)})
+nn.DataParallel(Masked(False))([torch.ones(2, 4)], named={"shift": torch.ones(2, 4)})
+
+# %% the name of a GPU is put together
+index = eval("0 + 0")
+torch.ones(2).to("cuda:{}".format(index)) + torch.ones(2)  # bug
+torch.ones(2).to("cuda:%d" % index) + torch.ones(2)  # bug
+torch.ones(2).to("cuda:" + str(index)) + torch.ones(2)  # bug
+
+# %% a window stays behind
+signal = torch.rand(64, device=device)
+torch.stft(signal, 16, window=torch.hann_window(16), return_complex=True)  # bug
+
+
+# %% a function that nobody is seen to call puts a tensor on the GPU
+class Encoder(nn.Module):
+    def forward(self, x, lengths):
+        lengths = torch.tensor(lengths, device=device)
+        return nn.utils.rnn.pack_padded_sequence(x, lengths)  # bug
+
+
+eval("Encoder()(torch.ones(2, 1, 3), [2])")
+
+
+# %% a function that a launcher calls
+def main(config):
+    layer = nn.Linear(config["width"], 2).to(device)
+    layer(torch.ones(config["width"]))  # bug
+
+
+eval("main({'width': 3})")

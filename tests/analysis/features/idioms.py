@@ -65,3 +65,60 @@ x = distributions.kl_divergence(narrow, distributions.Normal(torch.zeros(2), 2.0
 # %% the name of a tensor's type
 x = torch.arange(3).type(torch.ones(2).double().type())
 torch.ones(2).type(x)  # raises
+
+# %% masks are combined without parentheses
+x = torch.arange(4)
+inside = (x > 0) & (x < 3)
+x > 0 & x < 3  # raises
+lone = torch.tensor(2)
+is_inside = torch.as_tensor(0 < lone & 3 < 4)  # inexact
+
+
+# %% a registry goes by the name that a wrapper takes over
+import functools
+
+BUILDERS = {}
+
+
+def register(function):
+    if function.__name__ in BUILDERS:
+        raise ValueError(function.__name__)
+    BUILDERS[function.__name__] = function
+
+
+def logged(function):
+    @functools.wraps(function)
+    def wrapper(*args):
+        return function(*args)
+
+    return wrapper
+
+
+@register
+@logged
+def short():
+    return torch.ones(2)
+
+
+@register
+@logged
+def long():
+    return torch.ones(5)
+
+
+x = BUILDERS["long"]()
+
+# %% names in strings
+import importlib
+
+x = eval("torch.ones")(2)
+y = importlib.import_module("torch.nn").Linear(2, 3)(x)
+
+
+# %% an unknown setting in a function that is given no tensor
+def run(options, width):
+    if options["evaluate"]:
+        torch.ones(width).view(3)  # raises
+
+
+run(eval("{'evaluate': True}"), 2)

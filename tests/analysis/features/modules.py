@@ -86,9 +86,9 @@ b = layer(torch.arange(3))
 
 # %% wrappers
 net, x = Net(3), torch.ones(4, 3)
-a = nn.DataParallel(net)(x)
-b = checkpoint(net, x, use_reentrant=False)
-c = torch.compile(net, disable=True)(x)
+a = checkpoint(net, x, use_reentrant=False)
+b = torch.compile(net, disable=True)(x)
+c = nn.DataParallel(net)(x)
 nn.DataParallel(net.head)(x)  # raises
 
 # %% distributed training

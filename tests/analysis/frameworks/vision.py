@@ -37,3 +37,16 @@ scores = network(torch.rand(2, 3, 32, 32))
 network.fc = nn.Sequential(nn.Flatten(0))
 flat = network(torch.rand(2, 3, 32, 32))
 network(torch.rand(2, 1, 32, 32))  # raises
+
+# %% models are named in other ways, and cut short
+whole = models.__dict__["alexnet"]()(torch.rand(1, 3, 64, 64))
+trunk = nn.Sequential(*list(models.resnet34(pretrained=False).children())[:-2])
+maps = trunk(torch.rand(2, 3, 32, 32))
+
+# %% images to and from arrays
+grey = Image.fromarray(np.zeros((5, 7), dtype=np.uint8))
+padded = transforms.functional.to_tensor(transforms.Pad(2)(grey.resize((4, 6))))
+back = torch.from_numpy(np.array(transforms.ToPILImage()(torch.rand(3, 5, 7))))
+maybe = transforms.RandomApply([transforms.RandomHorizontalFlip()])(grey)
+flat = torch.from_numpy(np.array(maybe))
+transforms.functional.normalize(padded, [0.5] * 3, [0.5] * 3)  # raises

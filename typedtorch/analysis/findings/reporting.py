@@ -27,7 +27,7 @@ def report(
     if code != "torch-lossy":
         run.failures += 1
         run.hazards += 1
-    if run.catchers or run.is_guessing:
+    if run.catchers or (run.is_guessing_devices if code == "torch-device" else run.is_guessing):
         return
     chain = []
     link: Frame | None = frame

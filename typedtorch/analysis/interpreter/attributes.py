@@ -63,9 +63,13 @@ def find_attribute(frame: Frame, owner: Value, name: str) -> Value:
     match owner:
         case Unknown():
             frame.run.hazards += 1
-            return torch_members.attribute_of_unknown(owner, name)
+            return torch_members.attribute_of_unknown(frame, owner, name)
         case Tensor():
             return torch_members.attribute_of_tensor(frame, owner, name)
+        case imports.ModuleReference() if name == "__dict__":
+            names = Instance(frame.heap, library("types.<names>"), frame.site)
+            names.slots[HELD] = owner
+            return names
         case imports.ModuleReference():
             return imports.module_attribute(frame, owner.location, name)
         case Super():
@@ -88,7 +92,7 @@ def find_attribute(frame: Frame, owner: Value, name: str) -> Value:
         case Device():
             return torch_devices.attribute_of_device(owner, name)
         case Function():
-            return owner.name if name == "__name__" else owner.slots.get(name, UNKNOWN)
+            return owner.slots.get(name, owner.name if name == "__name__" else UNKNOWN)
         case Descriptor() if name == "setter":
             return Native(lambda _, given: Descriptor(owner.kind, owner.function, given.get(0)))
         case slice() if name in ("start", "stop", "step"):
@@ -262,9 +266,9 @@ def set_attribute(frame: Frame, owner: Value, name: str, value: Value) -> None:
         case Union():
             members = members_of(without_none(owner))
             for_each(frame, members, lambda member: _set_on(frame, member, name, value))
-        case Unknown() if not isinstance(value, Instance):
+        case Unknown():
             frame.run.has_grafted |= name == "requires_grad"
-            frame.escape((value,))
+            frame.escape((owner,) if isinstance(value, Instance) else (owner, value))
 
 
 def set_unknown_attribute(frame: Frame, owner: Value, value: Value) -> None:

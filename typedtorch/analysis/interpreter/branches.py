@@ -43,7 +43,7 @@ def branch(frame: Frame, doubt: Doubt, *arms: Arm) -> Flow | None:
     if doubt is Doubt.HAS_GPU or doubt is Doubt.LACKS_GPU:
         return _branch_on_gpu(frame, *(arms if doubt is Doubt.HAS_GPU else arms[::-1]))
     run, heap = frame.run, frame.heap
-    is_guess = doubt is Doubt.GUESS and frame.depth > 0
+    is_guess = doubt is Doubt.GUESS and frame.is_given_tensors
     horizon, waiting = heap.horizon, len(run.exits)
     states, raised = [], None
     run.guesses += is_guess

@@ -28,6 +28,10 @@ LIBRARY_SEEDED_LINES: Final = 30
 # How many modules are searched for a name that may have been imported with `*`.
 STARRED_MODULES: Final = 24
 
+# A function that has run so often, and taken so many steps, leaves the rest to other functions.
+GREEDY_CALLS: Final = 6
+GREEDY_STEPS: Final = 20_000
+
 CALL_DEPTH: Final = 40
 # How often a function may be on the stack, if all tests on the way were decided and if not.
 RECURSION: Final = 12

@@ -18,12 +18,14 @@ from typedtorch.analysis.interpreter.branches import for_each, gather_exits
 from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised, Run
 from typedtorch.analysis.models import dicts, libraries, torch_members
 from typedtorch.analysis.models.registry import library
+from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     NOTHING,
     UNKNOWN,
     DType,
     Library,
     Repeated,
+    Size,
     Subscripted,
     Union,
     Unknown,
@@ -31,7 +33,8 @@ from typedtorch.analysis.values.atoms import (
     members_of,
     without_none,
 )
-from typedtorch.analysis.values.containers import List
+from typedtorch.analysis.values.containers import Dict, List
+from typedtorch.analysis.values.devices import CHOSEN, is_gpu
 from typedtorch.analysis.values.escape import forget_changing
 from typedtorch.analysis.values.joins import element_of, join, join_all
 from typedtorch.analysis.values.objects import (
@@ -45,11 +48,12 @@ from typedtorch.analysis.values.objects import (
     Native,
     Scope,
 )
-from typedtorch.analysis.values.tensors import Tensor, is_informative
+from typedtorch.analysis.values.tensors import Array, Tensor, is_informative
 
 # Helpers such as `exists` and factories of a few lines are followed whatever they are given.
 _SHORT_FUNCTION_LINES: Final = 6
 _SHORT_FUNCTION_DEPTH: Final = 2
+_MOST_LEVELS: Final = 4
 
 
 def evaluate_call(frame: Frame, node: ast.Call) -> Value:
@@ -66,7 +70,7 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
             if func.attr not in receiver.slots and attributes.has_unknown_base(receiver.cls):
                 # A method of the unknown base may call any of the program's own.
                 forget_changing(frame.heap, receiver)
-            return frame.call_unknown(arguments)
+            return _call_opaque(frame, arguments)
     else:
         callee = expressions.evaluate(frame, func)
     return call(frame, callee, _evaluate_arguments(frame, node))
@@ -138,7 +142,21 @@ def call(frame: Frame, callee: Value, arguments: Arguments) -> Value:
             return call(frame, callee.base, arguments)
         case Descriptor(kind="staticmethod"):
             return call(frame, callee.function, arguments)
-    return frame.call_unknown(arguments)
+    return _call_opaque(frame, arguments)
+
+
+def _call_opaque(frame: Frame, arguments: Arguments) -> Value:
+    """What a module's `forward` applies to a tensor on a GPU is taken to leave its result there."""
+    first = stand_ins.as_operand(arguments.get(0))
+    device = first.device if type(first) is Tensor else None
+    result = frame.call_unknown(arguments)
+    if (
+        type(first) is Tensor
+        and is_gpu(device)
+        and getattr(frame.function, "name", "") == "forward"
+    ):
+        return stand_ins.placed(frame.heap, result, CHOSEN, first.device_site)
+    return result
 
 
 def _call_function(frame: Frame, function: Function, arguments: Arguments) -> Value:
@@ -156,7 +174,7 @@ def _call_function(frame: Frame, function: Function, arguments: Arguments) -> Va
     callee = enter(frame.run, frame, function, variables)
     callee.axes = axes
     if frame.run.is_reached:
-        return run_body(callee, function)
+        return _run_counted(callee, function)
     try:
         return run_body(callee, function)
     except Raised:
@@ -166,9 +184,20 @@ def _call_function(frame: Frame, function: Function, arguments: Arguments) -> Va
         return frame.unknown()
 
 
+def _run_counted(frame: Frame, function: Function) -> Value:
+    run, started = frame.run, frame.run.steps
+    try:
+        return run_body(frame, function)
+    finally:
+        count, steps = run.costs.get(function.node, (0, 0))
+        run.costs[function.node] = count + 1, steps + run.steps - started
+
+
 def has_room(frame: Frame, function: Function) -> bool:
     run = frame.run
-    if run.steps > run.budget or frame.depth >= budgets.CALL_DEPTH:
+    count, steps = run.costs.get(function.node, (0, 0))
+    is_greedy = count >= budgets.GREEDY_CALLS and steps > budgets.GREEDY_STEPS
+    if run.steps > run.budget or frame.depth >= budgets.CALL_DEPTH or is_greedy:
         run.is_exhausted = True
         return False
     if function.node not in run.stack:
@@ -221,8 +250,35 @@ def receiver_of(frame: Frame) -> Value:
 def enter(run: Run, caller: Frame | None, function: Function, variables: dict[str, Value]) -> Frame:
     if run.is_reached:
         run.log.reached.add(function.node)
-    scope = Scope(run.heap, function.scope, variables)
-    return Frame(run, function.code, scope, caller, function)
+    frame = Frame(run, function.code, Scope(run.heap, function.scope, variables), caller, function)
+    if caller is not None:
+        is_plain = (
+            run.is_reached and function.scope.parent is None and function.node not in run.stack
+        )
+        frame.is_given_tensors = not is_plain or any(map(_holds_tensor, variables.values()))
+    return frame
+
+
+def _holds_tensor(value: Value, level: int = 0) -> bool:
+    """The attributes of an instance count as its own state, and not as the caller's."""
+    match value:
+        case Tensor() | Array() | Size():
+            return True
+        case _ if level > _MOST_LEVELS:
+            return True
+        case tuple():
+            parts = value
+        case List():
+            parts = (value.items,)
+        case Repeated():
+            parts = (value.element,)
+        case Union():
+            parts = value.members
+        case Dict(entries=entries):
+            parts = (*entries.known.values(), entries.rest)
+        case _:
+            return False
+    return any(_holds_tensor(part, level + 1) for part in parts)
 
 
 def run_body(frame: Frame, function: Function) -> Value:

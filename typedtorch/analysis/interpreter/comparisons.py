@@ -2,8 +2,9 @@
 
 import ast
 import operator
-from typing import Final
+from typing import Final, cast
 
+from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import (
     attributes,
     calls,
@@ -21,6 +22,7 @@ from typedtorch.analysis.models import (
     torch_devices,
     torch_ops,
 )
+from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
     NOTHING,
@@ -60,6 +62,8 @@ def evaluate_comparison(frame: Frame, node: ast.Compare) -> Value:
     for op, operand in zip(node.ops, node.comparators, strict=True):
         right = expressions.evaluate(frame, operand)
         frame.node = node
+        if operand is not node.comparators[-1] and _lacks_parentheses(frame, operand, left, right):
+            return frame.unknown()
         results.append(_compare(frame, op, left, right))
         if results[-1] is False:
             break
@@ -68,6 +72,22 @@ def evaluate_comparison(frame: Frame, node: ast.Compare) -> Value:
         return results[0]
     answers = [conditions.truth(frame, result) for result in results]
     return conditions.as_value(conditions.all_true(answers))
+
+
+def _lacks_parentheses(frame: Frame, middle: ast.expr, left: Value, right: Value) -> bool:
+    """Python reads `a < b & c < d` as `a < (b & c) and (b & c) < d`, which no mask survives."""
+    if type(middle) is not ast.BinOp or not isinstance(middle.op, ast.BitAnd | ast.BitOr):
+        return False
+    tensors = [each for each in (left, right) if type(each) is Tensor]
+    if not tensors or any(set(each.facts.shape) <= {1} for each in tensors):
+        return False
+    symbol = "&" if type(middle.op) is ast.BitAnd else "|"
+    message = (
+        f"`{symbol}` binds tighter than the comparisons around it, so a whole tensor is used as a "
+        "truth value; put each comparison in parentheses"
+    )
+    reporting.report(frame, "torch-size", message)
+    return True
 
 
 def _compare(frame: Frame, op: ast.cmpop, left: Value, right: Value) -> Value:
@@ -100,7 +120,7 @@ def compare(frame: Frame, name: str, left: Value, right: Value) -> Value:
     elif type(right) is Array:
         return numpy_ops.call_method(frame, right, f"__{_MIRRORED[name]}__", left)
     elif type(left) is Unknown or type(right) is Unknown:
-        return left if type(left) is Unknown else right
+        return stand_ins.unplaced(left if type(left) is Unknown else cast(Unknown, right))
     elif is_equality:
         answer = equals(frame, left, right)
     else:

@@ -1,6 +1,7 @@
 """Decides tests where that is possible, and otherwise runs both arms."""
 
 import ast
+import re
 from functools import partial
 from typing import Final, TypeAlias
 
@@ -29,6 +30,7 @@ from typedtorch.analysis.values.tensors import Array, Tensor
 
 Truth: TypeAlias = bool | Doubt
 
+_DEVICE_WORD: Final = re.compile("cuda|[cg]pu|device|numpy", re.IGNORECASE)
 _GPU_DOUBTS: Final = {HAS_GPU: Doubt.HAS_GPU, LACKS_GPU: Doubt.LACKS_GPU}
 _VALUES: Final = {Doubt.FREE: FREE_BOOL, Doubt.GUESS: ANY_BOOL} | {
     doubt: value for value, doubt in _GPU_DOUBTS.items()
@@ -150,7 +152,23 @@ def split_on(
         partial(_narrowed, frame, test, True, if_true),
         partial(_narrowed, frame, test, False, if_false),
     )
-    return branch(frame, doubt or answer, *arms)
+    doubt, run = doubt or answer, frame.run
+    is_counted = doubt is Doubt.GUESS and frame.is_given_tensors and run.is_reached
+    is_setting = is_counted and _reads_setting(frame, test)
+    run.guessed_settings += is_setting
+    try:
+        return branch(frame, doubt, *arms)
+    finally:
+        run.guessed_settings -= is_setting
+
+
+def _reads_setting(frame: Frame, test: ast.expr) -> bool:
+    """As `self.use_attention` does. Where the function's tensors lie does not depend on it."""
+    for node in ast.walk(test):
+        is_local = type(node) is ast.Name and node.id != "self" and node.id in frame.scope.slots
+        if is_local or type(node) is ast.Call:
+            return False
+    return not _DEVICE_WORD.search(frame.code.text_of(test))
 
 
 def _narrowed(frame: Frame, test: ast.expr, outcome: bool, arm: Arm) -> Flow | None:

@@ -69,7 +69,9 @@ def execute_try(frame: Frame, node: ast.Try) -> Flow | None:
 
 def _passes_on(frame: Frame, handler: ast.ExceptHandler) -> bool:
     """An error that is turned into another may be caught further out."""
-    last = handler.body[-1]
+    match last := handler.body[-1]:
+        case ast.Expr(ast.Call(ast.Name("exit") | ast.Attribute(_, "exit" | "_exit"))):
+            return True
     return type(last) is ast.Raise and not (last.exc and frame.run.expected)
 
 
@@ -184,7 +186,7 @@ def _attempt(frame: Frame, body: Arm) -> tuple[Arm, History | None]:
 
 
 def _interrupt(frame: Frame, midway: History, handler: Arm) -> Flow | None:
-    run, is_guess = frame.run, frame.depth > 0
+    run, is_guess = frame.run, frame.is_given_tensors
     merge_history(frame.heap, midway)
     run.guesses += is_guess
     try:

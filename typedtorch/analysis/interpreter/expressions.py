@@ -37,7 +37,7 @@ def evaluate(frame: Frame, node: ast.expr) -> Value:
     return value
 
 
-def _name(frame: Frame, node: ast.Name) -> Value:
+def look_up_name(frame: Frame, node: ast.Name) -> Value:
     name = node.id
     scope: Scope = frame.scope
     while (value := scope.slots.get(name, NOTHING)) is NOTHING:
@@ -166,7 +166,7 @@ class _Expressions(dict[type, Callable[[Frame, Any], Value]]):
     def __missing__(self, kind: type) -> Callable[[Frame, Any], Value]:
         self.update(
             {
-                ast.Name: _name,
+                ast.Name: look_up_name,
                 ast.Attribute: _attribute,
                 ast.Subscript: _subscript,
                 ast.Slice: _slice,

@@ -81,6 +81,8 @@ class Run:
         self.follows_all = follows_all
         # Whether this is a real run of the program, rather than of a function on its own.
         self.is_reached = False
+        # Whether a function on its own puts tensors on a GPU, which makes devices worth following.
+        self.places_tensors = False
         self.imports_eagerly = False
         # The dtypes that the type variables of the first function stand for in this run.
         self.type_variables: dict[str, DTypes] = {}
@@ -97,10 +99,14 @@ class Run:
         # The heap's clock when the innermost of torch's own checkpoints began.
         self.checkpointed_since: int | None = None
         self.steps = 0
+        # How often each function has run, and the steps that this took.
+        self.costs: dict[ast.AST, tuple[int, int]] = {}
         self.is_exhausted = False
         self.exits: list[Exit] = []
-        # The arms under way that were entered on a guess, below the first frame.
+        # The arms under way that were entered on a guess, in frames that were given tensors.
         self.guesses = 0
+        # Those of them whose test reads a setting that has nothing to do with devices.
+        self.guessed_settings = 0
         # The blocks under way that expect an op to fail.
         self.catchers = 0
         # What the `except` clauses around the current step catch.
@@ -119,12 +125,20 @@ class Run:
         self.defined: list[Value] = []
 
     @property
+    def follows_devices(self) -> bool:
+        return self.is_reached or self.places_tensors
+
+    @property
     def checks_devices(self) -> bool:
         return not (self.is_without_gpu or any(each.has_gpu for each in self.exits))
 
     @property
     def is_guessing(self) -> bool:
         return self.guesses > 0 or any(each.is_guess for each in self.exits)
+
+    @property
+    def is_guessing_devices(self) -> bool:
+        return self.guesses > self.guessed_settings or any(each.is_guess for each in self.exits)
 
 
 class Frame:
@@ -134,8 +148,10 @@ class Frame:
         "code",
         "declared",
         "depth",
+        "discarded",
         "function",
         "heap",
+        "is_given_tensors",
         "looped_over",
         "node",
         "on_yield",
@@ -160,8 +176,12 @@ class Frame:
         self.caller = caller
         self.function = function
         self.depth: int = 0 if caller is None else caller.depth + 1
+        # Whether a caller's tensor could flow into an arm that it never takes.
+        self.is_given_tensors = caller is not None
         # The expression or statement under way.
         self.node: ast.AST = code.tree if function is None else function.node
+        # The expression of the latest statement that does nothing with its value.
+        self.discarded: ast.expr | None = None
         # The expression that the latest `for` statement takes its items from.
         self.looped_over: ast.expr | None = None
         self.results: list[Value] = []

@@ -285,6 +285,11 @@ def execute_import(frame: Frame, node: ast.Import) -> None:
         targets.set_name(frame, alias.asname or top, module if alias.asname else root)
 
 
+def import_by_name(frame: Frame, name: str) -> Value:
+    top, *parts = name.split(".")
+    return _descend(frame, _find_top(frame, top), parts)
+
+
 def execute_import_from(frame: Frame, node: ast.ImportFrom) -> None:
     parts = node.module.split(".") if node.module else []
     if node.level:
@@ -364,10 +369,23 @@ def module_attribute(frame: Frame, location: Location, name: str) -> Value:
     # `from . import name` in a package's own `__init__.py` means its submodule.
     if value is not NOTHING and not (type(value) is ImportedName and value.is_resolving):
         return resolve(frame, value)
-    if submodule := importer.project.find_submodule(location, name):
-        return ModuleReference(submodule)
-    value = NOTHING if module is None else _from_stars(frame, module, name, set())
-    return UNKNOWN if value is NOTHING else value
+    submodule = importer.project.find_submodule(location, name)
+    # After `from .alexnet import *`, `alexnet` may be a function of that submodule.
+    starred = [getattr(each, "location", None) for each in module.stars] if module else []
+    is_open = submodule is None or submodule in starred
+    value = _from_stars(frame, module, name, set()) if module and is_open else NOTHING
+    if value is NOTHING:
+        return ModuleReference(submodule) if submodule else UNKNOWN
+    return value
+
+
+def names_in(frame: Frame, reference: Value) -> list[str] | None:
+    """The names that a module defines; None if there may be others."""
+    if type(reference) is not ModuleReference or reference.location.folder is not None:
+        return None
+    module = frame.run.importer.import_into(frame.run, reference.location)
+    is_whole = module is not None and not module.stars and len(module.slots) <= budgets.ITEMS
+    return list(module.slots) if module and is_whole else None
 
 
 def set_module_attribute(frame: Frame, location: Location, name: str, value: Value) -> None:

@@ -5,6 +5,7 @@ from typedtorch.analysis.interpreter import attributes, budgets, calls, loops, n
 from typedtorch.analysis.interpreter.branches import Doubt, for_each, perhaps
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import dicts, lists, numpy_ops, torch_ops
+from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_INT,
     ANY_ITEMS,
@@ -38,7 +39,7 @@ def items_of(frame: Frame, value: Value) -> Items:
             return value
         case Unknown():
             frame.run.hazards += 1
-            return Repeated(value)
+            return Repeated(stand_ins.part_of(frame.heap, value, is_field=False))
         case Generator() if value.slots.get(UNSTARTED) is True:
             frame.heap.write(value, UNSTARTED, False)
             value.replace(frame.heap, value.start(frame))
@@ -201,6 +202,8 @@ def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Val
         return [join_all(frame.heap, column) for column in columns]
     if type(value) is OpenSize:
         return _unpack_open_size(frame, value, count, star)
+    if type(value) is Unknown and value.stand_in and star is None:
+        return [stand_ins.part_of(frame.heap, value, is_field=True) for _ in range(count)]
     items = items_of(frame, value)
     if isinstance(items, Repeated):
         rest = List(frame.heap, Repeated(items.element))

@@ -15,6 +15,7 @@ from typedtorch.analysis.models import (
     torch_ops,
 )
 from typedtorch.analysis.models.registry import library
+from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     NOTHING,
     UNKNOWN,
@@ -89,7 +90,7 @@ def binary(frame: Frame, name: str, left: Value, right: Value, is_in_place: bool
         return strings.combine(name, left, right)
     frame.run.hazards += 1
     if type(left) is Unknown:
-        return left
+        return left if kinds_of(right) else stand_ins.unplaced(left)
     return _combine_containers(frame, name, left, right, is_in_place)
 
 
@@ -134,7 +135,7 @@ def _combine_containers(
         return left
     if name == "or" and all(map(_is_type, (left, right))):
         return Subscripted(library("typing.Union"), (left, right))
-    return right if type(right) is Unknown else UNKNOWN
+    return stand_ins.unplaced(right) if type(right) is Unknown else UNKNOWN
 
 
 def _is_type(value: Value) -> bool:

@@ -36,6 +36,7 @@ def execute_block(frame: Frame, block: list[ast.stmt]) -> Flow | None:
 
 
 def _expression(frame: Frame, node: ast.Expr) -> None:
+    frame.discarded = node.value
     expressions.evaluate(frame, node.value)
 
 

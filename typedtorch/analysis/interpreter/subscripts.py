@@ -5,6 +5,7 @@ from typedtorch.analysis.interpreter import attributes, calls, iteration
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import dicts, libraries, lists, numbers, numpy_ops, torch_ops
+from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_FLOAT,
     ANY_INT,
@@ -39,7 +40,10 @@ def get_item(frame: Frame, owner: Value, index: Value) -> Value:
     match owner:
         case Unknown():
             frame.run.hazards += 1
-            return owner
+            is_field = type(index) is str or (
+                type(index) is int and stand_ins.is_whole_batch(owner)
+            )
+            return stand_ins.part_of(frame.heap, owner, is_field)
         case Tensor():
             owner = as_filled(frame.heap, owner) if kinds_of(index) else owner
             return torch_ops.call_method(frame, owner, "__getitem__", index)
@@ -188,7 +192,7 @@ def set_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
             else:
                 calls.call_with(frame, method, *given)
         case Unknown():
-            frame.escape((value,))
+            frame.escape((owner, value))
 
 
 def _set_in(frame: Frame, owner: Value, index: Value, value: Value) -> Value:

@@ -4,6 +4,7 @@ from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.values.atoms import Library, Repeated, Union, Unknown, Value, kinds_of
 from typedtorch.analysis.values.containers import ITERATOR, List
 from typedtorch.analysis.values.objects import Instance
+from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import Array, Tensor
 from typedtorch.rules import Form
 
@@ -23,10 +24,10 @@ class Application:
         self.is_operator = form.is_operator
         self.is_reflected = form.is_reflected
         self.is_in_place = form.is_in_place or (op[-1] == "_" and op[-2] != "_")
-        self.arguments = arguments
         self.weights = weights
         leaves = [leaf for each in arguments for leaf in _leaves(each)]
-        self.tensors = [each for each in leaves if type(each) is Tensor] + weights
+        self.tensors = [each for each in map(as_operand, leaves) if type(each) is Tensor] + weights
+        self.arguments = arguments
         # Whether there may be a tensor among the operands that is not known as one.
         self.has_unknown = arguments.is_open or not all(map(_is_understood, leaves))
         self.results = [each for each in _leaves(result) if type(each) is Tensor]
@@ -50,9 +51,9 @@ class Application:
         if tensor in self.weights:
             return "the layer"
         for name, value in self.arguments.keywords.items():
-            if tensor in _leaves(value):
+            if tensor in map(as_operand, _leaves(value)):
                 return f"`{name}`"
-        for at, value in enumerate(self.arguments.positional):
+        for at, value in enumerate(map(as_operand, self.arguments.positional)):
             if tensor in _leaves(value) and self.is_operator:
                 return "the other operand" if at else "one operand"
             if tensor in _leaves(value) and at < len(self._parameters) and not self.weights[:at]:

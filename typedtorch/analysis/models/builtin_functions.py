@@ -11,6 +11,7 @@ from typedtorch.analysis.interpreter import (
     calls,
     classes,
     conditions,
+    imports,
     iteration,
     operators,
 )
@@ -37,9 +38,10 @@ from typedtorch.analysis.values.atoms import (
     members_of,
     without_none,
 )
-from typedtorch.analysis.values.containers import Container, Namespace
+from typedtorch.analysis.values.containers import Container, List, Namespace
 from typedtorch.analysis.values.joins import join
 from typedtorch.analysis.values.objects import (
+    HELD,
     OPEN,
     BoundMethod,
     Class,
@@ -81,7 +83,8 @@ def _is_callable(frame: Frame, value: Value, /) -> Value:
     if isinstance(value, Function | Class | Native):
         return True
     if type(value) is Instance:
-        return attributes.special_method(frame, value, "__call__") is not NOTHING or ANY_BOOL
+        has_method = attributes.special_method(frame, value, "__call__") is not NOTHING
+        return has_method or (False if value.is_singleton else ANY_BOOL)
     if type(value) is Library or type(value) is BoundMethod:
         is_known = type(value) is Library and libraries.is_modelled(value)
         return is_known or type(getattr(value, "callee", None)) is Function or ANY_BOOL
@@ -159,6 +162,20 @@ def _variables(frame: Frame, owner: Value = NOTHING, /) -> Value:
     if owner is NOTHING:
         return _locals(frame)
     return attributes.get_attribute(frame, owner, "__dict__")
+
+
+@model("types.<names>", "__getitem__", on=Instance)
+def _get_from_module(frame: Frame, names: Instance, name: Value, /) -> Value:
+    """As in `models.__dict__[args.arch]`."""
+    return _get_attribute(frame, names.slots[HELD], name)
+
+
+@model("types.<names>", "items", on=Instance)
+def _list_module(frame: Frame, names: Instance, /) -> Value:
+    listed = imports.names_in(frame, names.slots[HELD])
+    if listed is None:
+        return frame.unknown()
+    return List(frame.heap, tuple((name, _get_from_module(frame, names, name)) for name in listed))
 
 
 @model("builtins", "locals")

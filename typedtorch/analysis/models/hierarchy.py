@@ -28,7 +28,7 @@ _PARENTS: Final[dict[str, str]] = {
         ("collections", "deque", ""),
         ("typing", "NamedTuple", "builtins.tuple"),
         ("enum", "Enum", ""),
-        ("types", "SimpleNamespace", ""),
+        ("types", "SimpleNamespace <names>", ""),
         ("argparse", "Namespace ArgumentParser", ""),
         ("contextlib", "nullcontext suppress ExitStack", ""),
         ("tqdm", "tqdm", ""),

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from typedtorch.analysis.interpreter import attributes, calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
@@ -42,9 +43,13 @@ def call_function(frame: Frame, name: str, arguments: Arguments) -> Value:
         rest = arguments.rest()
         members = members_of(without_none(first))
         return for_each(frame, members, lambda each: call_function(frame, name, rest.after(each)))
+    is_converting = name in ("numpy.array", "numpy.asarray") and arguments.positional
+    convert = attributes.special_method(frame, first, "__array__") if is_converting else NOTHING
+    if convert is not NOTHING:
+        arguments = arguments.rest().after(calls.call_with(frame, convert))
     reading = Reading(for_numpy=True)
     result = evaluate_numpy(name, reading.call(arguments, _STATE))
-    if frame.run.is_reached:
+    if frame.run.follows_devices:
         _require_cpu(frame, name, arguments, reading)
     value = result_value(frame, result, reading.sources, name.endswith(("item", "tolist")))
     if not reading.has_doubt:

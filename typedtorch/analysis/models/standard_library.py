@@ -33,7 +33,7 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.containers import Dict, Entries, List, is_key
 from typedtorch.analysis.values.joins import element_of, join, summarise
-from typedtorch.analysis.values.objects import BoundMethod, Instance, Native
+from typedtorch.analysis.values.objects import BoundMethod, Function, Instance, Native
 from typedtorch.analysis.values.tensors import Tensor
 from typedtorch.rules.sizes import fresh_symbol
 
@@ -129,6 +129,22 @@ def transparent_decorator(frame: Frame, arguments: Arguments) -> Value:
     return first if is_direct else Native(lambda frame, given: given.get(0))
 
 
+@raw_model("functools", "update_wrapper")
+def _update_wrapper(frame: Frame, arguments: Arguments) -> Value:
+    """Registries go by the name that a wrapper takes over."""
+    wrapper, wrapped = arguments.get(0, "wrapper"), arguments.get(1, "wrapped")
+    if type(wrapper) is Function:
+        name = attributes.find_attribute(frame, wrapped, "__name__")
+        frame.heap.write(wrapper, "__name__", name if type(name) is str else ANY_TEXT)
+    return wrapper
+
+
+@raw_model("functools", "wraps")
+def _wraps(frame: Frame, options: Arguments) -> Value:
+    wrapped = options.get(0, "wrapped")
+    return Native(lambda frame, given: _update_wrapper(frame, Arguments((given.get(0), wrapped))))
+
+
 @raw_model("functools", "lru_cache cache")
 def _cache(frame: Frame, options: Arguments) -> Value:
     function, results = options.get(0), Dict(frame.heap, Entries({}))
@@ -183,8 +199,7 @@ def _item_getter(frame: Frame, key: Value, /) -> Value:
 
 for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"):
     raw_model("operator", _name)(partial(_apply_operator, _name))
-returns("functools", "wraps", Native(lambda frame, given: given.get(0)))
-passes_on("functools", "update_wrapper total_ordering")
+passes_on("functools", "total_ordering")
 passes_on("abc", "abstractmethod")
 passes_on("typing", "final override overload no_type_check runtime_checkable assert_type")
 returns("random", "random uniform gauss normalvariate betavariate expovariate", FREE_FLOAT)

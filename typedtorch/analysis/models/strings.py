@@ -22,6 +22,7 @@ from typedtorch.analysis.values.atoms import (
     is_text,
 )
 from typedtorch.analysis.values.containers import List
+from typedtorch.analysis.values.devices import CHOSEN
 
 _PIECES: Final = Repeated(ANY_TEXT)
 _RESULTS: Final[dict[str, Value]] = {
@@ -38,6 +39,7 @@ _RESULTS: Final[dict[str, Value]] = {
 }
 # A width in a format could ask for any amount of memory, and a field could read an attribute.
 _RISKY_FORMAT: Final = re.compile(r"\d{4}|\*|\{[^}:]*[.\[]|\{[^}]*\{")
+_NAMING_GPU: Final = {("add", "cuda:"), ("mod", "cuda:%d"), ("mod", "cuda:%s"), ("mod", "cuda:%i")}
 _SHORT_TEXT: Final = 64
 _MOST_REPETITIONS: Final = 3
 _REPETITION: Final = re.compile(r"[*+?{]")
@@ -52,6 +54,8 @@ def combine(name: str, left: Value, right: Value) -> Value:
     if name == "mod" and type(left) is str and _is_known(right) and not _RISKY_FORMAT.search(left):
         with suppress(TypeError, ValueError, OverflowError):
             return _bounded(left % right)
+    if type(left) is str and (name, left) in _NAMING_GPU:
+        return CHOSEN
     is_sure = name == "mod" or (name == "add" and is_text(left) and is_text(right))
     return ANY_TEXT if is_sure and is_text(left) else UNKNOWN
 
@@ -68,7 +72,7 @@ def _call_method(name: str, frame: Frame, arguments: Arguments) -> Value:
     given: list[Any] = list(arguments.positional)
     if name == "join" and len(given) == 2:
         given[1] = iteration.items_of(frame, given[1])
-    result = _RESULTS[name]
+    result = CHOSEN if name == "format" and _is_gpu_format(given) else _RESULTS[name]
     is_known = all(map(_is_known, (*given, *arguments.keywords.values()))) and not arguments.is_open
     if is_known and given and type(given[0]) is str and _is_cheap(name, given):
         with suppress(TypeError, ValueError, LookupError, OverflowError):
@@ -77,6 +81,10 @@ def _call_method(name: str, frame: Frame, arguments: Arguments) -> Value:
         items = lists.bounded(frame.heap, tuple(result)) if type(result) is list else _PIECES
         return List(frame.heap, items)
     return _bounded(result) if type(result) is str else result
+
+
+def _is_gpu_format(given: list[Any]) -> bool:
+    return bool(given) and type(given[0]) is str and given[0].startswith("cuda:{")
 
 
 def _is_cheap(name: str, given: list[Any]) -> bool:

@@ -1,5 +1,6 @@
 """Datasets, and the batches that a `DataLoader` makes of them."""
 
+import re
 from functools import partial
 from typing import Final
 
@@ -9,8 +10,10 @@ from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import torch_generators
 from typedtorch.analysis.models.registry import library, model, raw_model
+from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_INT,
+    DEVICE,
     FREE_INT,
     NOTHING,
     UNKNOWN,
@@ -22,12 +25,13 @@ from typedtorch.analysis.values.atoms import (
     Value,
     dim_of,
     kinds_of,
+    members_of,
     number_of,
 )
 from typedtorch.analysis.values.containers import ITERATOR, Dict, List
 from typedtorch.analysis.values.devices import CPU
 from typedtorch.analysis.values.joins import count_of, element_of
-from typedtorch.analysis.values.objects import HELD, Instance
+from typedtorch.analysis.values.objects import HELD, Class, Function, Instance
 from typedtorch.analysis.values.tensors import LOCATION, REQUIRES_GRAD, Array, Tensor
 from typedtorch.rules import sizes
 from typedtorch.rules.sizes import Dim, fresh_symbol
@@ -36,6 +40,10 @@ from typedtorch.rules.values import ArrayValue, TensorValue
 _DATA: Final = "torch.utils.data"
 _LOADER: Final = f"{_DATA}.DataLoader"
 _COLLATED: Final = {"bool": "bool", "int": "int64", "float": "float64"}
+_READING: Final = re.compile(
+    r"open\(|imread\(|np\.|numpy|torchaudio|librosa|transform|tokeni[sz]er"
+)
+_PLACING: Final = re.compile(r"cuda\(|\.to\(|device ?=|torch\.load")
 _LOADER_OPTIONS: Final[dict[str, tuple[int, Value]]] = {
     "dataset": (1, UNKNOWN),
     "batch_size": (2, 1),
@@ -43,6 +51,8 @@ _LOADER_OPTIONS: Final[dict[str, tuple[int, Value]]] = {
     "sampler": (4, None),
     "batch_sampler": (5, None),
     "collate_fn": (7, None),
+    "num_workers": (6, 0),
+    "pin_memory": (8, False),
     "drop_last": (9, False),
     "generator": (13, None),
 }
@@ -164,7 +174,7 @@ def _batches(frame: Frame, loader: Instance) -> Value:
     )
     if sample is NOTHING or not (is_sampled or kinds_of(size) or type(size) is Unknown):
         return List(frame.heap, Repeated(UNKNOWN), ITERATOR)
-    batch = partial(_collate_with, frame, options.get("collate_fn"), sample)
+    batch = partial(_make_batch, frame, loader, sample)
     count = _sample_count(frame, loader)
     if is_sampled or type(size) is not int or size < 1:
         items = Repeated(batch(fresh_symbol("batch")))
@@ -177,6 +187,56 @@ def _batches(frame: Frame, loader: Instance) -> Value:
         last = batch(sizes.modulo(count, size)) if is_counted else NOTHING
         items = Repeated(batch(fresh_symbol("batch")), is_counted, None, batch(size), last)
     return List(frame.heap, items, ITERATOR)
+
+
+def _make_batch(frame: Frame, loader: Instance, sample: Value, size: Dim) -> Value:
+    collate = loader.slots.get("collate_fn")
+    batch = _collate_with(frame, collate, sample, size)
+    if not frame.run.is_reached or frame.run.ambience.may_set_device:
+        return batch
+    return _on_cpu(frame, batch, collate is None) if _loads_to_cpu(loader, sample) else batch
+
+
+def _loads_to_cpu(loader: Instance, sample: Value) -> bool:
+    """Workers and pinning need tensors on the CPU. Otherwise the dataset's own code has to say."""
+    workers, datasets = loader.slots.get("num_workers"), members_of(loader.slots.get("dataset"))
+    if (type(workers) is int and workers > 0) or loader.slots.get("pin_memory") is True:
+        return True
+    parts = sample if isinstance(sample, tuple) else ()
+    has_cpu_part = any(type(part) is Tensor and part.device is CPU for part in parts)
+    is_stacked = loader.slots.get("collate_fn") is None
+    return is_stacked and all(_stays_on_cpu(each, has_cpu_part) for each in datasets)
+
+
+def _stays_on_cpu(dataset: Value, has_cpu_part: bool) -> bool:
+    """Data that it was merely handed could lie anywhere, unlike data that it reads or converts."""
+    order = attributes.order_of(dataset.cls) if type(dataset) is Instance else ()
+    own = (cls for cls in reversed(order) if isinstance(cls, Class))
+    methods = (each for cls in own for each in cls.slots.values() if type(each) is Function)
+    texts = [(each.name, each.code.text_of_code(each.node)) for each in methods]
+    getter = dict(texts).get("__getitem__")
+    if getter is None or any(_PLACING.search(text) for _, text in texts):
+        return False
+    return has_cpu_part or _READING.search(getter) is not None
+
+
+def _on_cpu(frame: Frame, batch: Value, is_stacked: bool, is_field: bool = False) -> Value:
+    """Puts on the CPU whatever is not known to be elsewhere."""
+    heap, place = frame.heap, partial(_on_cpu, frame, is_stacked=is_stacked, is_field=True)
+    match batch:
+        case Unknown(stand_in=None):
+            whole = stand_ins.placed(heap, batch, CPU, frame.site, is_stacked)
+            return stand_ins.part_of(heap, whole, is_field) if is_field else whole
+        case Tensor() if batch.device is DEVICE:
+            batch = batch.twin(heap)
+            batch.slots[LOCATION], batch.device_site = CPU, frame.site
+        case List(items=tuple() as items):
+            return List(heap, tuple(map(place, items)))
+        case Dict(entries=entries) if entries.rest is NOTHING:
+            return Dict(heap, entries.mapped(place))
+        case tuple() if type(batch) is tuple:
+            return tuple(map(place, batch))
+    return batch
 
 
 def _collate_with(frame: Frame, collate: Value, sample: Value, size: Dim) -> Value:
@@ -212,7 +272,9 @@ def _collate(frame: Frame, size: Dim, sample: Value) -> Value:
             return mapping
         case Union():
             return for_each(frame, sample.members, collate)
-    return frame.unknown() if type(sample) is not Unknown else sample
+        case Unknown():
+            return stand_ins.part_of(heap, sample, is_field=True)
+    return frame.unknown()
 
 
 def _exact(sequence: tuple[Value, ...] | List) -> tuple[Value, ...]:
@@ -226,6 +288,7 @@ def _stacked(frame: Frame, size: Dim, sample: Tensor | Array) -> Tensor:
         return TensorValue(facts.dtypes, shape)
 
     batch = Tensor(frame.heap, batch_of(sample.facts), sample.dtype_site, frame.site)
+    batch.is_no_scalar = True
     batch.if_filled = batch_of(sample.if_filled) if sample.if_filled else None
     if frame.run.is_reached:
         batch.slots |= {LOCATION: CPU, REQUIRES_GRAD: False}

@@ -5,6 +5,7 @@ from typing import Final
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Note
+from typedtorch.analysis.interpreter import calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.applications import Application
@@ -15,6 +16,7 @@ from typedtorch.analysis.values.atoms import (
     UNKNOWN,
     Device,
     DType,
+    OpenSize,
     Repeated,
     Value,
 )
@@ -29,7 +31,11 @@ from typedtorch.analysis.values.devices import (
     is_gpu,
     name_device,
 )
+from typedtorch.analysis.values.escape import children_of, own_weights
+from typedtorch.analysis.values.objects import Instance
+from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import LOCATION, REQUIRES_GRAD, Tensor
+from typedtorch.rules.sizes import ANY_SHAPE
 from typedtorch.rules.values import TensorValue
 
 # One 0-dim operand on the CPU may join others on a GPU.
@@ -42,7 +48,8 @@ _STRICT_SECTIONS: Final = (
 _STRICT: Final = words(
     """cat concat concatenate stack hstack vstack gather index_select take masked_select scatter
     scatter_add index_add where masked_fill searchsorted bucketize cdist cosine_similarity
-    grid_sample"""
+    grid_sample stft istft equal allclose einsum index_copy masked_scatter bincount take_along_dim
+    scatter_reduce solve solve_triangular cross kron"""
 )
 # These take no 0-dim operand from the CPU, so the rank of one there need not be known.
 _SECTIONS_WITHOUT_SCALARS: Final = (
@@ -59,6 +66,13 @@ _STAY: Final = words(
     "__getitem__ __setitem__ view_as reshape_as expand_as copy fill index_fill resize_as"
 )
 _MOVES: Final = words("to type_as type cuda cpu xpu ipu mtia")
+_SECTIONS_GIVING_AXES: Final = (*_SECTIONS_WITHOUT_SCALARS, "Normalisation", "Pooling")
+_GIVING_AXES: Final = words(
+    "unsqueeze cat stack topk sort argsort nonzero unique bmm flatten interpolate pad repeat tile"
+)
+_KEEPING_AXES: Final = _MOVES | words(
+    "float double half long int bool detach clone contiguous data permute transpose t softmax"
+)
 _COPIES: Final = words("tensor as_tensor asarray Tensor")
 _ON_CPU: Final = words("from_numpy frombuffer from_file")
 _REPAIR: Final = "move it with `.to(device)`, and keep the result"
@@ -67,6 +81,8 @@ _MODULE_REPAIR: Final = "move the module with `.to(device)`"
 
 def follow(frame: Frame, applied: Application) -> None:
     _check(frame, applied)
+    for result in applied.results:
+        result.is_no_scalar = result.facts.shape == ANY_SHAPE and _gives_axes(applied)
     if applied.results and (device := _device_of_result(frame, applied)) is not DEVICE:
         origin = next((each for each in applied.tensors if each.device is device), None)
         for result in applied.results:
@@ -85,17 +101,17 @@ def _device_of_result(frame: Frame, applied: Application) -> Device:
     if applied.is_factory:
         return DEVICE if frame.run.ambience.may_set_device else _device_of_new(applied)
     if name in _STAY or name.startswith("new") or name.endswith("_like"):
-        first = arguments.get(0, "input")
+        first = as_operand(arguments.get(0, "input"))
         return first.device if type(first) is Tensor else DEVICE
     # If the op runs at all, one operand tells where.
-    telling = [each for each in tensors if is_gpu(each.device) or _has_axes(each)]
+    telling = [each for each in tensors if is_gpu(each.device) or each.has_axes]
     known = [each.device for each in telling if each.device is not DEVICE]
     if _needs_one_device(applied):
         if known:
             return next(filter(is_gpu, known), CPU)
         is_all_cpu = tensors and all(each.device is CPU for each in tensors)
         return CPU if is_all_cpu and not applied.has_unknown else DEVICE
-    first = arguments.get(0, "input")
+    first = as_operand(arguments.get(0, "input"))
     is_one_device = len({each.device for each in tensors}) == 1
     return (
         tensors[0].device
@@ -114,7 +130,7 @@ def _device_of_new(applied: Application) -> Device:
 
 def destination(method: str, arguments: Arguments, now: Device) -> Device:
     """Where a tensor or a module is after `to`, `cuda` and the like."""
-    target = arguments.get(0, "device")
+    target = as_operand(arguments.get(0, "device"))
     if method == "cuda":
         named = as_device(target)
         return named if is_gpu(named) else CHOSEN
@@ -127,8 +143,18 @@ def destination(method: str, arguments: Arguments, now: Device) -> Device:
     return as_device(target) if method == "to" else DEVICE
 
 
-def _has_axes(tensor: Tensor) -> bool:
-    return any(size is not ... for size in tensor.facts.shape)
+def _gives_axes(applied: Application) -> bool:
+    """A 0-dim tensor on the CPU may meet any other, so it matters even where no rank is known."""
+    if applied.name in _GIVING_AXES or applied.section in _SECTIONS_GIVING_AXES:
+        return True
+    size = applied.arguments.get(0, "size")
+    if applied.is_factory and type(size) is OpenSize:
+        return type(size.tensor) is Tensor and size.tensor.has_axes
+    if applied.section in _POINTWISE:
+        return any(each.has_axes for each in applied.tensors)
+    keeps = applied.name in _KEEPING_AXES or applied.name.endswith("_like")
+    keeps = keeps or applied.section == "Activations and dropout"
+    return keeps and bool(applied.tensors) and applied.tensors[0].has_axes
 
 
 def _check(frame: Frame, applied: Application) -> None:
@@ -144,7 +170,7 @@ def _check(frame: Frame, applied: Application) -> None:
     elif name not in _LENIENT and _needs_one_device(applied):
         for other in tensors:
             is_target = applied.is_in_place and other is tensors[0]
-            is_binding = _has_axes(other) or is_target or is_gpu(other.device)
+            is_binding = other.has_axes or is_target or is_gpu(other.device)
             is_binding = is_binding or _exempts_none(applied)
             if is_binding and are_apart(gpu.device, other.device):
                 return _report_mix(frame, applied, gpu, other)
@@ -161,9 +187,9 @@ def _needs_one_device(applied: Application) -> bool:
 
 def _check_index(frame: Frame, applied: Application) -> None:
     """An index may stay on the CPU, but a tensor on the CPU takes no index from a GPU."""
-    owner, index = applied.arguments.get(0), applied.arguments.get(1)
-    for entry in index if type(index) is tuple else (index,):
-        is_remote = type(entry) is Tensor and is_gpu(entry.device) and _has_axes(entry)
+    owner, index = as_operand(applied.arguments.get(0)), applied.arguments.get(1)
+    for entry in map(as_operand, index if type(index) is tuple else (index,)):
+        is_remote = type(entry) is Tensor and is_gpu(entry.device) and entry.has_axes
         if type(owner) is Tensor and owner.device is CPU and is_remote:
             assert type(entry) is Tensor
             found = name_device(entry.device)
@@ -177,13 +203,34 @@ def _report_mix(frame: Frame, applied: Application, gpu: Tensor, other: Tensor) 
     places = [name_device(each.device) for each in (other, gpu)]
     found = f"{labels[0]} is on {places[0]} and {labels[1]} is on {places[1]}"
     repair = _MODULE_REPAIR if other in applied.weights else _REPAIR
+    found_before = len(frame.run.log.findings)
     _report(frame, f"{applied.title} needs one device, but {found}; {repair}", other, gpu)
+    if len(frame.run.log.findings) > found_before and (
+        other.is_parameter or other in applied.weights
+    ):
+        _take_as_moved(frame)
+
+
+def _take_as_moved(frame: Frame) -> None:
+    """A module that was never moved is one mistake, and not one for each of its layers."""
+    pending: list[Instance] = []
+    link: Frame | None = frame
+    while link is not None:
+        if type(receiver := calls.receiver_of(link)) is Instance and receiver.is_module:
+            pending.append(receiver)
+        link = link.caller
+    for module in pending:
+        pending += (child for _, child in children_of(module) if child not in pending)
+        for tensor in own_weights(module):
+            if tensor.device is CPU:
+                tensor.set(frame.heap, LOCATION, DEVICE)
 
 
 def require_beside(
     frame: Frame, title: str, label: str, value: Value, weights: Tensor, owner: str = "model"
 ) -> None:
     """For a library's model, whose ops are not followed."""
+    value = as_operand(value)
     if (
         type(value) is Tensor
         and frame.run.checks_devices
@@ -199,7 +246,7 @@ def follow_distribution(
     frame: Frame, member: str, parameter: Tensor, value: Value, result: Value
 ) -> None:
     is_given = member in ("log_prob", "cdf")
-    if is_given and type(value) is Tensor and _has_axes(value) and _has_axes(parameter):
+    if is_given and type(value) is Tensor and value.has_axes and parameter.has_axes:
         require_beside(frame, f"`{member}`", "`value`", value, parameter, "distribution")
     if type(result) is Tensor and (is_gpu(parameter.device) or not is_given):
         result.slots[LOCATION], result.device_site = parameter.device, parameter.device_site
@@ -216,6 +263,7 @@ def new_tensor(frame: Frame, facts: TensorValue) -> Tensor:
 
 
 def require_cpu(frame: Frame, value: Value, need: str, repair: str) -> None:
+    value = as_operand(value)
     if type(value) is Tensor and is_gpu(value.device) and frame.run.checks_devices:
         _report(
             frame, f"{need} on the CPU, but it is on {name_device(value.device)}; {repair}", value

@@ -152,7 +152,7 @@ def _forward(frame: Frame, arguments: Arguments) -> Value:
         given,
         notes=lambda: (origin.note,) if type(origin) is _Origin else (),
     )
-    if frame.run.is_reached:
+    if frame.run.follows_devices:
         weights = [
             each
             for each in own_weights(layer)

@@ -10,6 +10,7 @@ from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import torch_devices, torch_ops
 from typedtorch.analysis.models.registry import MODELS, library, model, raw_model, returns, words
+from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
     ANY_FLOAT,
@@ -27,8 +28,9 @@ from typedtorch.analysis.values.atoms import (
     Value,
     kinds_of,
 )
+from typedtorch.analysis.values.devices import is_gpu
 from typedtorch.analysis.values.objects import OPEN, BoundMethod, Instance
-from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
+from typedtorch.analysis.values.tensors import ANY_TENSOR, LOCATION, Tensor
 from typedtorch.dtypes import COMPLEX, FLOATS, LEGACY_CLASSES, DTypes
 from typedtorch.rules.sizes import ANY_SHAPE
 from typedtorch.rules.values import TensorValue
@@ -46,6 +48,9 @@ _TENSOR_ONLY: Final = words(
 )
 # Modules have these too.
 _SHARED_CASTS: Final = frozenset({"float", "double", "half", "bfloat16", "bool"})
+# What has been moved to a GPU is no array.
+_ALSO_OF_ARRAYS: Final = words("numpy reshape transpose squeeze flatten repeat sum mean argmax")
+_KEEPING_PLACE: Final = _ALSO_OF_ARRAYS - {"numpy"} | words("detach clone t")
 # They change neither their receiver nor their arguments, whatever the receiver is.
 _HARMLESS_METHODS: Final = words(
     """format info debug warning error write log add_scalar add_scalars add_image add_histogram
@@ -54,8 +59,13 @@ _HARMLESS_METHODS: Final = words(
 )
 
 
-def attribute_of_unknown(owner: Unknown, name: str) -> Value:
-    return OpenSize(ANY_SHAPE) if name == "shape" else DEVICE if name == "device" else owner
+def attribute_of_unknown(frame: Frame, owner: Unknown, name: str) -> Value:
+    """An object that is moved may leave some of its attributes behind."""
+    if name == "shape":
+        return OpenSize(ANY_SHAPE)
+    if name == "device":
+        return owner.stand_in.device if owner.stand_in else DEVICE
+    return owner if name in ("data", "T") else stand_ins.unplaced(owner)
 
 
 def attribute_of_tensor(frame: Frame, tensor: Tensor, name: str) -> Value:
@@ -114,17 +124,37 @@ def _call_on_unknown(frame: Frame, receiver: Unknown, name: str, arguments: Argu
         name in ("to", "type") and DType in map(type, arguments)
     )
     is_view = name == "view" and (len(arguments.positional) > 1 or bool(kinds_of(first)))
-    if is_cast or is_view or name in _TENSOR_ONLY:
-        tensor = Tensor(frame.heap, ANY_TENSOR, receiver.cause)
-        tensor.is_presumed = is_cast
+    stand_in = receiver.stand_in
+    is_sure = is_view or name in _TENSOR_ONLY
+    if is_cast or is_sure or (stand_in and name in _ALSO_OF_ARRAYS and is_gpu(stand_in.device)):
+        heap = frame.heap
+        tensor = stand_in.twin(heap) if stand_in else Tensor(heap, ANY_TENSOR, receiver.cause)
+        tensor.is_presumed = not is_sure
+        if name == "to":
+            _forget_if_moved_in_place(frame, receiver)
         return torch_ops.call_op(frame, f"Tensor.{name}", arguments.after(tensor))
+    if name in ("to", "cuda", "cpu") and frame.run.follows_devices:
+        _forget_if_moved_in_place(frame, receiver)
+        device = torch_devices.destination(name, arguments, DEVICE)
+        has_axes = stand_in is not None and stand_in.has_axes
+        return stand_ins.placed(frame.heap, frame.unknown(), device, frame.site, has_axes)
+    if stand_in and name in _KEEPING_PLACE:
+        return stand_ins.part_of(frame.heap, receiver, is_field=False)
     if name == "size" and not arguments.keywords:
         return ANY_INT if kinds_of(first) else OpenSize(ANY_SHAPE) if first is None else receiver
     frame.run.has_grafted |= name == "requires_grad_"
     if name not in _HARMLESS_METHODS:
-        frame.escape(arguments)
+        frame.escape((receiver, *arguments))
     frame.run.hazards += 1
-    return receiver if receiver.cause is not None else frame.unknown()
+    return stand_ins.unplaced(receiver) if receiver.cause is not None else frame.unknown()
+
+
+def _forget_if_moved_in_place(frame: Frame, receiver: Unknown) -> None:
+    """Modules and graphs move in place. Where the result is kept, the batch is taken to stay."""
+    if receiver.stand_in is not None:
+        if frame.discarded is frame.node:
+            stand_ins.forget_place(frame.heap, receiver)
+        receiver.stand_in.set(frame.heap, LOCATION, DEVICE)
 
 
 def set_on_tensor(frame: Frame, tensor: Tensor, name: str, value: Value) -> None:
@@ -224,7 +254,10 @@ def _parameter(frame: Frame, arguments: Arguments) -> Value:
 @raw_model("torch.autograd", "Variable")
 def _variable(frame: Frame, arguments: Arguments) -> Value:
     wanted = arguments.get(1, "requires_grad", False)
-    data = torch_ops.call_method(frame, arguments.get(0, "data"), "detach")
+    given = arguments.get(0, "data")
+    if type(given) is Unknown and given.stand_in:
+        given = given.stand_in.twin(frame.heap)
+    data = torch_ops.call_method(frame, given, "detach")
     return torch_ops.call_method(frame, data, "requires_grad_", wanted)
 
 

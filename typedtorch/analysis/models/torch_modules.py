@@ -202,7 +202,7 @@ def _to(frame: Frame, arguments: Arguments) -> Value:
 def _move(method: str, frame: Frame, arguments: Arguments) -> Value:
     """Plain tensors among its attributes stay behind, unless its class sees to them."""
     root = arguments.get(0)
-    for _, module in tree_of(root) if type(root) is Instance and frame.run.is_reached else ():
+    for _, module in tree_of(root) if type(root) is Instance and frame.run.follows_devices else ():
         weights = own_weights(module)
         for tensor in weights:
             device = torch_devices.destination(method, arguments.rest(), tensor.device)

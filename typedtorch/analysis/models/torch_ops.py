@@ -81,7 +81,7 @@ def apply_operator(frame: Frame, tensor: Tensor, method: str, other: Value) -> V
 
 def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
     result = apply_rule(frame, lambda call: rules.evaluate(op, call), arguments, op in _CONTENTS)
-    if frame.run.is_reached and (form := rules.form_of(op)):
+    if frame.run.follows_devices and (form := rules.form_of(op)):
         follow_effects(frame, Application(op, form, arguments, result, []))
     if "out" in arguments.keywords:
         _resize_out(frame.heap, arguments.keywords["out"], result)
@@ -104,11 +104,12 @@ def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
 
 
 def follow_effects(frame: Frame, applied: Application) -> None:
-    """Devices and gradients depend on the caller, so only real runs follow them."""
+    """Gradients and meanings depend on the caller, so only real runs follow them."""
     torch_devices.follow(frame, applied)
-    torch_generators.follow(frame, applied)
-    torch_gradients.follow(frame, applied)
-    silent_mistakes.follow(frame, applied)
+    if frame.run.is_reached:
+        torch_generators.follow(frame, applied)
+        torch_gradients.follow(frame, applied)
+        silent_mistakes.follow(frame, applied)
 
 
 def _resize_out(heap: Heap, out: Value, result: Value) -> None:

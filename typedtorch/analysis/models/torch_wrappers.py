@@ -1,28 +1,41 @@
 """What wraps a module or a function: compilers, parallelism, checkpoints and `vmap`."""
 
-from typing import Final
+from functools import partial
+from typing import Final, cast
 
-from typedtorch.analysis.interpreter import attributes, calls
+from typedtorch.analysis.interpreter import attributes, calls, classes
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import torch_ops, torch_state
 from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
 from typedtorch.analysis.models.standard_library import transparent_decorator
+from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_INT,
     DEVICE,
     UNKNOWN,
+    Device,
+    Items,
+    Record,
     Repeated,
+    Union,
+    Unknown,
     Value,
     dim_of,
 )
-from typedtorch.analysis.values.objects import Instance, Native
+from typedtorch.analysis.values.containers import Dict, List
+from typedtorch.analysis.values.devices import CHOSEN, as_device
+from typedtorch.analysis.values.joins import join_all
+from typedtorch.analysis.values.objects import HELD, Instance, Native
 from typedtorch.analysis.values.tensors import Tensor
 from typedtorch.dtypes import FLOATS
 from typedtorch.rules.sizes import Dim
 from typedtorch.rules.values import TensorValue
 
 _PARALLEL: Final = "torch.nn.DataParallel torch.nn.DistributedDataParallel"
+# Where a wrapper puts the inputs.
+_TARGET: Final = "<target>"
+_MOST_LEVELS: Final = 4
 _CHECKPOINT_OPTIONS: Final = frozenset(
     {
         "use_reentrant",
@@ -44,40 +57,66 @@ def _compile(frame: Frame, arguments: Arguments) -> Value:
 
 @raw_model(_PARALLEL, "__init__")
 def _hold_module(frame: Frame, arguments: Arguments) -> Value:
-    """It may move the module to a GPU."""
-    module = arguments.get(1, "module")
-    attributes.set_attribute(frame, arguments.get(0), "module", module)
-    calls.call_method(frame, module, "to", DEVICE)
+    """`DataParallel` puts the module on the GPU. The other moves inputs only with `device_ids`."""
+    wrapper, module = arguments.get(0), arguments.get(1, "module")
+    attributes.set_attribute(frame, wrapper, "module", module)
+    is_split = classes.is_instance(wrapper, library("torch.nn.DataParallel")) is True
+    attributes.set_attribute(frame, wrapper, _TARGET, CHOSEN if is_split else DEVICE)
+    if is_split:
+        calls.call_method(frame, module, "cuda")
     return None
 
 
 @raw_model("torch.optim.swa_utils", "AveragedModel")
 def _average(frame: Frame, arguments: Arguments) -> Value:
     copied = calls.call_with(frame, library("copy.deepcopy"), arguments.get(0, "model"))
+    calls.call_method(frame, copied, "to", DEVICE)
     return calls.call_with(frame, library("torch.nn.DistributedDataParallel"), copied)
 
 
 @raw_model(_PARALLEL, "forward")
 def _forward_in_parallel(frame: Frame, arguments: Arguments) -> Value:
-    """It moves the inputs to wherever the module is, which is not followed."""
-    wrapper, run = arguments.get(0), frame.run
-    before, run.is_without_gpu = run.is_without_gpu, True
-    try:
-        module = attributes.get_attribute(frame, wrapper, "module")
-        result = calls.call(frame, module, _scattered(frame, arguments.rest()))
-    finally:
-        run.is_without_gpu = before
-    # With several GPUs, `DataParallel` gathers one scalar from each into a vector.
-    is_split = type(wrapper) is Instance and wrapper.cls is library("torch.nn.DataParallel")
-    return _gathered(frame, result) if is_split else result
-
-
-def _scattered(frame: Frame, arguments: Arguments) -> Arguments:
-    moved = (
-        torch_ops.call_method(frame, each, "to", DEVICE) if type(each) is Tensor else each
-        for each in arguments.positional
+    wrapper, given = arguments.get(0), arguments.rest()
+    target = wrapper.slots.get(_TARGET, DEVICE) if type(wrapper) is Instance else DEVICE
+    scatter = partial(_scattered, frame, as_device(target))
+    keywords = {name: scatter(value) for name, value in given.keywords.items()}
+    moved = Arguments(
+        tuple(map(scatter, given.positional)),
+        keywords,
+        scatter(given.more),
+        given.has_more_keywords,
     )
-    return arguments.with_positional(*moved)
+    result = calls.call(frame, attributes.get_attribute(frame, wrapper, "module"), moved)
+    # With several GPUs, `DataParallel` gathers one scalar from each into a vector.
+    return _gathered(frame, result) if target is CHOSEN else result
+
+
+def _scattered(frame: Frame, device: Device, value: Value, level: int = 0) -> Value:
+    heap, scatter = frame.heap, partial(_scattered, frame, device, level=level + 1)
+    match value:
+        case Tensor():
+            return torch_ops.call_method(frame, value, "to", device)
+        case Unknown():
+            return stand_ins.placed(heap, value, device if value.stand_in else DEVICE, frame.site)
+        case _ if level > _MOST_LEVELS:
+            return UNKNOWN
+        case Record():
+            return Record.of(map(scatter, value), value.fields, value.cls)
+        case tuple() if type(value) is tuple:
+            return tuple(map(scatter, value))
+        case Repeated():
+            return Repeated(scatter(value.element), value.is_filled, value.length)
+        case List(kind="builtins.list"):
+            return List(heap, cast(Items, scatter(value.items)))
+        case Dict():
+            return Dict(heap, value.entries.mapped(scatter))
+        case Union():
+            return join_all(heap, map(scatter, value.members))
+        case Instance() if type(held := value.slots.get(HELD)) is Dict:
+            mapping = Instance(heap, value.cls, frame.site)
+            mapping.slots |= value.slots | {HELD: scatter(held)}
+            return mapping
+    return value
 
 
 def _gathered(frame: Frame, result: Value) -> Value:

@@ -10,6 +10,7 @@ from typing import Final, NamedTuple, TypeAlias
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import calls, iteration, loops
 from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.interpreter.branches import Doubt, choose
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import torch_state
 from typedtorch.analysis.models.registry import library, model, raw_model
@@ -27,8 +28,8 @@ from typedtorch.analysis.values.objects import HELD, Instance, Native
 from typedtorch.analysis.values.tensors import FACTS, LOCATION, REQUIRES_GRAD, Array, Tensor
 from typedtorch.dtypes import FLOATS, DTypes
 from typedtorch.rules.problems import name_dtypes
-from typedtorch.rules.sizes import Dim, name_shape
-from typedtorch.rules.values import TensorValue
+from typedtorch.rules.sizes import Dim, add, name_shape
+from typedtorch.rules.values import ArrayValue, TensorValue
 
 _IMAGE: Final = "PIL.Image.Image"
 _TRANSFORMS: Final = "torchvision.transforms"
@@ -82,6 +83,38 @@ def _convert(frame: Frame, image: Instance, mode: Value) -> Value:
     _, height, width = _extent_of(image) or (None, None, None)
     is_known = type(mode) is str and mode in _CHANNELS
     return _image(frame, (_CHANNELS[str(mode)], height, width)) if is_known else frame.unknown()
+
+
+@raw_model("PIL.Image", "fromarray")
+def _from_array(frame: Frame, arguments: Arguments) -> Value:
+    array = arguments.get(0, "obj")
+    if type(array) is not Array or array.facts.dtypes != _BYTES or array.facts.rank not in (2, 3):
+        return _open(frame, arguments)
+    height, width, channels = (*(size for size in array.facts.shape if size is not ...), 1)[:3]
+    is_plain = arguments.get(1, "mode") in (None, "L", "RGB")
+    return _image(frame, (channels, height, width)) if is_plain else _open(frame, arguments)
+
+
+@raw_model(_IMAGE, "resize")
+def _resize_image(frame: Frame, arguments: Arguments) -> Value:
+    image, size = arguments.get(0), arguments.get(1, "size")
+    width, height = map(dim_of, size) if type(size) is tuple and len(size) == 2 else (None, None)
+    return _resized(frame, image, height, width) if _extent_of(image) else _open(frame, arguments)
+
+
+@raw_model(_IMAGE, "crop rotate transpose")
+def _cut_image(frame: Frame, arguments: Arguments) -> Value:
+    image = arguments.get(0)
+    return _resized(frame, image, None, None) if _extent_of(image) else _open(frame, arguments)
+
+
+@model(_IMAGE, "__array__", on=Instance)
+def _as_array(frame: Frame, image: Instance) -> Value:
+    if not (extent := _extent_of(image)):
+        return frame.unknown()
+    channels, *sides = extent
+    shape = (...,) if channels is None else (*sides,) if channels == 1 else (*sides, channels)
+    return Array(ArrayValue(_BYTES, shape), frame.site)
 
 
 def _load_collection(collection: _Collection, frame: Frame, arguments: Arguments) -> Value:
@@ -230,13 +263,13 @@ def _asked_sides(frame: Frame, size: Value) -> list[Dim]:
     )
 
 
-@_define("CenterCrop RandomCrop RandomResizedCrop")
+@_define("CenterCrop RandomCrop RandomResizedCrop RandomSizedCrop")
 def _crop(frame: Frame, options: Arguments, image: Value) -> Value:
     sides = _asked_sides(frame, options.get(0, "size"))
     return _resized(frame, image, sides[0], sides[-1])
 
 
-@_define("Resize")
+@_define("Resize Scale")
 def _resize(frame: Frame, options: Arguments, image: Value) -> Value:
     """One number is the length of the shorter side."""
     sides, (height, width) = _asked_sides(frame, options.get(0, "size")), _sides(image)
@@ -249,6 +282,34 @@ def _resize(frame: Frame, options: Arguments, image: Value) -> Value:
 def _to_grey(frame: Frame, options: Arguments, image: Value) -> Value:
     channels, (height, width) = dim_of(options.get(0, "num_output_channels", 1)), _sides(image)
     return _resized(frame, image, height, width, channels) if channels else frame.unknown()
+
+
+@_define("Pad")
+def _pad(frame: Frame, options: Arguments, image: Value) -> Value:
+    padding = options.get(0, "padding")
+    height, width = (
+        add(side, 2 * padding) if type(padding) is int else None for side in _sides(image)
+    )
+    return _resized(frame, image, height, width)
+
+
+@_define("ToPILImage")
+def _to_image(frame: Frame, options: Arguments, image: Value) -> Value:
+    """Only floats in a tensor, and bytes, become an image of bytes."""
+    if type(image) is not Tensor:
+        return _from_array(frame, Arguments((image, options.get(0, "mode"))))
+    dtypes, sizes = image.facts.dtypes, [size for size in image.facts.shape if size is not ...]
+    is_plain = dtypes and dtypes <= FLOATS | _BYTES and options.get(0, "mode") is None
+    if not is_plain or image.facts.rank not in (2, 3):
+        return _open(frame, options)
+    channels, height, width = (1, *sizes)[-3:]
+    return _image(frame, (channels, height, width))
+
+
+@_define("RandomApply")
+def _apply_perhaps(frame: Frame, options: Arguments, image: Value) -> Value:
+    steps = _compose(frame, options.get(0, "transforms"))
+    return choose(frame, Doubt.FREE, lambda: calls.call_with(frame, steps, image), lambda: image)
 
 
 @_define("RandomRotation")
@@ -265,5 +326,18 @@ def _keep(frame: Frame, options: Arguments, image: Value) -> Value:
     return image if isinstance(image, Tensor) or _extent_of(image) else frame.unknown()
 
 
+def _apply_at_once(apply: _Transform, frame: Frame, arguments: Arguments) -> Value:
+    return apply(frame, arguments.rest(), arguments.get(0)) if arguments.positional else UNKNOWN
+
+
+for _names, _apply in (
+    ("to_tensor", _to_tensor),
+    ("pil_to_tensor", _to_bytes),
+    ("to_pil_image", _to_image),
+    ("normalize", _normalise),
+    ("pad", _pad),
+    ("hflip vflip", _keep),
+):
+    raw_model(f"{_TRANSFORMS}.functional", _names)(partial(_apply_at_once, _apply))
 for _name, _collection in _COLLECTIONS.items():
     raw_model("torchvision.datasets", _name)(partial(_load_collection, _collection))

@@ -8,11 +8,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
-from typing import Final, NamedTuple, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias, TypeGuard
 
 from typedtorch.dtypes import DTypes
 from typedtorch.rules.sizes import Dim, Shape, Symbolic, subtract
 from typedtorch.rules.values import ScalarKind
+
+if TYPE_CHECKING:
+    from typedtorch.analysis.values.tensors import Tensor
 
 Value: TypeAlias = object
 Constant: TypeAlias = bool | int | float | complex | str | bytes | None
@@ -35,12 +38,16 @@ class Site(NamedTuple):
 
 
 class Unknown:
-    """Any value. `cause` is the parameter or call that it came from."""
+    """Any value. `cause` is the parameter or call that it came from.
 
-    __slots__ = ("cause",)
+    Where the tensors that it is or holds are known to lie, `stand_in` is a tensor that lies there.
+    """
 
-    def __init__(self, cause: Site | None = None) -> None:
+    __slots__ = ("cause", "stand_in")
+
+    def __init__(self, cause: Site | None = None, stand_in: Tensor | None = None) -> None:
         self.cause = cause
+        self.stand_in = stand_in
 
 
 UNKNOWN: Final = Unknown()

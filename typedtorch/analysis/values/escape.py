@@ -10,9 +10,11 @@ from typedtorch.analysis.values.atoms import (
     UNKNOWN,
     Repeated,
     Union,
+    Unknown,
     Value,
 )
 from typedtorch.analysis.values.containers import ANY_ENTRIES, Dict, List
+from typedtorch.analysis.values.devices import CHOSEN, is_gpu
 from typedtorch.analysis.values.heap import Heap
 from typedtorch.analysis.values.objects import (
     HELD,
@@ -24,6 +26,7 @@ from typedtorch.analysis.values.objects import (
     Native,
     Scope,
 )
+from typedtorch.analysis.values.stand_ins import forget_place
 from typedtorch.analysis.values.tensors import FACTS, LOCATION, REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import FLOATS, DTypes
 from typedtorch.rules.values import TensorValue
@@ -53,6 +56,8 @@ def _forget(heap: Heap, value: Value, parameter_dtypes: DTypes) -> Iterable[Valu
     match value:
         case Tensor() if value.requires_grad is False:
             value.set(heap, REQUIRES_GRAD, UNKNOWN)
+        case Unknown():
+            forget_place(heap, value)
         case tuple():
             return value
         case Union():
@@ -112,7 +117,8 @@ def _forget_module(heap: Heap, module: Instance, parameter_dtypes: DTypes) -> li
     heap.write(module, "training", ANY_BOOL)
     for tensor in own_weights(module):
         if len(tensor.slots) > 1:
-            tensor.set(heap, LOCATION, DEVICE)
+            # Unknown code may well move it to a GPU, but is taken not to move it back.
+            tensor.set(heap, LOCATION, CHOSEN if is_gpu(tensor.device) else DEVICE)
             tensor.set(heap, REQUIRES_GRAD, UNKNOWN)
         if tensor.facts.dtypes and tensor.facts.dtypes <= FLOATS:
             heap.write(tensor, FACTS, TensorValue(parameter_dtypes, tensor.facts.shape))

@@ -33,6 +33,7 @@ from typedtorch.analysis.values.containers import Dict, Entries, List, Namespace
 from typedtorch.analysis.values.devices import join_devices
 from typedtorch.analysis.values.heap import Heap
 from typedtorch.analysis.values.objects import UNSURE, BoundMethod, Function, Instance
+from typedtorch.analysis.values.stand_ins import join_places
 from typedtorch.analysis.values.tensors import (
     LOCATION,
     REQUIRES_GRAD,
@@ -51,10 +52,14 @@ _MOST_LEVELS: Final = 8
 
 
 def join(heap: Heap, first: Value, second: Value, level: int = 0) -> Value:
-    if first is second or second is NOTHING or type(first) is Unknown:
+    if first is second or second is NOTHING:
         return first
-    if first is NOTHING or type(second) is Unknown:
+    if first is NOTHING:
         return second
+    if type(first) is Unknown:
+        return first if first.stand_in is None else join_places(first, second)
+    if type(second) is Unknown:
+        return second if second.stand_in is None else join_places(second, first)
     if level > _MOST_LEVELS:
         return UNKNOWN
     if isinstance(first, Deferred) or isinstance(second, Deferred):
@@ -196,6 +201,7 @@ def _join_tensors(heap: Heap, first: Tensor, second: Tensor) -> Tensor:
         if first.requires_grad is second.requires_grad:
             joined.slots[REQUIRES_GRAD] = first.requires_grad
         joined.meaning = first.meaning if first.holds == second.holds else None
+    joined.is_no_scalar = first.is_no_scalar and second.is_no_scalar
     joined.is_parameter = first.is_parameter or second.is_parameter
     joined.is_presumed = first.is_presumed and second.is_presumed
     if first.if_filled or second.if_filled:
@@ -306,7 +312,9 @@ def _parts(value: Value) -> tuple[Value, ...] | None:
             return (value.facts,)
         case Number():
             return value.kinds, value.size, value.is_free
-        case Unknown() | Deferred():
+        case Unknown():
+            return (value.stand_in,)
+        case Deferred():
             return ()
         case tuple():
             return value

@@ -8,7 +8,7 @@ from typedtorch.analysis.values.atoms import DEVICE, UNKNOWN, Device, Site, Valu
 from typedtorch.analysis.values.devices import join_devices
 from typedtorch.analysis.values.heap import Heap, Owner
 from typedtorch.dtypes import DTypes
-from typedtorch.rules.sizes import join_shapes
+from typedtorch.rules.sizes import ANY_SHAPE, join_shapes
 from typedtorch.rules.values import ArrayValue, TensorValue
 
 FACTS: Final = "<facts>"
@@ -37,6 +37,7 @@ class Tensor(Owner):
         "dtype_site",
         "if_filled",
         "is_leaf",
+        "is_no_scalar",
         "is_parameter",
         "is_presumed",
         "meaning",
@@ -59,6 +60,8 @@ class Tensor(Owner):
         # The tensors that this one may be.
         self.aliases: tuple[Tensor, ...] = ()
         self.device_site: Site | None = None
+        # Whether the op that made it gives at least one axis, though its rank may be unknown.
+        self.is_no_scalar = False
         self.is_parameter = False
         self.is_leaf = False
         self.meaning: Meaning | None = None
@@ -74,6 +77,11 @@ class Tensor(Owner):
     @property
     def device(self) -> Device:
         return cast(Device, self.slots.get(LOCATION, DEVICE))
+
+    @property
+    def has_axes(self) -> bool:
+        shape = self.facts.shape
+        return self.is_no_scalar if shape == ANY_SHAPE else bool(shape)
 
     @property
     def requires_grad(self) -> Value:
@@ -108,6 +116,7 @@ class Tensor(Owner):
         twin = Tensor(heap, self.facts, self.dtype_site, self.shape_site)
         twin.is_parameter, twin.is_presumed = self.is_parameter, self.is_presumed
         twin.slots.update(self.slots)
+        twin.is_no_scalar = self.is_no_scalar
         twin.if_filled, twin.device_site = self.if_filled, self.device_site
         twin.meaning = self.meaning
         return twin

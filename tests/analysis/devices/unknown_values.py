@@ -1,0 +1,121 @@
+"""`eval` hides a value from the analysis, as reading it from a file would."""
+
+import numpy as np
+import torch
+from torch import nn
+from torch.utils.data import DataLoader, Dataset
+
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class Stored(Dataset):
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return eval("np.ones(3, np.float32)"), np.int64(0) + eval("0 + 1")
+
+
+class Fields(Stored):
+    def __getitem__(self, index):
+        return eval("{'x': np.ones(3, np.float32), 'y': 1}") or np.nan
+
+
+# %% one of two fields of an unknown batch is moved
+layer = nn.Linear(3, 2).to(device)
+for features, labels in DataLoader(Stored(), batch_size=2):
+    scores = layer(features.to(device))
+    nn.functional.cross_entropy(scores, labels)  # bug
+for batch in DataLoader(Fields(), batch_size=2):
+    scores = layer(batch["x"].cuda())
+    scores.argmax(1) == batch["y"]  # bug
+
+# %% an unknown batch is moved in place, or by unknown code
+layer = nn.Linear(3, 2).to(device)
+for batch in DataLoader(Fields(), batch_size=2):
+    for key in batch:
+        batch[key] = batch[key].to(device)
+    layer(batch["x"])
+for batch in DataLoader(Fields(), batch_size=2):
+    eval("lambda batch: batch.update(x=batch['x'].cuda())")(batch)
+    layer(batch["x"])
+for batch in DataLoader(Fields(), batch_size=2):
+    batch.update({key: value.to(device) for key, value in batch.items()})
+    layer(batch["x"])
+
+# %% an unknown batch is moved on some paths
+layer = nn.Linear(3, 2).to(device)
+for features, _ in DataLoader(Stored(), batch_size=2):
+    if eval("1 + 1"):
+        features = features.to(device)
+    layer(features)
+
+# %% one entry of an unknown batch may meet a tensor on the GPU
+for _, labels in DataLoader(Stored(), batch_size=2):
+    torch.ones(2, device=device) * labels[0]
+
+
+# %% a dataset that is handed its data says nothing of their device
+class Given(Dataset):
+    def __init__(self, rows):
+        self.rows = rows
+
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return self.rows[index]
+
+
+for rows in DataLoader(Given(eval("torch.ones(4, 3).cuda()")), batch_size=2):
+    nn.Linear(3, 2).cuda()(rows)
+
+# %% an unknown value that was moved
+moved = eval("torch.ones(2, 3)").to(device)
+moved + torch.ones(3)  # bug
+nn.Linear(3, 2)(moved.reshape(-1, 3))  # bug
+moved.numpy()  # bug
+moved.cpu().numpy()
+
+
+# %% an unknown layer leaves its result on the GPU
+class Headed(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.backbone = eval("nn.Linear(3, 3)")
+
+    def forward(self, x):
+        return self.backbone(x) + torch.zeros(3)  # bug
+
+
+Headed().to(device)(torch.ones(2, 3, device=device))
+
+# %% a module that unknown code has seen stays on the GPU
+layer = nn.Linear(3, 2).to(device)
+eval("lambda module: None")(layer)
+layer(torch.ones(3))  # bug
+
+# %% a tensor of unknown rank that cannot be a scalar
+hidden = eval("torch.ones(2, 3)").to(device)
+_, best = torch.topk(hidden, 1)
+torch.ones(5)[best]  # bug
+column = hidden.unsqueeze(-1)
+column + torch.randn(column.size())  # bug
+hidden.sum() + torch.zeros(hidden.sum().size())
+
+
+# %% a setting that has nothing to do with devices is no guess
+class Noisy(nn.Module):
+    def __init__(self, options):
+        super().__init__()
+        self.adds_noise, self.on_cpu = options["noise"], options["cpu"]
+
+    def forward(self, x):
+        if self.on_cpu:
+            x.numpy()
+        if self.adds_noise:
+            x = x + torch.randn(3)  # bug
+        return x
+
+
+Noisy(eval("{'noise': True, 'cpu': False}"))(torch.ones(3, device=device))
