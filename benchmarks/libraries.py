@@ -117,12 +117,15 @@ def describe(result: Result) -> str:
 def compare(stock: Result, result: Result, lines: int, *, list_errors: bool) -> None:
     new = only_in(result, stock)
     codes = Counter(str(error["code"]) for error in new)
-    ours = sum(count for code, count in codes.items() if code.startswith("torch-"))
-    others = len(new) - ours
+    others = [error for error in new if not str(error["code"]).startswith("torch-")]
+    rate = len(others) / lines * 10_000
     print(
-        f"    new: {ours} torch-*, {others} others ({others / lines * 10_000:.2f} per 10,000 lines)"
-        f"; gone: {len(only_in(stock, result))}"
+        f"    new: {len(new) - len(others)} torch-*, {len(others)} others"
+        f" ({rate:.2f} per 10,000 lines); gone: {len(only_in(stock, result))}"
     )
+    rejected = {(error["file"], error["line"]) for error in stock.errors}
+    recoded = sum((error["file"], error["line"]) in rejected for error in others)
+    print(f"    {recoded} of the others are on lines that stock rejects with another code")
     if codes:
         print("    by code:", ", ".join(f"{code} {count}" for code, count in codes.most_common()))
     if list_errors:

@@ -29,7 +29,7 @@ class Probes:
         self._cache_dir = options.cache_dir
         self._new_session = partial(Session, build, options, settings)
         self._session: Session | None = None
-        self._entered: set[str] = set()
+        self._entered: dict[str, Checker] = {}
         # For the daemon: each module's path, what it was last told, and its parts with a probe.
         self._told: dict[str, tuple[str, Answer, set[str]]] = {}
         self._refreshed: Session | None = None
@@ -38,9 +38,8 @@ class Probes:
     def session(self) -> Session:
         last = self._session
         if last is None or (self._is_daemon and last.update is not self._build.update):
-            self._session = self._new_session(self._cache_folder, is_first=last is None)
-        assert self._session is not None
-        return self._session
+            last = self._session = self._new_session(self._cache_folder, is_first=last is None)
+        return last
 
     @cached_property
     def _cache_folder(self) -> str | None:
@@ -64,6 +63,12 @@ class Probes:
         if module.defs and not is_entered:
             raise RuntimeError(f"mypy did not call it for {module.path}")
 
+    def leave(self, module: MypyFile) -> None:
+        if self._build.shows_errors_of(module.fullname, module.path):
+            self.require_entered(module)
+        if checker := self._entered.get(module.fullname):
+            checker.end_rewrites()
+
     def enter(self, ctx: FunctionContext) -> Type:
         checker = Checker(ctx.api)
         code, module = checker.take_probe(ctx.context), checker.module
@@ -72,7 +77,7 @@ class Probes:
             answer = self.session.answer(module.path)
             stubs.require(self._build, self._types, module)
         if not self._is_daemon:
-            self._entered.add(module.fullname)
+            self._entered[module.fullname] = checker
         elif code is module:
             self._told[module.fullname] = module.path, answer, {module.fullname}
             self._refresh_callers(module)
@@ -80,8 +85,8 @@ class Probes:
             checker.allow_rewrites(self._build.fail)
             body = code.body.body if isinstance(code, FuncItem) else module.defs
             statements = Statements(body, partial(self._is_entered_with, code))
-            for info in statements.classes:
-                modules.read_class(self._types, info)
+            for info, assignments, calls in statements.classes:
+                modules.read_class(self._types, info, assignments, calls)
             if answer.facts or answer.verdict.failures:
                 facts = decode(answer.facts)
                 Uses(checker, self._types, facts, answer.verdict).watch(code, statements)

@@ -17,7 +17,7 @@ from mypy.types import (
     get_proper_type,
 )
 
-from typedtorch.analysis.facts.fact import Fact, join_facts
+from typedtorch.analysis.facts.fact import Fact
 from typedtorch.dtypes import FAMILIES, MARKERS
 from typedtorch.mypy_plugin.tensor_types import (
     ANY,
@@ -33,11 +33,7 @@ from typedtorch.mypy_plugin.tensor_types import (
     takes_markers,
 )
 
-_CLASSES: Final = {
-    "tensor": TENSOR,
-    "repeated": "builtins.tuple",
-    "list": "builtins.list",
-}
+_CLASSES: Final = {"tensor": TENSOR, "repeated": "builtins.tuple", "list": "builtins.list"}
 
 
 class Refiner:
@@ -82,17 +78,13 @@ class Refiner:
     def _sequence(self, typ: ProperType, fact: Fact) -> Type:
         if isinstance(typ, TupleType):
             items = fact.items if fact.kind == "tuple" else fact.items * len(typ.items)
-            is_alike = len(items) == len(typ.items)
-            return (
-                typ.copy_modified(items=list(map(self.refine, typ.items, items)))
-                if is_alike
-                else typ
-            )
+            if len(items) == len(typ.items):
+                return typ.copy_modified(items=list(map(self.refine, typ.items, items)))
         if not isinstance(typ, Instance) or typ.type.fullname not in _CLASSES.values():
             return typ
         if len(set(fact.items)) > 1 and typ.type.fullname == "builtins.tuple":
             return TupleType([self.refine(typ.args[0], item) for item in fact.items], typ)
-        item = join_facts(fact.items[0], fact.items[-1]) if len(set(fact.items)) == 1 else None
+        item = fact.items[0] if len(set(fact.items)) == 1 else None
         return typ.copy_modified(args=[self.refine(typ.args[0], item), *typ.args[1:]])
 
     def _shape(self, shape: Type, fact: Fact) -> Type:

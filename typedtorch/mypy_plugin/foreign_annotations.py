@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Final
 
 from mypy.nodes import ImportFrom, MypyFile
@@ -10,9 +11,10 @@ from mypy.types import Instance, RawExpressionType, Type, UnboundType, UnionType
 
 from typedtorch.dtypes import FAMILIES, LEGACY_CLASSES, MARKERS
 from typedtorch.mypy_plugin.internals import Build, is_whole_alias_target
-from typedtorch.mypy_plugin.tensor_types import ANY, TENSOR, TypeBuilder
+from typedtorch.mypy_plugin.tensor_types import ANY, TENSOR, TypeBuilder, has_markers
 
 ANNOTATED: Final = ("typing.Annotated", "typing_extensions.Annotated")
+_VARIADIC: Final = re.compile(r"\.\.\.|(^|\s)[#?_]*\*")
 
 # jaxtyping's names, each with the markers that it admits.
 _JAXTYPING: Final[dict[str, tuple[str, ...]]] = {
@@ -46,7 +48,7 @@ def read_jaxtyping(types: TypeBuilder, build: Build, ctx: AnalyzeTypeContext) ->
         return None
     dtypes = [types.marker(marker) for marker in markers]
     # In a nested annotation, the inner one's axes come on top.
-    is_nested = (isinstance(array, UnboundType) and bool(array.args)) or not _is_bare(tensor)
+    is_nested = (isinstance(array, UnboundType) and bool(array.args)) or has_markers(tensor)
     shape = ANY if is_nested else types.shape(_rank(axes))
     return tensor.copy_modified(args=[UnionType.make_union(dtypes) if dtypes else ANY, shape])
 
@@ -59,18 +61,8 @@ def _name_in_jaxtyping(module: MypyFile, ctx: AnalyzeTypeContext) -> str:
     return name
 
 
-def _is_bare(tensor: Instance) -> bool:
-    return all(argument == ANY for argument in tensor.args)
-
-
 def _rank(axes: Type) -> int | None:
     text = getattr(axes, "original_str_expr", None)
     if isinstance(axes, RawExpressionType):
         text = axes.literal_value
-    if not isinstance(text, str):
-        return None
-    names = text.split()
-    is_variadic = any(
-        "..." in name or "*" in name[: len(name) - len(name.lstrip("#*?_"))] for name in names
-    )
-    return None if is_variadic else len(names)
+    return len(text.split()) if isinstance(text, str) and not _VARIADIC.search(text) else None

@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Final, cast
 
+from mypy import nodes
 from mypy.argmap import map_actuals_to_formals as map_actuals_to_formals
 from mypy.build import PRI_MED as PRI_MED
 from mypy.build import BuildManager, is_silent_import_module
@@ -21,36 +22,16 @@ from mypy.checker import TypeChecker
 from mypy.checkmember import analyze_member_access
 from mypy.erasetype import erase_typevars as erase_typevars
 from mypy.errorcodes import ErrorCode
+from mypy.messages import collect_all_named_types as collect_all_named_types
 from mypy.modulefinder import BuildSource
-from mypy.nodes import (
-    GDEF,
-    CallExpr,
-    Context,
-    Expression,
-    ExpressionStmt,
-    FuncDef,
-    FuncItem,
-    MypyFile,
-    Statement,
-    SymbolTableNode,
-    TempNode,
-    Var,
-)
+from mypy.nodes import Context, Expression, FuncItem, MypyFile, Statement, TempNode, Var
 from mypy.options import Options
 from mypy.plugin import CheckerPluginInterface, Plugin, TypeAnalyzerPluginInterface
 from mypy.semanal import is_trivial_body
 from mypy.server.subexpr import get_subexpressions as get_subexpressions
 from mypy.subtypes import is_subtype as is_subtype
 from mypy.typeanal import TypeAnalyser
-from mypy.types import (
-    CallableType,
-    Instance,
-    NoneType,
-    ProperType,
-    Type,
-    UnionType,
-    get_proper_type,
-)
+from mypy.types import CallableType, NoneType, ProperType, Type, UnionType, get_proper_type
 
 from typedtorch.analysis.findings.report import Place
 from typedtorch.mypy_plugin import faults
@@ -118,11 +99,11 @@ class Build:
         if body and not _is_probe(body[0]):
             function = self._analyzer.named_type("builtins.function")
             callee = TempNode(CallableType([], [], [], NoneType(), function, name=PROBE))
-            probe = ExpressionStmt(CallExpr(callee, [], [], []))
+            probe = nodes.ExpressionStmt(nodes.CallExpr(callee, [], [], []))
             probe.line = probe.expr.line = body[0].line
             body.insert(0, probe)
 
-    def add_function_probe(self, function: FuncDef) -> None:
+    def add_function_probe(self, function: nodes.FuncDef) -> None:
         if not is_trivial_body(function.body):
             self.add_probe(function.body.body)
 
@@ -132,7 +113,7 @@ class Build:
         name = f"__typedtorch_{self._updates}"
         variable = Var(name, NoneType())
         variable._fullname = f"{module.fullname}.{name}"
-        module.names[name] = SymbolTableNode(GDEF, variable, module_hidden=True)
+        module.names[name] = nodes.SymbolTableNode(nodes.GDEF, variable, module_hidden=True)
         module.plugin_deps[f"<{variable.fullname}>"] = set(targets)
 
     def stop(self, message: str, line: int = -1, code: ErrorCode | None = None) -> None:
@@ -174,6 +155,7 @@ class _Overrides(dict[Expression, Type | None]):
         self._checker = checker
         self._on_fault = on_fault
         self.sources: defaultdict[Var | None, list[Expression]] = defaultdict(list)
+        self.open_sources: dict[Expression, bool] = {}
         self.rewrites: dict[Expression, list[Rewrite]] = {}
         self.expectations: dict[Expression, Expectation] = {}
 
@@ -184,7 +166,7 @@ class _Overrides(dict[Expression, Type | None]):
         checker = self._checker
         try:
             expected = self.expectations[node]() if node in self.expectations else None
-            if isinstance(get_proper_type(expected), UnionType):
+            if type(get_proper_type(expected)) is UnionType and not checker.simple_rvalue(node):
                 infer = checker.infer_rvalue_with_fallback_context
                 typ = infer(expected, node, expected, None, None, True)
             else:
@@ -211,13 +193,12 @@ class Checker:
     def __init__(self, api: CheckerPluginInterface) -> None:
         self._checker = cast(TypeChecker, api)
         self.module = self._checker.tree
-        self.options = self._checker.options
 
     def take_probe(self, probe: Context) -> MypyFile | FuncItem:
         """The module or function that starts with the probe."""
         function = self._checker.scope.current_function()
         if function is None:
-            if not self.options.fine_grained_incremental:
+            if not self._checker.options.fine_grained_incremental:
                 # A new list, since mypy is going through the old one. mypyc must not see the probe.
                 self.module.defs = [each for each in self.module.defs if not _is_probe(each)]
             return self.module
@@ -229,25 +210,35 @@ class Checker:
         expressions = self._checker.expr_checker
         if not isinstance(expressions.type_overrides, _Overrides):
             expressions.type_overrides = _Overrides(self._checker, on_fault)  # type: ignore[assignment]
-        self._overrides = cast(_Overrides, expressions.type_overrides)
+        self.open_sources.clear()  # The daemon checks the same expressions with other types.
         trial, answer = TempNode(NoneType()), NoneType()
         self.rewrite(trial, lambda _: answer)
         if expressions.accept(trial) is not answer:
             raise RuntimeError("mypy does not ask for the types of expressions")
 
+    def end_rewrites(self) -> None:
+        """They would keep the module's syntax tree alive after mypy has let go of it."""
+        self._checker.expr_checker.type_overrides = {}
+
     def rewrite(
         self, node: Expression, rewrite: Rewrite, expected: Expectation | None = None
     ) -> None:
         """mypy does not tell us what type it expects there, so `expected` has to."""
-        self._overrides[node] = None
-        self._overrides.rewrites.setdefault(node, []).append(rewrite)
+        overrides = cast(_Overrides, self._checker.expr_checker.type_overrides)
+        overrides[node] = None
+        overrides.rewrites.setdefault(node, []).append(rewrite)
         if expected:
-            self._overrides.expectations[node] = expected
+            overrides.expectations[node] = expected
 
     @property
     def sources(self) -> dict[Var | None, list[Expression]]:
         """What is assigned to each variable. It is kept as long as the checker."""
         return getattr(self._checker.expr_checker.type_overrides, "sources", {})
+
+    @property
+    def open_sources(self) -> dict[Expression, bool]:
+        """Whether each source that was asked about has an open value in it."""
+        return getattr(self._checker.expr_checker.type_overrides, "open_sources", {})
 
     @property
     def functions(self) -> list[FuncItem]:
@@ -277,7 +268,7 @@ class Checker:
     def inherited_type(self, variable: Var, value: Expression) -> Type | None:
         return self._checker.get_variable_type_context(variable, value)
 
-    def member_type(self, owner: Instance, name: str, context: Context) -> ProperType:
+    def member_type(self, owner: Type, name: str, context: Context) -> ProperType:
         with self._checker.msg.filter_errors():
             member = analyze_member_access(
                 name,

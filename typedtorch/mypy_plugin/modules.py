@@ -28,13 +28,14 @@ from typedtorch.mypy_plugin.internals import (
     is_subtype,
     map_actuals_to_formals,
 )
-from typedtorch.mypy_plugin.statements import Statements, name_of, parts_of
+from typedtorch.mypy_plugin.statements import Assignment, items_of, name_of, parts_of
 from typedtorch.mypy_plugin.tensor_types import (
     ANY,
     MODULE,
     TENSOR,
     TypeBuilder,
     holds_one_class,
+    instances_in,
     is_any,
     is_instance,
 )
@@ -44,21 +45,24 @@ _REGISTERING: Final = ("register_buffer", "register_parameter")
 _IDENTITY: Final = "torch.nn.modules.linear.Identity"
 # The key under which a class remembers the attributes that it fills with several kinds of module.
 _MIXED: Final = "typedtorch.mixed"
+# Checking a nested call once more would cost time, and a lambda needs its context.
+_UNSEEN: Final = CallExpr, nodes.LambdaExpr, nodes.IntExpr, nodes.UnaryExpr, nodes.OpExpr
 
 
-def read_class(types: TypeBuilder, info: TypeInfo) -> None:
+def read_class(
+    types: TypeBuilder, info: TypeInfo, assignments: list[Assignment], calls: list[CallExpr]
+) -> None:
     """Declares the attributes that `register_buffer` and `register_parameter` make."""
     if not info or not info.has_base(MODULE):
         return
-    statements = Statements(info.defn.defs.body, lambda _: True)
     makers: defaultdict[str, set[str]] = defaultdict(set)
-    for target, source, how in statements.assignments:
-        for part in parts_of(target) if how != "grow" else ():
+    for target, source, how in assignments:
+        for part in parts_of(target) if how not in ("grow", "merge") else ():
             if _is_on_self(part):
                 makers[name_of(part)].add(name_of(getattr(source, "callee", None)))
     info.metadata[_MIXED] = {name: True for name, made in makers.items() if len(made - {""}) > 1}
     registered: defaultdict[str, bool] = defaultdict(bool)
-    for call in statements.calls:
+    for call in calls:
         if name_of(call.callee) in _REGISTERING and _is_on_self(call.callee) and call.args[1:]:
             name, value = call.args[:2]
             arms = [getattr(value, arm, value) for arm in ("if_expr", "else_expr")]
@@ -73,6 +77,11 @@ def read_class(types: TypeBuilder, info: TypeInfo) -> None:
             symbol = nodes.SymbolTableNode(nodes.MDEF, variable, plugin_generated=True)
             symbol.implicit = True
             info.names[attribute] = symbol
+    for member, symbol in info.names.items():
+        if isinstance(symbol.node, nodes.Decorator) and symbol.node.func.is_property:
+            # mypy would not let a read-only property stand in for a base's buffer.
+            inherited = (base.names[member] for base in info.mro if member in base.names)
+            symbol.node.func.is_property = not any(each.plugin_generated for each in inherited)
 
 
 def _is_on_self(expression: Expression) -> bool:
@@ -88,18 +97,24 @@ def use_forward_signature(ctx: MethodSigContext) -> FunctionLike:
         return ctx.default_signature
     if not isinstance(call, CallExpr):
         return forward
-    is_ours = not module.type.fullname.startswith("torch.")
-    is_one_of_several = is_ours and _is_either(checker.type_of(call.callee) or module)
+    callee = checker.type_of(call.callee) or module
+    is_one_of_several = _is_either(callee) and any(
+        not each.type.fullname.startswith("torch.") for each in instances_in(callee)
+    )
     if is_one_of_several or _is_mixed(checker, call.callee):
         return ctx.default_signature
     return _relaxed(forward, call, checker) if isinstance(forward, CallableType) else forward
 
 
 def _is_mixed(checker: Checker, callee: Expression) -> bool:
-    owner = checker.type_of(callee.expr) if isinstance(callee, MemberExpr) else None
+    """Whether it is, or is part of, an attribute that holds one of several kinds of module."""
+    if not isinstance(callee, MemberExpr):
+        return False
+    owner = checker.type_of(callee.expr)
     owner = get_proper_type(getattr(owner, "upper_bound", owner))
     classes = owner.type.mro if isinstance(owner, Instance) else []
-    return any(name_of(callee) in base.metadata.get(_MIXED, {}) for base in classes)
+    is_mixed = any(callee.name in base.metadata.get(_MIXED, ()) for base in classes)
+    return is_mixed or _is_mixed(checker, callee.expr)
 
 
 def _relaxed(signature: CallableType, call: CallExpr, checker: Checker) -> CallableType:
@@ -109,10 +124,7 @@ def _relaxed(signature: CallableType, call: CallExpr, checker: Checker) -> Calla
     """
     if signature.param_spec():
         return signature
-    # Checking a nested call once more would cost time, and a lambda needs its context.
-    unseen = CallExpr, nodes.LambdaExpr, nodes.IntExpr, nodes.UnaryExpr, nodes.OpExpr
-    given = [ANY if isinstance(each, unseen) else checker.peek_type(each) for each in call.args]
-    kinds = call.arg_kinds
+    given, kinds = [_peek(checker, argument) for argument in call.args], call.arg_kinds
     if not any(kind.is_star() for kind in kinds) and UnionType not in map(type, given):
         return signature
     actuals = map_actuals_to_formals(
@@ -135,10 +147,19 @@ def _relaxed(signature: CallableType, call: CallExpr, checker: Checker) -> Calla
     return signature.copy_modified(arg_types=accepted)
 
 
+def _peek(checker: Checker, argument: Expression) -> Type:
+    typ = ANY if isinstance(argument, _UNSEEN) else checker.peek_type(argument)
+    # An attribute that its class only ever sets to None is filled in from outside.
+    is_unset = type(typ) is NoneType and type(argument) is MemberExpr
+    return UnionType([typ, ANY]) if is_unset else typ
+
+
 def relax_sizes(ctx: MethodSigContext) -> FunctionLike:
     """In `model(x).view(-1, size)`, `size` may be None as far as its annotation goes."""
     call, signature = ctx.context, ctx.default_signature
     if not isinstance(call, CallExpr) or not isinstance(call.callee, MemberExpr):
+        return signature
+    if len(call.args) > 1 and not signature.is_var_arg:
         return signature
     checker = Checker(ctx.api)
     relaxed = _relaxed(signature, call, checker)
@@ -178,21 +199,6 @@ def type_container(ctx: FunctionContext) -> Type:
     checker = Checker(ctx.api)
     if holds_one_class(checker.expected_type()):  # A subclass may fill it with another class.
         return container.copy_modified(args=[ANY])
-    classes = set(map(checker.type_of, _modules_in(displays[0])))
+    classes = set(map(checker.type_of, items_of(displays[0])))
     module = classes.pop() if len(classes) == 1 else None
     return container.copy_modified(args=[module]) if is_instance(module, MODULE) else container
-
-
-def _modules_in(display: Expression) -> list[Expression]:
-    match display:
-        case nodes.ListExpr() | nodes.TupleExpr():
-            return display.items
-        case nodes.DictExpr():
-            return [value for _, value in display.items]
-        case nodes.ListComprehension():
-            return [display.generator.left_expr]
-        case nodes.GeneratorExpr():
-            return [display.left_expr]
-        case nodes.DictionaryComprehension():
-            return [display.value]
-    return []

@@ -100,8 +100,7 @@ class TorchPlugin(Plugin):
 
     def get_additional_indirect_deps(self, file: MypyFile) -> set[str]:
         """mypy asks this once it has checked a module, even if it writes no cache."""
-        if self._build.shows_errors_of(file.fullname, file.path):
-            self._guarded(self._probes.require_entered, None, file)
+        self._guarded(self._probes.leave, None, file)
         return set()
 
     def get_function_signature_hook(self, fullname: str) -> Hook | None:

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Final, Literal, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Final, Literal, TypeAlias
 
 from mypy import nodes
-from mypy.nodes import CallExpr, Expression, FuncDef, FuncItem, MemberExpr, Statement
+from mypy.nodes import CallExpr, Expression, FuncDef, FuncItem, MemberExpr, NameExpr, Statement
 
-_How = Literal["=", "declared", "in", "+=", "grow"]
-_GROWING: Final = frozenset({"append", "add", "extend", "update", "insert", "add_module"})
+# With "in" the target is an item of the source. With "grow" it gains one item, with "merge" many.
+How: TypeAlias = Literal["=", "declared", "in", "+=", "grow", "merge"]
+# A target, a source, and how the one gets the other.
+Assignment: TypeAlias = tuple[Expression, Expression, How]
 
-
-class Assignment(NamedTuple):
-    """With "in", the target gets the items of the source. With "grow", it holds the source."""
-
-    target: Expression
-    source: Expression
-    how: _How
+UNPACKING: Final = nodes.TupleExpr, nodes.ListExpr
+_ADDING: Final = frozenset({"append", "add", "extend", "update", "insert", "add_module"})
 
 
 def name_of(expression: Expression | None) -> str:
     """`c` for `c` and for `a.b.c`."""
-    is_named = isinstance(expression, nodes.NameExpr | MemberExpr)
-    return getattr(expression, "name", "") if is_named else ""
+    return expression.name if isinstance(expression, (NameExpr, MemberExpr)) else ""
 
 
 def is_definition(target: Expression) -> bool:
@@ -31,17 +27,31 @@ def is_definition(target: Expression) -> bool:
 
 
 def key_of(target: Expression) -> object:
-    is_variable = isinstance(target, nodes.NameExpr) and target.kind != nodes.MDEF
+    is_variable = type(target) is NameExpr and target.kind != nodes.MDEF
     return getattr(target, "node", None) if is_variable else name_of(target)
 
 
-def parts_of(target: Expression) -> Iterator[Expression]:
+def parts_of(target: Expression) -> list[Expression]:
     """The names, attributes and items that a target unpacks into."""
-    if isinstance(target, nodes.TupleExpr | nodes.ListExpr):
-        for item in target.items:
-            yield from parts_of(item)
-    else:
-        yield target.expr if isinstance(target, nodes.StarExpr) else target
+    if isinstance(target, UNPACKING):
+        return [part for item in target.items for part in parts_of(item)]
+    return [target.expr if type(target) is nodes.StarExpr else target]
+
+
+def items_of(display: Expression) -> list[Expression]:
+    """What a list, a tuple or a comprehension is written to hold. For a dict, its values."""
+    match display:
+        case nodes.ListExpr() | nodes.TupleExpr():
+            return display.items
+        case nodes.DictExpr():
+            return [value for _, value in display.items]
+        case nodes.ListComprehension():
+            return [display.generator.left_expr]
+        case nodes.GeneratorExpr():
+            return [display.left_expr]
+        case nodes.DictionaryComprehension():
+            return [display.value]
+    return []
 
 
 class Statements:
@@ -49,8 +59,10 @@ class Statements:
         """`enters` is asked about each function in the body."""
         self.assignments: list[Assignment] = []
         self.returned: list[tuple[FuncItem | None, Expression]] = []
-        self.calls: list[CallExpr] = []
-        self.classes: list[nodes.TypeInfo] = []
+        # Each class, with the assignments and the calls of methods in all of its functions.
+        self.classes: list[tuple[nodes.TypeInfo, list[Assignment], list[CallExpr]]] = []
+        self._all_assignments: list[Assignment] = []
+        self._calls: list[CallExpr] = []
         self._changed: set[object] = set()
         self._enters = enters
         self._function: FuncItem | None = None
@@ -62,26 +74,27 @@ class Statements:
         return key_of(target) in self._changed
 
     def _walk(self, body: Iterable[Statement | None]) -> None:
-        for statement in body:
+        for statement in filter(None, body):
             match statement:
-                case nodes.AssignmentStmt(is_alias_def=False):
+                case nodes.AssignmentStmt() if not statement.is_alias_def:
                     is_declared = statement.unanalyzed_type is not None
                     for target in statement.lvalues:
                         self._add(target, statement.rvalue, "declared" if is_declared else "=")
+                case nodes.Block():
+                    self._walk(statement.body)
+                case nodes.IfStmt():
+                    self._walk([*statement.body, statement.else_body])
                 case nodes.ExpressionStmt(expr=CallExpr(callee=MemberExpr() as method) as call):
-                    self.calls.append(call)
-                    if method.name in _GROWING and call.args:
-                        self._add(method.expr, call.args[-1], "grow")
+                    self._calls.append(call)
+                    if method.name in _ADDING and call.args:
+                        is_many = method.name in ("extend", "update")
+                        self._add(method.expr, call.args[-1], "merge" if is_many else "grow")
                 case (
                     nodes.ReturnStmt(expr=value)
                     | nodes.ExpressionStmt(expr=nodes.YieldExpr(expr=value))
                 ):
                     if value and self._is_inside:
                         self.returned.append((self._function, value))
-                case nodes.IfStmt():
-                    self._walk([*statement.body, statement.else_body])
-                case nodes.Block():
-                    self._walk(statement.body)
                 case FuncDef():
                     outer = self._function, self._is_inside
                     self._function = statement
@@ -89,8 +102,10 @@ class Statements:
                     self._walk(statement.body.body)
                     self._function, self._is_inside = outer
                 case nodes.ClassDef():
-                    self.classes += [statement.info] * self._is_inside
+                    assigned, called = len(self._all_assignments), len(self._calls)
                     self._walk(statement.defs.body)
+                    own = self._all_assignments[assigned:], self._calls[called:]
+                    self.classes += [(statement.info, *own)] * self._is_inside
                 case nodes.OperatorAssignmentStmt():
                     self._add(statement.lvalue, statement.rvalue, "+=")
                 case nodes.ForStmt():
@@ -99,25 +114,24 @@ class Statements:
                 case _:
                     self._walk(_inside(statement))
 
-    def _add(self, target: Expression, source: Expression, how: _How) -> None:
-        is_unpacking = how == "=" and isinstance(target, nodes.TupleExpr | nodes.ListExpr)
-        if is_unpacking and isinstance(source, nodes.TupleExpr | nodes.ListExpr):
-            targets = getattr(target, "items", [])
-            has_star = any(isinstance(each, nodes.StarExpr) for each in targets + source.items)
-            if len(targets) == len(source.items) and not has_star:
-                for part, item in zip(targets, source.items, strict=True):
+    def _add(self, target: Expression, source: Expression, how: How) -> None:
+        if isinstance(target, UNPACKING) and isinstance(source, UNPACKING) and how == "=":
+            has_star = nodes.StarExpr in map(type, target.items + source.items)
+            if len(target.items) == len(source.items) and not has_star:
+                for part, item in zip(target.items, source.items, strict=True):
                     self._add(part, item, how)
                 return
-        if isinstance(target, nodes.IndexExpr) and how == "=":
+        if type(target) is nodes.IndexExpr and how == "=":
             target, how = target.base, "grow"
-        if not isinstance(source, nodes.TempNode):
-            later = (part for part in parts_of(target) if not is_definition(part))
-            self._changed.update(map(key_of, later))
-            if self._is_inside:
-                self.assignments.append(Assignment(target, source, how))
+        if type(source) is not nodes.TempNode:
+            for part in parts_of(target):
+                if not is_definition(part):
+                    self._changed.add(key_of(part))
+            self._all_assignments.append(assignment := (target, source, how))
+            self.assignments += [assignment] * self._is_inside
 
 
-def _inside(statement: Statement | None) -> Iterable[Statement | None]:
+def _inside(statement: Statement) -> Iterable[Statement | None]:
     match statement:
         case nodes.Decorator():
             return [statement.func]

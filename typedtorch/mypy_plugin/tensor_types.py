@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection
 from typing import Final, TypeGuard
 
 from mypy.nodes import SymbolNode, SymbolTableNode, TypeInfo
@@ -10,7 +10,6 @@ from mypy.types import (
     AnyType,
     CallableType,
     Instance,
-    Overloaded,
     TupleType,
     Type,
     TypeAliasType,
@@ -22,6 +21,7 @@ from mypy.types import (
 )
 
 from typedtorch.dtypes import FAMILIES, MARKERS, MAX_RANK, DTypes
+from typedtorch.mypy_plugin.internals import collect_all_named_types
 
 TENSOR: Final = "torch._tensor.Tensor"
 DTYPE: Final = "torch._C.dtype"
@@ -67,21 +67,13 @@ def rank_of(shape: Type) -> int | None:
     return len(shape.items) if is_fixed and isinstance(shape, TupleType) else None
 
 
-def instances_in(typ: Type | None) -> Iterator[Instance]:
+def instances_in(typ: Type | None) -> list[Instance]:
     """The classes that a type mentions, those in the signatures of functions included."""
-    if isinstance(typ, TypeAliasType):
-        yield from instances_in(None if typ.is_recursive else get_proper_type(typ))
-        return
-    parts: list[Type] = []
-    if isinstance(typ, Instance):
-        yield typ
-        parts += typ.args
-    elif isinstance(typ, UnionType | TupleType | Overloaded):
-        parts += typ.items
-    elif isinstance(typ, CallableType):
-        parts += [*typ.arg_types, typ.ret_type]
-    for part in parts:
-        yield from instances_in(part)
+    return [each for each in collect_all_named_types(typ) if type(each) is Instance] if typ else []
+
+
+def has_tensor(typ: Type) -> bool:
+    return any(is_instance(each, TENSOR) for each in instances_in(typ))
 
 
 def has_markers(typ: Type | None) -> bool:
@@ -103,39 +95,31 @@ def holds_one_class(typ: Type | None) -> bool:
     return isinstance(item, Instance) and item.type.fullname != MODULE
 
 
-def map_instances(typ: Type, change: Callable[[Instance], Type | None]) -> Type:
-    """Replaces the classes for which `change` gives a type, and looks inside the others."""
-    proper = None if isinstance(typ, TypeAliasType) and typ.is_recursive else get_proper_type(typ)
-    if isinstance(proper, Instance) and (changed := change(proper)):
-        return changed
-    if isinstance(proper, CallableType) and not proper.is_type_obj() and not proper.variables:
-        result = map_instances(proper.ret_type, change)
-        return typ if result is proper.ret_type else proper.copy_modified(ret_type=result)
-    if not isinstance(proper, Instance | UnionType | TupleType):
-        return typ
-    parts = proper.args if isinstance(proper, Instance) else proper.items
-    mapped = [map_instances(part, change) for part in parts]
-    if all(new is old for new, old in zip(mapped, parts, strict=True)):
-        return typ
-    if isinstance(proper, Instance):
-        return proper.copy_modified(args=mapped)
-    if isinstance(proper, TupleType):
-        return proper.copy_modified(items=mapped)
-    return UnionType.make_union(list(dict.fromkeys(mapped)))
-
-
-def erase(typ: Type, classes: frozenset[str] = _MARKED) -> Type:
+def erase(typ: Type, classes: Collection[str] = _MARKED) -> Type:
     """The type without its dtypes and ranks, or without the arguments of other `classes`."""
-    if type(typ) is Instance and all(type(each) is AnyType for each in typ.args):
-        return typ
+    for each in collect_all_named_types(typ):
+        args = each.args if type(each) is Instance and each.type.fullname in classes else ()
+        if args and set(map(type, args)) != {AnyType}:
+            return _erased(typ, classes)
+    return typ
 
-    def bare(each: Instance) -> Type | None:
-        if each.type.fullname not in classes or all(map(is_any, each.args)):
-            return None
-        defaults = [variable.default for variable in each.type.defn.type_vars]
-        return each.copy_modified(args=[ANY] * len(defaults) if takes_markers(each) else defaults)
 
-    return map_instances(typ, bare)
+def _erased(typ: Type, classes: Collection[str]) -> Type:
+    proper = None if isinstance(typ, TypeAliasType) and typ.is_recursive else get_proper_type(typ)
+    if isinstance(proper, Instance) and proper.type.fullname in classes:
+        defaults = [variable.default for variable in proper.type.defn.type_vars]
+        return proper.copy_modified(
+            args=[ANY] * len(defaults) if takes_markers(proper) else defaults
+        )
+    if isinstance(proper, Instance):
+        return proper.copy_modified(args=[erase(each, classes) for each in proper.args])
+    if isinstance(proper, TupleType):
+        return proper.copy_modified(items=[erase(each, classes) for each in proper.items])
+    if isinstance(proper, UnionType):
+        return UnionType.make_union(list(dict.fromkeys(erase(t, classes) for t in proper.items)))
+    if isinstance(proper, CallableType) and not proper.is_type_obj() and not proper.variables:
+        return proper.copy_modified(ret_type=erase(proper.ret_type, classes))
+    return typ
 
 
 class TypeBuilder:

@@ -17,7 +17,7 @@ from typedtorch.analysis.facts.fact import Fact, Span
 from typedtorch.analysis.run.verdicts import Verdict
 from typedtorch.mypy_plugin.fact_types import Refiner
 from typedtorch.mypy_plugin.internals import Checker, get_subexpressions
-from typedtorch.mypy_plugin.statements import Statements, is_definition
+from typedtorch.mypy_plugin.statements import Statements, is_definition, items_of
 from typedtorch.mypy_plugin.tensor_types import (
     ANY,
     MODULE,
@@ -25,7 +25,7 @@ from typedtorch.mypy_plugin.tensor_types import (
     TypeBuilder,
     erase,
     has_markers,
-    instances_in,
+    has_tensor,
     is_any,
     is_instance,
 )
@@ -123,35 +123,23 @@ class Uses:
 
     def _is_declared_with_markers(self, target: Expression, how: str) -> bool:
         variable = variable_of(target)
-        if variable and not is_annotated(variable) and how != "grow":
+        if variable and not is_annotated(variable) and how not in ("grow", "merge"):
             return False
-        declared = variable.type if variable else self._checker.type_of(target)
-        return has_markers(declared)
+        return has_markers(variable.type if variable else self._checker.type_of(target))
 
 
 def _returns_tensor(function: FuncItem | None) -> bool:
     if function is None or not isinstance(function.type, CallableType):
         return False
     result = function.type.ret_type
-    return has_markers(result) or any(is_instance(each, TENSOR) for each in instances_in(result))
+    return has_markers(result) or has_tensor(result)
 
 
-def _leaves(value: Expression) -> Iterator[Expression]:
+def _leaves(value: Expression) -> list[Expression]:
     """The expressions that a display or a conditional expression is made of."""
-    match value:
-        case nodes.TupleExpr() | nodes.ListExpr():
-            parts = value.items
-        case nodes.DictExpr():
-            parts = [item for _, item in value.items]
-        case nodes.ConditionalExpr():
-            parts = [value.if_expr, value.else_expr]
-        case nodes.ListComprehension():
-            parts = [value.generator.left_expr]
-        case _:
-            parts = []
-            yield value
-    for part in parts:
-        yield from _leaves(part)
+    if isinstance(value, nodes.ConditionalExpr):
+        return _leaves(value.if_expr) + _leaves(value.else_expr)
+    return [leaf for item in items_of(value) for leaf in _leaves(item)] or [value]
 
 
 def _without_floats(typ: Type) -> Type:

@@ -266,3 +266,80 @@ class Either(nn.Module):
 def flags_decide_between_members() -> None:
     ByFlag()(IDS).sum()
     Either().inner(IDS, both=True)
+
+
+class Timed(nn.Module):
+    def forward(self, x: Tensor, step: int = 0) -> Tensor:
+        return x
+
+
+class Normed(nn.Module):
+    def __init__(self, is_timed: bool = True) -> None:
+        super().__init__()
+        self.norm = Timed() if is_timed else nn.LayerNorm(2)
+        if not is_timed:
+            self.inner = Lookup()
+        else:
+            self.inner = Holding()  # error: assignment
+
+
+class Holding(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = Timed()
+        self.given_later = None
+
+
+def one_of_several_modules_takes_the_call() -> None:
+    model = Normed()
+    model.norm(torch.rand(2), 1)
+    model.inner.table(torch.rand(2), 1)
+
+
+def an_attribute_is_filled_in_from_outside() -> None:
+    model = Holding()
+    vars(model).update(given_later=IDS)
+    model.table(model.given_later)
+
+
+def _none_is_still_refused(model: Holding) -> None:
+    model.table(None)  # error: arg-type
+
+
+class Computed(Masked):
+    @property
+    def positions(self) -> Tensor:
+        return super().__getattr__("positions").flip(0)  # type: ignore[operator]
+
+
+def a_property_overrides_a_buffer() -> None:
+    reveal_type(Computed().positions)  # exact
+
+
+class Miscounted(nn.Module):
+    def forward(self, x: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+        return IDS, IDS  # error: return-value
+
+
+def a_refused_unpacking_is_reported_once(x: Tensor | None = IDS) -> None:
+    x, _ = Miscounted()(x)  # error: misc
+    x.sum()
+
+
+def results_are_collected(keeps: bool = True) -> None:
+    pieces = []
+    pieces.extend(Timed()(IDS).split(1))
+    kept = () if keeps else None
+    if kept is not None:
+        kept += (Timed()(IDS),)
+    rows = []
+    rows.append({"ids": IDS.tolist()})
+    result = {"rows": rows}
+    result["info"] = {"size": "small"}
+
+
+def an_open_variable_is_unpacked_in_a_loop() -> None:
+    for _ in range(2):
+        scores = Timed()(IDS)
+        scores, order = scores.topk(2)
+        order.sum()

@@ -213,5 +213,5 @@ def annotations_that_do_not_last(
     size: tuple[int] = (2, 2),  # error: assignment
 ) -> None:
     level = torch.tensor([level])  # error: assignment
-    torch.cat([level] * 2)  # error: list-item
+    torch.cat([level] * 2)
     reveal_type(torch.rand(4).view(*size))

@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from functools import reduce
 from typing import Final, TypeVar
 
+import numpy as np
 import torch
 from typing_extensions import assert_type, reveal_type
 
@@ -306,3 +307,23 @@ def an_optional_list_stays_narrowed(wanted: bool = True) -> None:
         found.append(torch.rand(2))
         found.append(IDS)
     print(found)
+
+
+def a_list_that_becomes_a_tensor_is_reported_once() -> None:
+    rows = []
+    for row in torch.eye(2):
+        rows.append(row)
+    rows = torch.stack(rows)  # error: assignment
+    torch.linalg.solve(rows, rows)
+    rows = rows[:, 0]
+
+
+def a_tensor_does_not_settle_a_type_variable() -> None:
+    step = torch.tensor(2)
+    step = max(len(step.shape), 1)  # error: assignment
+
+
+def an_item_is_inferred_as_its_container_expects() -> None:
+    columns = {}
+    columns["ids"] = np.asarray([1], dtype=np.int64)
+    columns["area"] = np.asarray([1], dtype=np.float32)
