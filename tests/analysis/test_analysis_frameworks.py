@@ -20,6 +20,7 @@ PACKAGES = {
     "vision": "torchvision",
     "lightning_steps": "pytorch_lightning",
     "accelerated": "accelerate",
+    "opencv": "cv2",
 }
 
 

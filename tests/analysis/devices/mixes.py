@@ -196,3 +196,39 @@ def main(config):
 
 
 eval("main({'width': 3})")
+
+# %% the legacy classes name their device
+Floats = torch.cuda.FloatTensor if torch.cuda.is_available() else torch.FloatTensor
+x = torch.ones(2).type(Floats)
+x + torch.zeros(2)  # bug
+x + x.type(torch.FloatTensor)  # bug
+x + torch.ones(2).type("torch.cuda.FloatTensor")
+torch.max(x, torch.zeros(2))  # bug
+
+# %% arrays take no tensor from a GPU
+x, table = torch.ones(2, device=device), np.ones(2)
+x * np.float32(2)
+x * table  # bug
+table[x > 0]  # bug
+table[:] = x  # bug
+table[0] = x.sum()
+
+# %% libraries that make arrays of what they are given
+import matplotlib.pyplot as plt
+from sklearn.metrics import accuracy_score
+
+x = torch.ones(2, device=device)
+accuracy_score(x.cpu(), x)  # bug
+plt.plot([x.sum(), x.sum()])  # bug
+plt.imshow(x[None])  # bug
+plt.scatter(x, x)  # bug
+plt.hist(x)  # bug
+plt.plot(x.tolist())
+plt.close()
+
+# %% what is loaded to the CPU
+import io
+
+torch.save({"x": torch.ones(2)}, file := io.BytesIO())
+file.seek(0)
+nn.Linear(2, 2).to(device)(torch.load(file, map_location="cpu")["x"])  # bug

@@ -28,3 +28,11 @@ einops.rearrange(x, "b c (h p) w -> b c h p w", p=3)  # raises
 # %% einops layers
 layers = nn.Sequential(Rearrange("b c h w -> b (h w) c"), Reduce("b n c -> b c", "max"))
 y = layers(torch.ones(2, 3, 4, 4))
+
+# %% scikit-learn splits arrays
+import numpy
+from sklearn.model_selection import train_test_split
+
+rows, _, classes, _ = train_test_split(numpy.zeros((8, 3)), numpy.arange(8), test_size=0.25)
+x, y = torch.from_numpy(rows), torch.from_numpy(classes)  # unsized
+torch.nn.Linear(3, 2)(x)  # raises

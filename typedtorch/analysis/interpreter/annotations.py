@@ -122,8 +122,8 @@ def _value_of(frame: Frame, hint: Value, site: Site, axes: dict[str, Dim]) -> Va
     match hint:
         case None:
             return None
-        case Library(name=name) if name in _TENSOR_HINTS:
-            return Tensor(heap, TensorValue(_TENSOR_HINTS[name]), site, site)
+        case Library(name=name) if (plain := name.replace(".cuda.", ".")) in _TENSOR_HINTS:
+            return Tensor(heap, TensorValue(_TENSOR_HINTS[plain]), site, site)
         case Library(name=name) if name in _PLAIN_HINTS:
             return _PLAIN_HINTS[name]
         case Class() if not hint.has_unknown_base or hint.is_module:

@@ -5,20 +5,30 @@ from enum import Enum, auto
 from functools import partial
 from typing import TypeAlias, cast
 
+from typedtorch.analysis.interpreter import budgets
 from typedtorch.analysis.interpreter.frames import Exit, Flow, Frame, Raised
 from typedtorch.analysis.values.atoms import (
     NOTHING,
     UNKNOWN,
     Device,
     Items,
+    Library,
     Number,
+    Union,
     Value,
     is_free_or_known,
     is_text,
     members_of,
 )
 from typedtorch.analysis.values.containers import CONTENT, Entries
-from typedtorch.analysis.values.devices import CHOSEN, HAS_GPU, LACKS_GPU, as_device, is_gpu
+from typedtorch.analysis.values.devices import (
+    CHOSEN,
+    HAS_GPU,
+    LACKS_GPU,
+    as_device,
+    device_of_class,
+    is_gpu,
+)
 from typedtorch.analysis.values.heap import Cell, Heap, History, Writes, read
 from typedtorch.analysis.values.joins import join, join_all, join_entries, join_items
 from typedtorch.analysis.values.objects import UNSURE, Class, Instance, Scope
@@ -109,6 +119,9 @@ def prefer_gpu(joined: Value, with_gpu: Value) -> Value:
         return tuple(map(prefer_gpu, joined, with_gpu))
     elif type(joined) is Number and type(with_gpu) is bool and joined.kinds == HAS_GPU.kinds:
         return HAS_GPU if with_gpu else LACKS_GPU
+    elif device_of_class(with_gpu) is CHOSEN and type(joined) is Union:
+        names = {getattr(each, "name", "").replace(".cuda", "") for each in joined.members}
+        return with_gpu if len(names) == 1 and type(with_gpu) is Library else joined
     elif joined is not with_gpu and type(with_gpu) is not int and is_gpu(as_device(with_gpu)):
         is_device = all(is_text(each) or type(each) is Device for each in members_of(joined))
         return CHOSEN if is_device else joined
@@ -141,6 +154,7 @@ def _undo(frame: Frame, position: int) -> Writes:
     if len(heap.trail) == position:
         return {}
     writes = heap.writes_since(position)
+    frame.run.steps += len(writes) // budgets.CELLS_PER_STEP
     later = [each for each in frame.run.exits if each.position > position]
     for each in sorted(later, key=lambda each: -each.position):
         heap.rewind(each.position)

@@ -15,6 +15,8 @@ CONTEXT_FREE_STEPS: Final = 150
 SEEDED_STEPS: Final = 1_500
 # Each run also has this many steps for every line of the code that it starts in.
 STEPS_PER_LINE: Final = 3
+# Undoing and merging so many of an arm's writes costs as much as a step.
+CELLS_PER_STEP: Final = 16
 # A run that takes this many times its budget, as deeply nested loops may, is given up.
 OVERRUN: Final = 3
 # Steps that the functions of one file share, beyond STEPS_PER_LINE, to follow all their calls.

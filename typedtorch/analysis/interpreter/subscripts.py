@@ -4,7 +4,15 @@ from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import attributes, calls, iteration
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import dicts, libraries, lists, numbers, numpy_ops, torch_ops
+from typedtorch.analysis.models import (
+    dicts,
+    libraries,
+    lists,
+    numbers,
+    numpy_ops,
+    torch_devices,
+    torch_ops,
+)
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_FLOAT,
@@ -176,6 +184,10 @@ def set_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
     match owner:
         case Tensor():
             torch_ops.call_method(frame, owner, "__setitem__", index, value)
+        case Array():
+            operands = map(stand_ins.as_operand, (index, value))
+            whole = [each for each in operands if type(each) is Tensor and each.has_axes]
+            torch_devices.require_convertible(frame, "NumPy", whole)
         case Dict():
             dicts.set_item(frame, owner, index, value)
         case List():

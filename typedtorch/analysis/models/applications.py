@@ -25,12 +25,12 @@ class Application:
         self.is_reflected = form.is_reflected
         self.is_in_place = form.is_in_place or (op[-1] == "_" and op[-2] != "_")
         self.weights = weights
-        leaves = [leaf for each in arguments for leaf in _leaves(each)]
+        leaves = [leaf for each in arguments for leaf in leaves_of(each)]
         self.tensors = [each for each in map(as_operand, leaves) if type(each) is Tensor] + weights
         self.arguments = arguments
         # Whether there may be a tensor among the operands that is not known as one.
         self.has_unknown = arguments.is_open or not all(map(_is_understood, leaves))
-        self.results = [each for each in _leaves(result) if type(each) is Tensor]
+        self.results = [each for each in leaves_of(result) if type(each) is Tensor]
         self.is_factory = (
             self.section in ("Creation", "Random sampling")
             and not self.is_method
@@ -43,7 +43,7 @@ class Application:
     @property
     def is_plain_data(self) -> bool:
         """Whether a factory's data are only numbers and arrays."""
-        data = _leaves(self.arguments.get(0, "data"))
+        data = leaves_of(self.arguments.get(0, "data"))
         return all(kinds_of(each) or type(each) is Array for each in data)
 
     def label(self, tensor: Tensor) -> str:
@@ -51,22 +51,22 @@ class Application:
         if tensor in self.weights:
             return "the layer"
         for name, value in self.arguments.keywords.items():
-            if tensor in map(as_operand, _leaves(value)):
+            if tensor in map(as_operand, leaves_of(value)):
                 return f"`{name}`"
         for at, value in enumerate(map(as_operand, self.arguments.positional)):
-            if tensor in _leaves(value) and self.is_operator:
+            if tensor in leaves_of(value) and self.is_operator:
                 return "the other operand" if at else "one operand"
-            if tensor in _leaves(value) and at < len(self._parameters) and not self.weights[:at]:
+            if tensor in leaves_of(value) and at < len(self._parameters) and not self.weights[:at]:
                 return f"`{self._parameters[at]}`" if value is tensor else "one of its tensors"
         return "an operand"
 
 
-def _leaves(value: Value, level: int = 0) -> list[Value]:
+def leaves_of(value: Value, level: int = 0) -> list[Value]:
     if type(value) is List and value.kind != ITERATOR:
         value = value.items
     if level < _MOST_LEVELS and isinstance(value, tuple | Repeated):
         items = value if isinstance(value, tuple) else (value.element,)
-        return [leaf for item in items for leaf in _leaves(item, level + 1)]
+        return [leaf for item in items for leaf in leaves_of(item, level + 1)]
     return [value]
 
 

@@ -39,6 +39,7 @@ _MOST_ITEMS: Final = 64
 _MOST_LEVELS: Final = 8
 _TORCH_DTYPES: Final = {
     **{f"torch.{name}": dtype for name, dtype in LEGACY_CLASSES.items()},
+    **{f"torch.cuda.{name}": dtype for name, dtype in LEGACY_CLASSES.items()},
     **{"builtins.int": "int64", "builtins.float": "float64", "builtins.bool": "bool"},
 }
 

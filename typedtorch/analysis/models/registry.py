@@ -31,7 +31,6 @@ _SYNONYMS: Final = tuple(
         (r"torch\.nn\.(modules|parallel|parameter)(\.[a-z_]+)?\.(?=_?[A-Z])", "torch.nn."),
         (r"(torch\.(utils\.data|distributions|autograd|amp))\.[a-z_]+\.(?=[A-Z])", r"\1."),
         (r"torch\.utils\.data\.(dataset|dataloader|_utils\.collate)\.", "torch.utils.data."),
-        (r"torch\.cuda\.(?=\w+Tensor$)", "torch."),
         (r"torchvision\.transforms\.transforms\b", "torchvision.transforms"),
         (r"pytorch_lightning\b|lightning\.pytorch\b", "lightning"),
         (r"torch\.func\.vmap", "torch.vmap"),

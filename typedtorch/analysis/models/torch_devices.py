@@ -1,5 +1,6 @@
 """Where the result of each op lies, and the ops that refuse operands on two devices."""
 
+from collections.abc import Iterable
 from typing import Final
 
 from typedtorch.analysis.findings import reporting
@@ -8,7 +9,7 @@ from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models.applications import Application
+from typedtorch.analysis.models.applications import Application, leaves_of
 from typedtorch.analysis.models.registry import raw_model, returns, words
 from typedtorch.analysis.values.atoms import (
     DEVICE,
@@ -28,13 +29,14 @@ from typedtorch.analysis.values.devices import (
     LACKS_GPU,
     are_apart,
     as_device,
+    device_of_class,
     is_gpu,
     name_device,
 )
 from typedtorch.analysis.values.escape import children_of, own_weights
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.stand_ins import as_operand
-from typedtorch.analysis.values.tensors import LOCATION, REQUIRES_GRAD, Tensor
+from typedtorch.analysis.values.tensors import LOCATION, REQUIRES_GRAD, Array, Tensor
 from typedtorch.rules.sizes import ANY_SHAPE
 from typedtorch.rules.values import TensorValue
 
@@ -75,6 +77,7 @@ _KEEPING_AXES: Final = _MOVES | words(
 )
 _COPIES: Final = words("tensor as_tensor asarray Tensor")
 _ON_CPU: Final = words("from_numpy frombuffer from_file")
+_TO_CPU: Final = "call `.cpu()` first"
 _REPAIR: Final = "move it with `.to(device)`, and keep the result"
 _MODULE_REPAIR: Final = "move the module with `.to(device)`"
 
@@ -140,6 +143,8 @@ def destination(method: str, arguments: Arguments, now: Device) -> Device:
         return target.device
     if method in ("to", "type") and (target is None or type(target) is DType):
         return as_device(arguments.keywords["device"]) if "device" in arguments.keywords else now
+    if method == "type":
+        return device_of_class(arguments.get(0, "dtype"))
     return as_device(target) if method == "to" else DEVICE
 
 
@@ -164,9 +169,11 @@ def _check(frame: Frame, applied: Application) -> None:
         return
     if name == "numpy":
         if applied.arguments.get(None, "force", False) is False:
-            require_cpu(frame, gpu, "`numpy` needs a tensor", "call `.cpu()` first")
+            require_cpu(frame, gpu, "`numpy` needs a tensor", _TO_CPU)
     elif name in ("__getitem__", "__setitem__"):
         _check_index(frame, applied)
+    elif applied.is_operator and any(map(is_whole_array, applied.arguments)):
+        require_cpu(frame, gpu, f"{applied.title} with an array needs a tensor", _TO_CPU)
     elif name not in _LENIENT and _needs_one_device(applied):
         for other in tensors:
             is_target = applied.is_in_place and other is tensors[0]
@@ -177,12 +184,19 @@ def _check(frame: Frame, applied: Application) -> None:
     return None
 
 
+def is_whole_array(value: Value) -> bool:
+    """A NumPy scalar acts as a number."""
+    return type(value) is Array and bool(value.facts.shape) and value.facts.shape != ANY_SHAPE
+
+
 def _exempts_none(applied: Application) -> bool:
     return applied.name in _WITHOUT_SCALARS or applied.section in _SECTIONS_WITHOUT_SCALARS
 
 
 def _needs_one_device(applied: Application) -> bool:
-    return applied.section in (*_POINTWISE, *_STRICT_SECTIONS) or applied.name in _STRICT
+    is_pairwise = applied.name in ("max", "min") and len(applied.tensors) == 2
+    is_listed = applied.section in (*_POINTWISE, *_STRICT_SECTIONS) or applied.name in _STRICT
+    return is_listed or is_pairwise
 
 
 def _check_index(frame: Frame, applied: Application) -> None:
@@ -268,6 +282,14 @@ def require_cpu(frame: Frame, value: Value, need: str, repair: str) -> None:
         _report(
             frame, f"{need} on the CPU, but it is on {name_device(value.device)}; {repair}", value
         )
+
+
+def require_convertible(frame: Frame, reader: str, values: Iterable[Value]) -> None:
+    """For a library that makes arrays of what it is given."""
+    for tensor in (as_operand(leaf) for each in values for leaf in leaves_of(each)):
+        if type(tensor) is Tensor and is_gpu(tensor.device):
+            return require_cpu(frame, tensor, f"{reader} needs a tensor", _TO_CPU)
+    return None
 
 
 def _report(frame: Frame, message: str, *operands: Tensor) -> None:

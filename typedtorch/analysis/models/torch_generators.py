@@ -1,6 +1,5 @@
 """Generators, each of which draws only on its own kind of device."""
 
-import ast
 from typing import Final
 
 from typedtorch.analysis.findings import reporting
@@ -10,7 +9,7 @@ from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.applications import Application
 from typedtorch.analysis.models.registry import library, model, passes_on, raw_model
 from typedtorch.analysis.values.atoms import DEVICE, Device, Value
-from typedtorch.analysis.values.devices import CHOSEN, CPU, as_device, is_gpu, name_device
+from typedtorch.analysis.values.devices import CPU, as_device, is_gpu, name_device
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import LOCATION
 
@@ -36,17 +35,6 @@ def set_default_device(frame: Frame, device: Value) -> None:
     # The paths that set none must not seem to agree with this one.
     state.slots.setdefault(_DEFAULT_DEVICE, CPU)
     frame.heap.write(state, _DEFAULT_DEVICE, as_device(device))
-
-
-def notice_tensor_type(frame: Frame) -> None:
-    """The classes of `torch.cuda` are taken for those of `torch`, so only the text tells."""
-    match frame.node:
-        case ast.Call(args=[ast.Attribute() | ast.Constant() as cls]) if ".cuda." in ast.unparse(
-            cls
-        ):
-            set_default_device(frame, CHOSEN)
-        case _:
-            set_default_device(frame, DEVICE)
 
 
 def follow(frame: Frame, applied: Application) -> None:

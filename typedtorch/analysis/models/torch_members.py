@@ -28,7 +28,7 @@ from typedtorch.analysis.values.atoms import (
     Value,
     kinds_of,
 )
-from typedtorch.analysis.values.devices import is_gpu
+from typedtorch.analysis.values.devices import CHOSEN, CPU, as_device, is_gpu
 from typedtorch.analysis.values.objects import OPEN, BoundMethod, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, LOCATION, Tensor
 from typedtorch.dtypes import COMPLEX, FLOATS, LEGACY_CLASSES, DTypes
@@ -243,6 +243,19 @@ def _is_tensor(frame: Frame, obj: Value) -> Value:
     return calls.call_with(frame, library("builtins.isinstance"), obj, library("torch.Tensor"))
 
 
+def _make_on_gpu(name: str, frame: Frame, arguments: Arguments) -> Value:
+    made = torch_ops.call_op(frame, f"torch.{name}", arguments)
+    if type(made) is Tensor and frame.run.follows_devices:
+        made.slots[LOCATION], made.device_site = CHOSEN, frame.site
+    return made
+
+
+@raw_model("torch", "load")
+def _load(frame: Frame, arguments: Arguments) -> Value:
+    is_mapped = frame.run.follows_devices and as_device(arguments.get(1, "map_location")) is CPU
+    return stand_ins.placed(frame.heap, frame.unknown(), CPU if is_mapped else DEVICE, frame.site)
+
+
 @raw_model("torch.nn", "Parameter")
 def _parameter(frame: Frame, arguments: Arguments) -> Value:
     made = torch_ops.call_op(frame, "nn.Parameter", arguments)
@@ -272,6 +285,8 @@ def _expect(frame: Frame, value: Value, hint: Value, /) -> Value:
     return annotations.assume(frame, value, hint)
 
 
+for _name in LEGACY_CLASSES:
+    raw_model("torch.cuda", _name)(partial(_make_on_gpu, _name))
 returns("torch.Tensor", "element_size get_device data_ptr", ANY_INT)
 returns("torch.Tensor", "is_contiguous", ANY_BOOL)
 raw_model("torch", "finfo")(partial(_limits, "torch.finfo", ANY_FLOAT))

@@ -207,7 +207,9 @@ def _move(method: str, frame: Frame, arguments: Arguments) -> Value:
         for tensor in weights:
             device = torch_devices.destination(method, arguments.rest(), tensor.device)
             if device is not tensor.device:
-                tensor.move(frame.heap, device, frame.site)
+                # Messages are about machines with a GPU, and no branch undoes the site.
+                site = tensor.device_site if frame.run.is_without_gpu else frame.site
+                tensor.move(frame.heap, device, site)
         if calls.overrides(module, "_apply") or attributes.has_unknown_base(module.cls):
             for value in module.slots.values():
                 if type(value) is Tensor and value not in weights:
@@ -228,7 +230,7 @@ def _convert_to(frame: Frame, module: Instance, target: Value, takes_all: bool) 
     dtypes = None
     if type(target) is DType or type(target) is Tensor:
         dtypes = target.dtypes if isinstance(target, DType) else target.facts.dtypes
-    elif type(target) is Library and (legacy := LEGACY_CLASSES.get(target.name[len("torch.") :])):
+    elif type(target) is Library and (legacy := LEGACY_CLASSES.get(target.name.rpartition(".")[2])):
         dtypes = frozenset({legacy})
     convert(frame, module, dtypes or (None if takes_all else FLOATS), takes_all)
 

@@ -22,6 +22,7 @@ from typedtorch.analysis.values.atoms import (
     Value,
     members_of,
 )
+from typedtorch.analysis.values.devices import device_of_class
 from typedtorch.analysis.values.joins import join_all
 from typedtorch.analysis.values.objects import HELD, Function, Instance, Native
 from typedtorch.dtypes import ALIASES, LEGACY_CLASSES, MARKERS, DTypeName, DTypes
@@ -59,7 +60,7 @@ def state_of(frame: Frame) -> State:
 @model("torch", "set_default_dtype set_default_tensor_type")
 def _set_default_dtype(frame: Frame, dtype: Value, /) -> None:
     if "tensor_type" in frame.code.text_of(frame.node):
-        torch_generators.notice_tensor_type(frame)
+        torch_generators.set_default_device(frame, device_of_class(dtype))
     name = dtype.name if type(dtype) is Library else dtype if type(dtype) is str else ""
     legacy: DTypeName | None = LEGACY_CLASSES.get(name.rpartition(".")[2])
     dtypes = dtype.dtypes if type(dtype) is DType else legacy and frozenset({legacy})

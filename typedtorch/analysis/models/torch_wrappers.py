@@ -206,6 +206,7 @@ def _use_generator(frame: Frame, arguments: Arguments) -> Value:
 
 returns("torch.nn.DistributedDataParallel", "update_parameters", None)
 passes_on("torch.nn.utils torch.nn.utils.parametrizations", "weight_norm spectral_norm", "module")
+passes_on("torch.nn.SyncBatchNorm", "convert_sync_batchnorm", "module")
 passes_on("torch.nn.utils", "remove_weight_norm remove_spectral_norm", "module")
 returns("torch.nn.utils", "clip_grad_value_ parameters_to_vector", UNKNOWN)
 returns("torch.amp.GradScaler", "step update unscale_", None)

@@ -21,8 +21,12 @@ _IMPORT_START: Final = re.compile(r"(?:.*[;:])?[ \t]*(?:from[ \t]*(\.*)[ \t]*([\
 _NAME: Final = re.compile(r"#.*|\bas\s+\w+|([\w.]+)")
 _AUTOCAST: Final = r"(?m)^[^#\n]*?(?:autocast\w*[ \t]*\(|(?:[.@=]|import |, )[ \t]*autocast\b)"
 _SET_DEFAULT: Final = r"set_default_(?:dtype|tensor_type)\b(?:\(\s*(?:\w+\s*=)?([^()]*)\))?"
-_SETTING_DEVICE: Final = ("set_default_device", "with torch.device", ".init_module(")
-_CUDA_CLASSES: Final = r"\.cuda(?:\.\w+Tensor| import .*Tensor| if )"
+_SETTING_DEVICE: Final = (
+    "set_default_device",
+    "set_default_tensor_type",
+    "with torch.device",
+    ".init_module(",
+)
 _LITERAL_DTYPE: Final = r"""\s*["']?(?:typed)?torch\.(?:cuda\.)?(\w+?)(?:Tensor)?["']?,?\s*"""
 
 
@@ -90,9 +94,8 @@ def _enters_autocast(text: str) -> bool:
 
 
 def _sets_device(text: str) -> bool:
-    has_legacy_class = ".cuda" in text and re.search(_CUDA_CLASSES, text) is not None
     enters_device = "with device" in text and re.search(r"with device\w* ?[:,(]", text) is not None
-    return has_legacy_class or enters_device or any(words in text for words in _SETTING_DEVICE)
+    return enters_device or any(words in text for words in _SETTING_DEVICE)
 
 
 def _imports_trainer(text: str, imports: tuple[Import, ...]) -> bool:

@@ -7,7 +7,8 @@ though it is the CPU on others.
 from functools import cache
 from typing import Final
 
-from typedtorch.analysis.values.atoms import ANY_BOOL, DEVICE, Device, Number, Value
+from typedtorch.analysis.values.atoms import ANY_BOOL, DEVICE, Device, Library, Number, Value
+from typedtorch.dtypes import LEGACY_CLASSES
 
 CPU: Final = Device("cpu")
 CHOSEN: Final = Device("chosen")
@@ -15,6 +16,7 @@ CHOSEN: Final = Device("chosen")
 HAS_GPU: Final = Number(ANY_BOOL.kinds, is_free=True)
 LACKS_GPU: Final = Number(ANY_BOOL.kinds, is_free=True)
 
+_PACKAGES: Final = {"torch": CPU, "torch.cuda": CHOSEN}
 _ACCELERATORS: Final = ("cuda", "mps", "xpu")
 
 
@@ -48,3 +50,10 @@ def join_devices(first: Device, second: Device) -> Device:
 
 def name_device(device: Device) -> str:
     return "the CPU" if device is CPU else "the GPU" if device is CHOSEN else f"`{device.name}`"
+
+
+def device_of_class(value: Value) -> Device:
+    """That of a class such as `torch.cuda.FloatTensor`, or of its name."""
+    name = value.name if type(value) is Library else value if type(value) is str else ""
+    package, _, last = name.rpartition(".")
+    return _PACKAGES.get(package, DEVICE) if last in LEGACY_CLASSES else DEVICE
