@@ -90,6 +90,8 @@ def test_no_real_attribute_is_taken_to_be_missing(name, instance):
         attribute
         for attribute in dir(instance)
         if not libraries.method_of(cls, attribute)
+        # transformers, which other tests import, adds this one to every module.
+        and attribute != "smart_apply"
         and not libraries.may_have_more((cls,), attribute)
     ]
     assert missing == []

@@ -12,7 +12,7 @@ from typedtorch.rules.problems import Rejected, name_dtypes, wrong_dtype, wrong_
 from typedtorch.rules.promotion import can_cast
 from typedtorch.rules.rule import Rule, join
 from typedtorch.rules.shapes.matching import Operand, require_expandable
-from typedtorch.rules.sizes import BY_DATA, Dim, fresh_symbol
+from typedtorch.rules.sizes import ANY_SHAPE, BY_DATA, Dim, fresh_symbol
 from typedtorch.rules.values import (
     NONE,
     UNKNOWN,
@@ -62,7 +62,16 @@ def evaluate_form(form: Form, call: Call) -> Outcome:
         return _evaluate_overloads(form, call)
     tensor, other = call.args
     if isinstance(other, ArrayValue) and not other.is_scalar:
-        return arrays.operate(form, tensor, other)
+        outcome = arrays.operate(form, tensor, other)
+        if other.shape != ANY_SHAPE:
+            return outcome
+        # It may also be a NumPy scalar, which torch takes as a number.
+        number = ArrayValue(other.dtypes, (), is_scalar=True)
+        with_number = evaluate_form(form, replace(call, args=(tensor, number)))
+        if outcome.problem and with_number.problem:
+            return outcome
+        running = [each.result for each in (outcome, with_number) if not each.problem]
+        return Outcome(reduce(join, running))
     if other != UNKNOWN and not isinstance(other, TensorValue | Scalar | ArrayValue):
         return Outcome()
     outcome = _evaluate_overloads(

@@ -232,3 +232,7 @@ import io
 torch.save({"x": torch.ones(2)}, file := io.BytesIO())
 file.seek(0)
 nn.Linear(2, 2).to(device)(torch.load(file, map_location="cpu")["x"])  # bug
+
+# %% `out` decides the device
+positions = torch.arange(4.0, out=torch.empty(0, device=device))
+positions + torch.ones(4, device=device)

@@ -119,3 +119,49 @@ class Noisy(nn.Module):
 
 
 Noisy(eval("{'noise': True, 'cpu': False}"))(torch.ones(3, device=device))
+
+
+# %% only a guess about devices hides a mix
+def blend(x, options):
+    if options["on_cpu"]:
+        return x + torch.ones(3)
+    if options["to_array"]:
+        x.numpy()
+    return x
+
+
+def shift(x, options):
+    if options["shift"]:
+        x = x + torch.ones(3)  # bug
+    return x
+
+
+blend(torch.ones(3, device=device), eval("{'on_cpu': False, 'to_array': False}"))
+shift(torch.ones(3, device=device), eval("{'shift': True}"))
+
+# %% a device that is read from a configuration
+config = eval("{'device': 'cuda'}")
+torch.ones(2).to(config["device"]) + torch.ones(2)  # bug
+torch.ones(2).to(torch.device(eval("'cuda'"))) + torch.ones(2)  # bug
+store = eval("{'device': 'cpu'}")
+torch.ones(2).to(store["device"]) + torch.ones(2)
+
+# %% NumPy is given unknown values that were moved
+moved = torch.ones(2, 2, device=device)
+product = eval("moved.clone()").to(device)
+np.sum([product, product], 0)  # bug
+
+
+# %% helpers that move a value where there is a GPU
+def to_gpu(value):
+    if torch.cuda.is_available():
+        return value.cuda()
+    return value
+
+
+to_gpu(torch.ones(2)) + torch.ones(2)  # bug
+to_gpu(eval("torch.ones(2)")) + torch.ones(2)  # bug
+rows = eval("torch.ones(2, 2)")
+if torch.cuda.is_available():
+    rows = rows.cuda()
+torch.ones(2)[rows.float().sum(1) > 0]  # bug

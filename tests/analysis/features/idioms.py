@@ -122,3 +122,24 @@ def run(options, width):
 
 
 run(eval("{'evaluate': True}"), 2)
+
+
+# %% a test for emptiness is no guess
+def average(rows):
+    count = rows.shape[0]
+    if count > 0:
+        return rows.mean()  # raises
+    return 0
+
+
+average(torch.ones(int(eval("1 + 1")), dtype=torch.long))
+
+# %% an unknown value that is cast with astype
+import numpy
+
+scaled = torch.from_numpy(eval("numpy.ones(3)").astype(numpy.float64))  # inexact
+torch.nn.Linear(3, 2)(scaled)  # raises
+
+# %% a spectrogram as before torch 2
+torch.stft(torch.rand(64), 16)  # raises
+spectrum = torch.stft(torch.rand(64, dtype=torch.complex64), 16)  # unsized

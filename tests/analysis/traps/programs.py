@@ -424,3 +424,37 @@ y = seen["gradient"].mean()
 rows = []
 np.vectorize(lambda size: rows.append(torch.ones(2)) or 0, otypes=[int])([1])
 y = torch.stack(rows)
+
+
+# %% a tensor of zeros stands for "all of them"
+def pooled(x, counts):
+    if counts.max() == 0:
+        return x.mean(1)
+    return torch.stack([x[row, : counts[row]].mean() for row in range(x.size(0))])
+
+
+y = pooled(torch.rand(2, 4), torch.zeros(1).long())
+
+
+# %% a method that does nothing is replaced
+class Gate(torch.nn.Module):
+    def sample(self):
+        pass
+
+    def forward(self, index: torch.Tensor):
+        return torch.gather(torch.clamp(self.sample(), 0, 1), 1, index.reshape(2, -1))
+
+
+class Uniform(Gate):
+    def sample(self):
+        return torch.rand(2, 3)
+
+
+y = Uniform()(torch.zeros(2, dtype=torch.long))
+
+# %% what is computed from an array may be a scalar
+import numpy
+
+margins = opaque(numpy.ones(2)).astype(int) / 2
+boxes = torch.ones(3, 4)
+boxes[:, [0, 2]] -= margins[0]

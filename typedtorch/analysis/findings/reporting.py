@@ -21,13 +21,21 @@ def report(
     operands: Iterable[Tensor | Array] = (),
     notes: Iterable[Note] = (),
     is_about_dtype: bool | None = None,
+    is_mix: bool = False,
 ) -> None:
-    """Notes say where the `operands` got their dtypes or shapes, by default as the code suits."""
+    """Notes say where the `operands` got their dtypes or shapes, by default as the code suits.
+
+    If it `is_mix` of devices, it holds under any guess that is not about devices.
+    """
     run = frame.run
     if code != "torch-lossy":
         run.failures += 1
         run.hazards += 1
-    if run.catchers or (run.is_guessing_devices if code == "torch-device" else run.is_guessing):
+    if (
+        run.catchers
+        or (run.is_guessing and not is_mix)
+        or (run.is_guessing_devices and code == "torch-device")
+    ):
         return
     chain = []
     link: Frame | None = frame

@@ -15,6 +15,7 @@ from typedtorch.analysis.values.atoms import (
     Library,
     Number,
     Union,
+    Unknown,
     Value,
     is_free_or_known,
     is_text,
@@ -32,6 +33,7 @@ from typedtorch.analysis.values.devices import (
 from typedtorch.analysis.values.heap import Cell, Heap, History, Writes, read
 from typedtorch.analysis.values.joins import join, join_all, join_entries, join_items
 from typedtorch.analysis.values.objects import UNSURE, Class, Instance, Scope
+from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import LOCATION, Tensor
 
 Arm: TypeAlias = Callable[[], Flow | None]
@@ -83,12 +85,17 @@ def _branch_on_gpu(frame: Frame, with_gpu: Arm, without_gpu: Arm) -> Flow | None
     written: Writes = {}
     before: Writes = {}
     goes_on: list[bool] = []
+    body = getattr(frame.function and frame.function.node, "body", None)
+    line = getattr(frame.node, "lineno", 0)
+    is_outermost = type(body) is list and any(each.lineno == line for each in body)
 
     def first() -> Flow | None:
         position, waiting = len(heap.trail), len(run.exits)
         flow = with_gpu()
         written.update(heap.writes_since(position) if flow is None else {})
         goes_on.append(flow is None and len(run.exits) == waiting)
+        if flow is Flow.RETURN and is_outermost and len(frame.results) == 1:
+            frame.result_with_gpu = frame.results[0]
         return flow
 
     def second() -> Flow | None:
@@ -115,6 +122,8 @@ def prefer_gpu(joined: Value, with_gpu: Value) -> Value:
     if type(joined) is Tensor and type(with_gpu) is Tensor and with_gpu in joined.aliases:
         if is_gpu(with_gpu.device):
             joined.slots[LOCATION], joined.device_site = CHOSEN, with_gpu.device_site
+    elif type(joined) is Unknown and is_gpu(getattr(as_operand(with_gpu), "device", None)):
+        return with_gpu if type(with_gpu) is Unknown else joined
     elif type(joined) is tuple and type(with_gpu) is tuple and len(joined) == len(with_gpu):
         return tuple(map(prefer_gpu, joined, with_gpu))
     elif type(joined) is Number and type(with_gpu) is bool and joined.kinds == HAS_GPU.kinds:
@@ -207,6 +216,7 @@ def extend_exits(frame: Frame, waiting: int, arm: Arm) -> None:
         for each in run.exits[first:]:
             each.is_guess |= path.is_guess
             each.has_gpu |= path.has_gpu
+            each.is_device_guess |= path.is_device_guess
     merge(heap, [current], is_free=False)
 
 

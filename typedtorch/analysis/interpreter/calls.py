@@ -14,7 +14,7 @@ from typedtorch.analysis.interpreter import (
     statements,
 )
 from typedtorch.analysis.interpreter.arguments import Arguments, bind
-from typedtorch.analysis.interpreter.branches import for_each, gather_exits
+from typedtorch.analysis.interpreter.branches import for_each, gather_exits, prefer_gpu
 from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised, Run
 from typedtorch.analysis.models import dicts, libraries, torch_members
 from typedtorch.analysis.models.registry import library
@@ -175,6 +175,8 @@ def _call_function(frame: Frame, function: Function, arguments: Arguments) -> Va
     callee.axes = axes
     if frame.run.is_reached:
         return _run_counted(callee, function)
+    if function.owner is not None and _is_stub(function.node):
+        return annotations.declared_result(frame, function, axes, frame.call_unknown(arguments))
     try:
         return run_body(callee, function)
     except Raised:
@@ -182,6 +184,15 @@ def _call_function(frame: Frame, function: Function, arguments: Arguments) -> Va
         if function.owner is None:
             raise
         return frame.unknown()
+
+
+def _is_stub(node: FunctionNode) -> bool:
+    """A method that does nothing is there for a subclass to replace."""
+    body = () if isinstance(node, ast.Lambda) or node.name == "__init__" else node.body
+    return bool(body) and all(
+        type(each) is ast.Pass or (type(each) is ast.Expr and type(each.value) is ast.Constant)
+        for each in body
+    )
 
 
 def _run_counted(frame: Frame, function: Function) -> Value:
@@ -304,7 +315,8 @@ def run_body(frame: Frame, function: Function) -> Value:
     if not gather_exits(frame, taken, flow is not Flow.LEFT, horizon):
         raise raised or Raised(UNKNOWN)
     run.hazards += raised is not None
-    return join_all(frame.heap, frame.results) if frame.results else UNKNOWN
+    result = join_all(frame.heap, frame.results) if frame.results else UNKNOWN
+    return result if frame.result_with_gpu is None else prefer_gpu(result, frame.result_with_gpu)
 
 
 def overrides(instance: Instance, *names: str) -> bool:

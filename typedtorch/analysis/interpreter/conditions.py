@@ -2,12 +2,14 @@
 
 import ast
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Final, TypeAlias
 
 from typedtorch.analysis.interpreter import attributes, calls, expressions, narrowing
 from typedtorch.analysis.interpreter.branches import Arm, Doubt, branch, choose
-from typedtorch.analysis.interpreter.frames import Flow, Frame
+from typedtorch.analysis.interpreter.frames import Flow, Frame, Run
 from typedtorch.analysis.models import libraries, torch_ops
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
@@ -30,7 +32,7 @@ from typedtorch.analysis.values.tensors import Array, Tensor
 
 Truth: TypeAlias = bool | Doubt
 
-_DEVICE_WORD: Final = re.compile("cuda|[cg]pu|device|numpy", re.IGNORECASE)
+_DEVICE_WORD: Final = re.compile("cuda|[cg]pu|device", re.IGNORECASE)
 _GPU_DOUBTS: Final = {HAS_GPU: Doubt.HAS_GPU, LACKS_GPU: Doubt.LACKS_GPU}
 _VALUES: Final = {Doubt.FREE: FREE_BOOL, Doubt.GUESS: ANY_BOOL} | {
     doubt: value for value, doubt in _GPU_DOUBTS.items()
@@ -45,10 +47,12 @@ def truth(frame: Frame, value: Value) -> Truth:
         return bool(value)
     match value:
         case Number():
-            return _GPU_DOUBTS.get(value) or (Doubt.FREE if value.is_free else Doubt.GUESS)
+            # A size that is not known may be 0 or not, whatever else is known of its tensor.
+            is_free = value.is_free or value.size is not None
+            return _GPU_DOUBTS.get(value) or (Doubt.FREE if is_free else Doubt.GUESS)
         case Tensor():
             torch_ops.check_method(frame, value, "__bool__")
-            return Doubt.FREE
+            return Doubt.GUESS if value.is_constant else Doubt.FREE
         case Array():
             return Doubt.FREE
         case Union():
@@ -152,23 +156,26 @@ def split_on(
         partial(_narrowed, frame, test, True, if_true),
         partial(_narrowed, frame, test, False, if_false),
     )
-    doubt, run = doubt or answer, frame.run
-    is_counted = doubt is Doubt.GUESS and frame.is_given_tensors and run.is_reached
-    is_setting = is_counted and _reads_setting(frame, test)
-    run.guessed_settings += is_setting
+    with _guessing_devices(frame.run) if _is_device_guess(frame, answer, test) else nullcontext():
+        return branch(frame, doubt or answer, *arms)
+
+
+def _is_device_guess(frame: Frame, doubt: Doubt, test: ast.expr) -> bool:
+    """Any other test says nothing of where the tensors in its arms lie."""
+    is_followed = doubt is Doubt.GUESS and frame.run.follows_devices
+    return is_followed and _DEVICE_WORD.search(frame.code.text_of(test)) is not None
+
+
+@contextmanager
+def _guessing_devices(run: Run) -> Iterator[None]:
+    waiting = len(run.exits)
+    run.device_guesses += 1
     try:
-        return branch(frame, doubt, *arms)
+        yield
     finally:
-        run.guessed_settings -= is_setting
-
-
-def _reads_setting(frame: Frame, test: ast.expr) -> bool:
-    """As `self.use_attention` does. Where the function's tensors lie does not depend on it."""
-    for node in ast.walk(test):
-        is_local = type(node) is ast.Name and node.id != "self" and node.id in frame.scope.slots
-        if is_local or type(node) is ast.Call:
-            return False
-    return not _DEVICE_WORD.search(frame.code.text_of(test))
+        run.device_guesses -= 1
+        for each in run.exits[waiting:]:
+            each.is_device_guess = True
 
 
 def _narrowed(frame: Frame, test: ast.expr, outcome: bool, arm: Arm) -> Flow | None:
@@ -185,7 +192,9 @@ def evaluate_conditional(frame: Frame, node: ast.IfExp) -> Value:
         narrowing.narrow(frame, node.test, outcome)
         return expressions.evaluate(frame, node.body if outcome else node.orelse)
 
-    return choose(frame, answer, partial(arm, True), partial(arm, False))
+    is_about_devices = _is_device_guess(frame, answer, node.test)
+    with _guessing_devices(frame.run) if is_about_devices else nullcontext():
+        return choose(frame, answer, partial(arm, True), partial(arm, False))
 
 
 def evaluate_boolean(frame: Frame, node: ast.BoolOp, start: int = 0) -> Value:

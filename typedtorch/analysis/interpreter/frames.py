@@ -42,14 +42,14 @@ class Flow(Enum):
 class Exit:
     """A path that has left early. Its state is that at `position` on the trail, plus `writes`."""
 
-    __slots__ = ("flow", "frame", "has_gpu", "is_guess", "position", "writes")
+    __slots__ = ("flow", "frame", "has_gpu", "is_device_guess", "is_guess", "position", "writes")
 
     def __init__(self, frame: Frame, flow: Flow, position: int, writes: Writes) -> None:
         self.frame = frame
         self.flow = flow
         self.position = position
         self.writes = writes
-        self.is_guess = False
+        self.is_guess = self.is_device_guess = False
         # Whether the machines with a GPU took it, so that only the others go on.
         self.has_gpu = False
 
@@ -105,8 +105,8 @@ class Run:
         self.exits: list[Exit] = []
         # The arms under way that were entered on a guess, in frames that were given tensors.
         self.guesses = 0
-        # Those of them whose test reads a setting that has nothing to do with devices.
-        self.guessed_settings = 0
+        # Those of them whose test may be about devices.
+        self.device_guesses = 0
         # The blocks under way that expect an op to fail.
         self.catchers = 0
         # What the `except` clauses around the current step catch.
@@ -138,7 +138,7 @@ class Run:
 
     @property
     def is_guessing_devices(self) -> bool:
-        return self.guesses > self.guessed_settings or any(each.is_guess for each in self.exits)
+        return self.device_guesses > 0 or any(each.is_device_guess for each in self.exits)
 
 
 class Frame:
@@ -156,6 +156,7 @@ class Frame:
         "node",
         "on_yield",
         "outer_names",
+        "result_with_gpu",
         "results",
         "run",
         "scope",
@@ -185,6 +186,8 @@ class Frame:
         # The expression that the latest `for` statement takes its items from.
         self.looped_over: ast.expr | None = None
         self.results: list[Value] = []
+        # What it returns wherever there is a GPU, if a test for one decides that.
+        self.result_with_gpu: Value = None
         self.on_yield: Callable[[Frame, Items], None] | None = None
         # Where the names in `global` and `nonlocal` statements live.
         self.outer_names: dict[str, Scope] | None = None

@@ -37,6 +37,7 @@ from typedtorch.analysis.values.atoms import (
     without_none,
 )
 from typedtorch.analysis.values.containers import Dict, List
+from typedtorch.analysis.values.devices import CHOSEN
 from typedtorch.analysis.values.joins import element_of, shape_in
 from typedtorch.analysis.values.objects import HELD, Class, Instance
 from typedtorch.analysis.values.tensors import Array, Tensor, as_filled
@@ -48,6 +49,8 @@ def get_item(frame: Frame, owner: Value, index: Value) -> Value:
     match owner:
         case Unknown():
             frame.run.hazards += 1
+            if index == "device" and torch_devices.is_configured_device(frame):
+                return CHOSEN
             is_field = type(index) is str or (
                 type(index) is int and stand_ins.is_whole_batch(owner)
             )

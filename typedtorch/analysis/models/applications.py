@@ -38,7 +38,7 @@ class Application:
             and not self.name.endswith("_like")
             and (self.section == "Creation" or self.name.startswith("rand"))
         )
-        self._parameters = form.overloads[0].signature.positional
+        self.parameters = form.overloads[0].signature.positional
 
     @property
     def is_plain_data(self) -> bool:
@@ -56,8 +56,8 @@ class Application:
         for at, value in enumerate(map(as_operand, self.arguments.positional)):
             if tensor in leaves_of(value) and self.is_operator:
                 return "the other operand" if at else "one operand"
-            if tensor in leaves_of(value) and at < len(self._parameters) and not self.weights[:at]:
-                return f"`{self._parameters[at]}`" if value is tensor else "one of its tensors"
+            if tensor in leaves_of(value) and at < len(self.parameters) and not self.weights[:at]:
+                return f"`{self.parameters[at]}`" if value is tensor else "one of its tensors"
         return "an operand"
 
 

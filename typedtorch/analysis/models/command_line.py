@@ -20,7 +20,7 @@ from typedtorch.analysis.values.atoms import (
     Value,
 )
 from typedtorch.analysis.values.containers import Dict, Entries, List
-from typedtorch.analysis.values.devices import HAS_GPU
+from typedtorch.analysis.values.devices import CHOSEN, HAS_GPU
 from typedtorch.analysis.values.objects import HELD, OPEN, Instance
 
 _PARSER: Final = "argparse.ArgumentParser"
@@ -65,6 +65,7 @@ def _add_argument(frame: Frame, arguments: Arguments) -> Value:
         default = when_given if is_required else _default(frame, settings)
         # A program is followed as it runs with a GPU, and so with the flag that asks for one.
         is_gpu_switch = name in _GPU_SWITCHES and settings.get("action") == "store_true"
+        default = CHOSEN if name == "device" and default == "cpu" else default
         dicts.set_item(frame, tables[0], name, HAS_GPU if is_gpu_switch else default)
     for flag in flags:
         dicts.set_item(frame, tables[1], flag, (name, when_given, settings.get("type")))

@@ -9,7 +9,7 @@ from typing import Final
 from typedtorch.analysis.interpreter import classes
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import hierarchy, numpy_ops, torch_ops
+from typedtorch.analysis.models import hierarchy, numpy_ops, torch_devices, torch_ops
 from typedtorch.analysis.models.registry import (
     CONSTANTS,
     DESCRIPTORS,
@@ -19,6 +19,7 @@ from typedtorch.analysis.models.registry import (
     words,
 )
 from typedtorch.analysis.project.modules import Location
+from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Library, Value
 from typedtorch.analysis.values.objects import HELD, Class, Descriptor, Instance
 from typedtorch.rules.numpy import has_numpy_rule
@@ -36,6 +37,8 @@ _HARMFUL: Final = (
     *("torch.nn.SyncBatchNorm.", "torch.nn.Module.", "builtins.dict.", "builtins.list."),
     *("operator.setitem", "operator.delitem", "operator.i", "builtins.object."),
 )
+# Their results lie where their operands do.
+_COMPUTING: Final = ("torch.sparse.", "torch.nn.functional.", "torchvision.ops.")
 # They are too large or too dynamic for their source to tell anything, or they have models.
 _NEVER_READ: Final = words(
     """transformers lightning pytorch_lightning lightning_fabric accelerate datasets einops
@@ -120,6 +123,8 @@ def _on_held(method: Model, frame: Frame, arguments: Arguments) -> Value:
 
 def _call_opaque(name: str, frame: Frame, arguments: Arguments) -> Value:
     is_harmless = name.startswith(_HARMLESS) and not name.startswith(_HARMFUL)
+    if name.startswith(_COMPUTING) and (gpu := torch_devices.first_on_gpu(arguments)):
+        return stand_ins.placed(frame.heap, frame.unknown(), gpu.device, gpu.device_site)
     return frame.unknown() if is_harmless else frame.call_unknown(arguments)
 
 

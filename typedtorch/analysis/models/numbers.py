@@ -103,6 +103,8 @@ def compare(name: str, left: Value, right: Value) -> Value:
             limit = sizes.add(high, int(name in ("le", "ge")))
             if sizes.exceeds(limit, low) or sizes.exceeds(sizes.add(low, 1), limit):
                 return sizes.exceeds(limit, low)
+        if 0 in (first, second):
+            return FREE_BOOL  # Whether a tensor is empty says nothing of its other facts.
     return FREE_BOOL if is_free_or_known(left) and is_free_or_known(right) else ANY_BOOL
 
 

@@ -18,6 +18,7 @@ from typedtorch.analysis.values.atoms import (
     members_of,
     without_none,
 )
+from typedtorch.analysis.values.containers import List
 from typedtorch.analysis.values.devices import is_gpu
 from typedtorch.analysis.values.objects import Instance, Native
 from typedtorch.analysis.values.tensors import Array, Tensor
@@ -36,6 +37,8 @@ CONSTANTS.update(
         if isinstance(value, Scalar) or value == NONE
     }
 )
+# Up to NumPy 1.23, these were Python's own classes.
+CONSTANTS.update({f"numpy.{name}": library(f"builtins.{name}") for name in ("float", "int")})
 
 
 def call_function(frame: Frame, name: str, arguments: Arguments) -> Value:
@@ -61,6 +64,8 @@ def _require_cpu(frame: Frame, name: str, arguments: Arguments, reading: Reading
     """Some functions hand a lone tensor to its own method, but all convert those in a list."""
     converts = name.endswith(("array", "where", "unique"))
     is_operator = name.startswith("ndarray.__") and torch_devices.is_whole_array(arguments.get(0))
+    if name.startswith("numpy.") and type(first := arguments.get(0)) is List:
+        return torch_devices.require_convertible(frame, "NumPy", [first])
     for source in reading.sources:
         if (
             type(source) is Tensor

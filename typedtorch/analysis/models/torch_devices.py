@@ -1,5 +1,6 @@
 """Where the result of each op lies, and the ops that refuse operands on two devices."""
 
+import ast
 from collections.abc import Iterable
 from typing import Final
 
@@ -12,6 +13,7 @@ from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.applications import Application, leaves_of
 from typedtorch.analysis.models.registry import raw_model, returns, words
 from typedtorch.analysis.values.atoms import (
+    ANY_TEXT,
     DEVICE,
     FREE_BOOL,
     UNKNOWN,
@@ -19,6 +21,7 @@ from typedtorch.analysis.values.atoms import (
     DType,
     OpenSize,
     Repeated,
+    Unknown,
     Value,
 )
 from typedtorch.analysis.values.containers import List
@@ -77,6 +80,7 @@ _KEEPING_AXES: Final = _MOVES | words(
 )
 _COPIES: Final = words("tensor as_tensor asarray Tensor")
 _ON_CPU: Final = words("from_numpy frombuffer from_file")
+_CONFIGURATIONS: Final = words("args opt opts options config configs conf cfg params hparams flags")
 _TO_CPU: Final = "call `.cpu()` first"
 _REPAIR: Final = "move it with `.to(device)`, and keep the result"
 _MODULE_REPAIR: Final = "move the module with `.to(device)`"
@@ -97,6 +101,8 @@ def _device_of_result(frame: Frame, applied: Application) -> Device:
     name, arguments, tensors = applied.name, applied.arguments, applied.tensors
     if applied.is_method and name in _MOVES:
         return destination(name, arguments.rest(), tensors[0].device if tensors else DEVICE)
+    if (out := arguments.keywords.get("out")) is not None:
+        return out.device if type(out) is Tensor else DEVICE
     if (asked := arguments.get(None, "device")) is not None:
         return as_device(asked)
     if name in _ON_CPU:
@@ -152,6 +158,10 @@ def _gives_axes(applied: Application) -> bool:
     """A 0-dim tensor on the CPU may meet any other, so it matters even where no rank is known."""
     if applied.name in _GIVING_AXES or applied.section in _SECTIONS_GIVING_AXES:
         return True
+    if applied.section == "Reductions":
+        is_second = applied.name in ("max", "min") or applied.parameters[1:2] == ("dim",)
+        dim = applied.arguments.get(1 if is_second else None, "dim")
+        return type(dim) is int and dim not in (0, -1)
     size = applied.arguments.get(0, "size")
     if applied.is_factory and type(size) is OpenSize:
         return type(size.tensor) is Tensor and size.tensor.has_axes
@@ -286,10 +296,12 @@ def require_cpu(frame: Frame, value: Value, need: str, repair: str) -> None:
 
 def require_convertible(frame: Frame, reader: str, values: Iterable[Value]) -> None:
     """For a library that makes arrays of what it is given."""
-    for tensor in (as_operand(leaf) for each in values for leaf in leaves_of(each)):
-        if type(tensor) is Tensor and is_gpu(tensor.device):
-            return require_cpu(frame, tensor, f"{reader} needs a tensor", _TO_CPU)
-    return None
+    require_cpu(frame, first_on_gpu(values), f"{reader} needs a tensor", _TO_CPU)
+
+
+def first_on_gpu(values: Iterable[Value]) -> Tensor | None:
+    operands = (as_operand(leaf) for each in values for leaf in leaves_of(each))
+    return next((each for each in operands if type(each) is Tensor and is_gpu(each.device)), None)
 
 
 def _report(frame: Frame, message: str, *operands: Tensor) -> None:
@@ -298,12 +310,15 @@ def _report(frame: Frame, message: str, *operands: Tensor) -> None:
         for each in operands
         if each.device_site is not None
     )
-    reporting.report(frame, "torch-device", message, notes=notes)
+    reporting.report(frame, "torch-device", message, notes=notes, is_mix=len(operands) > 1)
 
 
 @raw_model("torch", "device")
 def _make_device(frame: Frame, arguments: Arguments) -> Value:
-    device, index = as_device(arguments.get(0, "type")), arguments.get(1, "index")
+    """A name that is read from a configuration is taken to be a GPU's, where there is one."""
+    name, index = arguments.get(0, "type"), arguments.get(1, "index")
+    is_configured = frame.run.is_reached and (type(name) is Unknown or name is ANY_TEXT)
+    device = CHOSEN if is_configured else as_device(name)
     if index is None or not is_gpu(device):
         return device
     return (
@@ -311,6 +326,15 @@ def _make_device(frame: Frame, arguments: Arguments) -> Value:
         if type(index) is int and device is not CHOSEN
         else CHOSEN
     )
+
+
+def is_configured_device(frame: Frame) -> bool:
+    """Whether the expression under way is one like `args.device` or `config["device"]`."""
+    match frame.node:
+        case ast.Attribute(owner, "device") | ast.Subscript(owner, ast.Constant("device")):
+            name = getattr(owner, "id", None) or getattr(owner, "attr", "")
+            return frame.run.is_reached and name.lower() in _CONFIGURATIONS
+    return False
 
 
 def is_on_gpu(device: Device) -> Value:

@@ -8,7 +8,7 @@ from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import annotations, calls, hints, iteration
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_devices, torch_ops
+from typedtorch.analysis.models import numpy_ops, torch_devices, torch_ops
 from typedtorch.analysis.models.registry import MODELS, library, model, raw_model, returns, words
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
@@ -20,6 +20,7 @@ from typedtorch.analysis.values.atoms import (
     FREE_BOOL,
     UNKNOWN,
     DType,
+    Library,
     Number,
     OpenSize,
     Size,
@@ -30,10 +31,10 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.devices import CHOSEN, CPU, as_device, is_gpu
 from typedtorch.analysis.values.objects import OPEN, BoundMethod, Instance
-from typedtorch.analysis.values.tensors import ANY_TENSOR, LOCATION, Tensor
+from typedtorch.analysis.values.tensors import ANY_TENSOR, LOCATION, Array, Tensor
 from typedtorch.dtypes import COMPLEX, FLOATS, LEGACY_CLASSES, DTypes
 from typedtorch.rules.sizes import ANY_SHAPE
-from typedtorch.rules.values import TensorValue
+from typedtorch.rules.values import ArrayValue, TensorValue
 
 _RULED_ATTRIBUTES: Final = frozenset({"T", "mT", "H", "mH", "data", "real", "imag", "ndim"})
 _PLAIN_ATTRIBUTES: Final[dict[str, Value]] = {
@@ -64,7 +65,8 @@ def attribute_of_unknown(frame: Frame, owner: Unknown, name: str) -> Value:
     if name == "shape":
         return OpenSize(ANY_SHAPE)
     if name == "device":
-        return owner.stand_in.device if owner.stand_in else DEVICE
+        unplaced = CHOSEN if torch_devices.is_configured_device(frame) else DEVICE
+        return owner.stand_in.device if owner.stand_in else unplaced
     return owner if name in ("data", "T") else stand_ins.unplaced(owner)
 
 
@@ -140,6 +142,9 @@ def _call_on_unknown(frame: Frame, receiver: Unknown, name: str, arguments: Argu
         return stand_ins.placed(frame.heap, frame.unknown(), device, frame.site, has_axes)
     if stand_in and name in _KEEPING_PLACE:
         return stand_ins.part_of(frame.heap, receiver, is_field=False)
+    if name == "astype" and type(first) in (Library, DType) and not stand_in:
+        array = Array(ArrayValue(), receiver.cause)
+        return numpy_ops.call_function(frame, "ndarray.astype", arguments.after(array))
     if name == "size" and not arguments.keywords:
         return ANY_INT if kinds_of(first) else OpenSize(ANY_SHAPE) if first is None else receiver
     frame.run.has_grafted |= name == "requires_grad_"

@@ -107,9 +107,18 @@ def follow_effects(frame: Frame, applied: Application) -> None:
     """Gradients and meanings depend on the caller, so only real runs follow them."""
     torch_devices.follow(frame, applied)
     if frame.run.is_reached:
+        _mark_constants(applied)
         torch_generators.follow(frame, applied)
         torch_gradients.follow(frame, applied)
         silent_mistakes.follow(frame, applied)
+
+
+def _mark_constants(applied: Application) -> None:
+    if applied.name in ("zeros", "ones", "full") or (
+        applied.tensors and all(each.is_constant for each in applied.tensors)
+    ):
+        for result in applied.results:
+            result.is_constant = applied.section != "Random sampling"
 
 
 def _resize_out(heap: Heap, out: Value, result: Value) -> None:

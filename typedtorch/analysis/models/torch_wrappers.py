@@ -91,6 +91,16 @@ def _forward_in_parallel(frame: Frame, arguments: Arguments) -> Value:
     return _gathered(frame, result) if target is CHOSEN else result
 
 
+@raw_model("torch.nn.parallel", "data_parallel")
+def _call_in_parallel(frame: Frame, arguments: Arguments) -> Value:
+    module, inputs = arguments.get(0, "module"), arguments.get(1, "inputs")
+    if not isinstance(inputs, tuple | Tensor) or arguments.get(5, "module_kwargs") is not None:
+        return frame.call_unknown(arguments)
+    given = inputs if isinstance(inputs, tuple) else (inputs,)
+    moved = (_scattered(frame, CHOSEN, each) for each in given)
+    return _gathered(frame, calls.call_with(frame, module, *moved))
+
+
 def _scattered(frame: Frame, device: Device, value: Value, level: int = 0) -> Value:
     heap, scatter = frame.heap, partial(_scattered, frame, device, level=level + 1)
     match value:

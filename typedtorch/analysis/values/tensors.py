@@ -36,6 +36,7 @@ class Tensor(Owner):
         "device_site",
         "dtype_site",
         "if_filled",
+        "is_constant",
         "is_leaf",
         "is_no_scalar",
         "is_parameter",
@@ -64,6 +65,8 @@ class Tensor(Owner):
         self.is_no_scalar = False
         self.is_parameter = False
         self.is_leaf = False
+        # Whether it was computed from constants alone, so that a test on it always goes one way.
+        self.is_constant = False
         self.meaning: Meaning | None = None
         # Made by a cast such as `half()` of an unknown value, which may also be a module.
         self.is_presumed = False

@@ -13,9 +13,10 @@ from typedtorch.rules.accepted import (
     ONLY_COMPLEX,
 )
 from typedtorch.rules.arguments import Arguments, number_kinds
-from typedtorch.rules.conditions import is_set, no
+from typedtorch.rules.conditions import given, is_set, no
 from typedtorch.rules.operands import equal, promote, promoted
 from typedtorch.rules.parts import Part, labelled
+from typedtorch.rules.problems import wrong_dtype
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import signals
 from typedtorch.rules.shapes.matching import from_rank
@@ -51,15 +52,18 @@ for _suffix, _parameters in (("", "n dim"), ("2", "s dim"), ("n", "s dim")):
             shape=_shape,
         )
 
+_STFT_PARAMETERS: Final = (
+    "input n_fft hop_length win_length window center pad_mode normalized onesided "
+    "return_complex align_to_window"
+)
 _AS_PAIRS: Final = no(is_set("return_complex", default=True))
 for _when, _returns, _shape in (
-    (no(_AS_PAIRS), _SPECTRUM, signals.spectrogram(())),
+    (is_set("return_complex"), _SPECTRUM, signals.spectrogram(())),
     (_AS_PAIRS, _WAVE, signals.spectrogram((2,))),
 ):
     define(
         "stft",
-        "input n_fft hop_length win_length window center pad_mode normalized onesided "
-        "return_complex align_to_window",
+        _STFT_PARAMETERS,
         when=_when,
         of=promoted("input window"),
         needs={"input": _SIGNAL},
@@ -67,6 +71,22 @@ for _when, _returns, _shape in (
         returns=_returns,
         shape=_shape,
     )
+
+
+@computed("stft", _STFT_PARAMETERS, when=no(given("return_complex")))
+def _stft_of_complex(call: Arguments) -> Value:
+    """Complex, and only for a complex `input` or `window`."""
+    dtypes = promoted("input window").apply(call)
+    if dtypes.isdisjoint(COMPLEX):
+        found = call.describe("input", call["input"])
+        raise wrong_dtype(f"{call.op} needs `return_complex`, since {found}; pass it")
+    # Code from before torch 2 leaves it out, and what it expects is not what comes out.
+    is_complex = dtypes <= COMPLEX
+    return (
+        tensor(call, dtypes, signals.spectrogram(()).apply(call)) if is_complex else TensorValue()
+    )
+
+
 for _when, _returns in (
     (is_set("return_complex"), results.same),
     (no(is_set("return_complex")), results.real),
