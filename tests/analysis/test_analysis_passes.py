@@ -94,3 +94,10 @@ def test_a_class_is_looked_up_among_the_names_of_a_module(tmp_path):
     )
     path = write(tmp_path, text)
     assert {each.chain[0].line for each in analyze(path).findings} == run(path).errors.keys() == {5}
+
+
+def test_a_function_that_a_test_expects_to_raise_is_not_reported(tmp_path):
+    text = "import torch\ndef wrong():\n    torch.ones(2).view(3)\n"
+    assert analyze(write(tmp_path, text)).findings
+    text += "def test(self):\n    self.assertRaises(RuntimeError, wrong)\n"
+    assert not analyze(write(tmp_path, text)).findings

@@ -47,6 +47,12 @@ def sets_up_run(function: Function) -> bool:
     return (is_main or _PLACING.search(text) is not None) and _PROMISING.search(text) is None
 
 
+def is_expected_to_raise(function: Function) -> bool:
+    """Whether its file hands it to `assertRaises` or to `pytest.raises`."""
+    text = function.code.text
+    return "aises" in text and bool(re.search(rf"aises\w*\([^()]*,\s*{function.name}\b", text))
+
+
 def names_gpu(function: Function, variables: Iterable[str]) -> bool:
     """`variables` are those of the module that hold a GPU."""
     if "cuda" not in function.code.text:
