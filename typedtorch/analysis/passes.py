@@ -82,17 +82,10 @@ class Passes:
             receiver = self._receiver(function, function.owner)
             if function.name == "__init__":
                 return []
-        is_entry = _is_entry_point(function)
-        if (is_entry or self._is_unreached_driver(function)) and self._steps_left > 0:
-            budget = min(budgets.ENTRY_FUNCTION_STEPS, self._steps_left)
-            run = self._start(budget, follows_all=True, is_entry=is_entry)
-            run.is_reached = True
-            # A caller or a decorator may have switched gradients off.
-            is_bare = is_entry and not getattr(function.node, "decorator_list", None)
-            run.tracks_gradients = (is_bare and function.node not in self._log.reached) or None
-            self._call(run, function, receiver)
-            self._steps_left -= run.steps
-            return run.defined
+        if _is_entry_point(function) and self._steps_left > 0:
+            return self._run_in_full(function, receiver, is_entry=True)
+        if self._steps_left > 0 and self._is_unreached_driver(function):
+            self._run_in_full(function, receiver, is_entry=False)
         run = self._start(budgets.CONTEXT_FREE_STEPS, follows_all=False)
         run.places_tensors = names_gpu(function, self._gpu_names)
         self._call(run, function, receiver)
@@ -100,6 +93,17 @@ class Passes:
             self._check_result_by_dtype(function, receiver)
         if isinstance(run.watcher, FactWatcher):
             self._try_dtypes(function, receiver)
+        return run.defined
+
+    def _run_in_full(self, function: Function, receiver: Value, is_entry: bool) -> list[Value]:
+        budget = min(budgets.ENTRY_FUNCTION_STEPS, self._steps_left)
+        run = self._start(budget, follows_all=True, is_entry=is_entry)
+        run.is_reached = True
+        # A caller or a decorator may have switched gradients off.
+        is_bare = is_entry and not getattr(function.node, "decorator_list", None)
+        run.tracks_gradients = (is_bare and function.node not in self._log.reached) or None
+        self._call(run, function, receiver)
+        self._steps_left -= run.steps
         return run.defined
 
     def _is_unreached_driver(self, function: Function) -> bool:

@@ -22,7 +22,6 @@ _SETTING_UP: Final = re.compile(
 )
 _TORCH_CALL: Final = re.compile(r"torch\.(?:rand\w*|zeros|ones|arange|from_numpy|tensor)\(")
 _PLACING: Final = re.compile(r"\.cuda\(|\.to\([\w.]*device\)|DataLoader\(|DataParallel\(")
-_PROMISING: Final = re.compile(r"Tensor\[|\[(?:torch\.)?Tensor,")
 _CALLED: Final = re.compile(r"(?<![\w.])(\w+)\(")
 _RECEIVER: Final = re.compile(r"(\w+)\.\w+\(")
 _WORD: Final = re.compile(r"\w+")
@@ -41,10 +40,9 @@ def has_main_guard(code: Code) -> bool:
 
 
 def sets_up_run(function: Function) -> bool:
-    """Whether it builds or places a model or a loader, and promises nothing of its tensors."""
+    """Whether it makes a loader or moves something to a device."""
     text = function.code.text_of_code(function.node)
-    is_main = function.name.startswith("main")
-    return (is_main or _PLACING.search(text) is not None) and _PROMISING.search(text) is None
+    return function.name.startswith("main") or _PLACING.search(text) is not None
 
 
 def is_expected_to_raise(function: Function) -> bool:

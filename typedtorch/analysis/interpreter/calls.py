@@ -148,15 +148,12 @@ def call(frame: Frame, callee: Value, arguments: Arguments) -> Value:
 def _call_opaque(frame: Frame, arguments: Arguments) -> Value:
     """What a module's `forward` applies to a tensor on a GPU is taken to leave its result there."""
     first = stand_ins.as_operand(arguments.get(0))
-    device = first.device if type(first) is Tensor else None
-    result = frame.call_unknown(arguments)
-    if (
-        type(first) is Tensor
-        and is_gpu(device)
-        and getattr(frame.function, "name", "") == "forward"
-    ):
-        return stand_ins.placed(frame.heap, result, CHOSEN, first.device_site)
-    return result
+    is_in_forward = frame.function is not None and frame.function.name == "forward"
+    if type(first) is Tensor and is_gpu(first.device) and is_in_forward:
+        return stand_ins.placed(
+            frame.heap, frame.call_unknown(arguments), CHOSEN, first.device_site
+        )
+    return frame.call_unknown(arguments)
 
 
 def _call_function(frame: Frame, function: Function, arguments: Arguments) -> Value:

@@ -80,7 +80,7 @@ _KEEPING_AXES: Final = _MOVES | words(
 )
 _COPIES: Final = words("tensor as_tensor asarray Tensor")
 _ON_CPU: Final = words("from_numpy frombuffer from_file")
-_CONFIGURATIONS: Final = words("args opt opts options config configs conf cfg params hparams flags")
+_CONFIGURATIONS: Final = words("args opt opts options config configs conf cfg hparams flags")
 _TO_CPU: Final = "call `.cpu()` first"
 _REPAIR: Final = "move it with `.to(device)`, and keep the result"
 _MODULE_REPAIR: Final = "move the module with `.to(device)`"
