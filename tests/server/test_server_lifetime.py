@@ -11,12 +11,13 @@ def test_memory_stays_flat_over_many_edits(editor):
     editor.write("train.py", TRAIN)
     editor.open("model.py")
     megabytes = []
-    for size in range(3, 303):
+    for size in range(3, 603):
         editor.edit("model.py", f"16, {size})", f"16, {size + 1})")
         editor.settle()
         megabytes.append(psutil.Process(editor.process.pid).memory_info().rss / 2**20)
-    assert editor.hover("model.py", "self.h|ead(")[1] == "float32 (4, 303) on cpu from train.py:5"
-    assert megabytes[-1] - megabytes[100] < 3
+    assert editor.hover("model.py", "self.h|ead(")[1] == "float32 (4, 603) on cpu from train.py:5"
+    # The rules' caches, which are bounded, take some 350 edits to fill.
+    assert megabytes[-1] - megabytes[400] < 3
 
 
 def test_an_editor_without_a_workspace_or_capabilities_is_served(tmp_path):
