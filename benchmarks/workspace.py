@@ -87,6 +87,8 @@ class Workspace:
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             staged = Path(scratch, "library")
             pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
+            # Only sources are needed, and some releases rule out newer Pythons for no reason.
+            pip.append("--ignore-requires-python")
             requirement = f"{library.name}=={library.version}"
             if subprocess.call([*pip, "--target", staged, requirement]):
                 sys.exit(f"pip could not install {requirement}")
