@@ -132,11 +132,14 @@ def _spaced(call: Arguments) -> DTypes:
     return found
 
 
+_DIFFERENTIABLE: Final = NOT_BOOL._replace(
+    label="a dtype other than Bool and UInt8", dtypes=NOT_BOOL.dtypes - {"uint8"}
+)
 define(
     "torch.gradient",
     "input * spacing dim edge_order",
     of=_spaced,
-    needs={"input": NOT_BOOL},
+    needs={"input": _DIFFERENTIABLE},
     returns=results.floated,
     pieces=signals.gradients,
 )
