@@ -19,13 +19,7 @@ from typedtorch.analysis.interpreter.code import Code
 from typedtorch.analysis.interpreter.frames import Frame, Run
 from typedtorch.analysis.interpreter.imports import Importer, Module, adopt
 from typedtorch.analysis.interpreter.runs import perform
-from typedtorch.analysis.relevance import (
-    TensorWords,
-    is_expected_to_raise,
-    is_test_file,
-    names_gpu,
-    sets_up_run,
-)
+from typedtorch.analysis.relevance import TensorWords, is_test_file, names_gpu, sets_up_run
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     ANY_TEXT,
@@ -133,7 +127,7 @@ class Passes:
     ) -> None:
         """Runs the function on unknown arguments. `prepare` may change them."""
         is_reached = function.node in self._log.reached
-        run.catchers += is_expected_to_raise(function)
+        run.catchers += function.name in function.code.expected_to_raise
         frame = calls.enter(run, None, function, {})
         if function.code.is_generator(function.node):
             frame.on_yield = lambda frame, items: None

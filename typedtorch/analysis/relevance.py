@@ -45,15 +45,9 @@ def sets_up_run(function: Function) -> bool:
     return function.name.startswith("main") or _PLACING.search(text) is not None
 
 
-def is_expected_to_raise(function: Function) -> bool:
-    """Whether its file hands it to `assertRaises` or to `pytest.raises`."""
-    text = function.code.text
-    return "aises" in text and bool(re.search(rf"aises\w*\([^()]*,\s*{function.name}\b", text))
-
-
 def names_gpu(function: Function, variables: Iterable[str]) -> bool:
     """`variables` are those of the module that hold a GPU."""
-    if "cuda" not in function.code.text:
+    if not function.code.mentions_cuda:
         return False
     text = function.code.text_of_code(function.node)
     return any(word in text for word in (".cuda(", '"cuda', "'cuda", *variables))

@@ -22,6 +22,8 @@ _TARGET_OWNER: Final = re.compile(r"(?<![\w.])(\w+)[.\[]")
 _NAMED_BY_TEXT: Final = re.compile(r"(?:register_\w+|setattr)\((?:\w+,)?\s*[\"'](\w+)")
 _WORD: Final = re.compile(r"\w+")
 _GLOBAL: Final = re.compile(r"(?:global|nonlocal) ([\w, ]+)")
+_RAISES_ARGUMENTS: Final = re.compile(r"aises\w*\((?=([^()]*))")
+_LATER_ARGUMENT: Final = re.compile(r",\s*(\w+)")
 
 
 class Code:
@@ -58,6 +60,16 @@ class Code:
     @cached_property
     def adds_hooks(self) -> bool:
         return "register_forward_" in self.text
+
+    @cached_property
+    def mentions_cuda(self) -> bool:
+        return "cuda" in self.text
+
+    @cached_property
+    def expected_to_raise(self) -> frozenset[str]:
+        """The names that it hands to `assertRaises` or to `pytest.raises`."""
+        calls = _RAISES_ARGUMENTS.findall(self.text)
+        return frozenset(name for each in calls for name in _LATER_ARGUMENT.findall(each))
 
     def text_of(self, node: ast.AST) -> str:
         """The whole lines that the node lies on."""
