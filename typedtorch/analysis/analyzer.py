@@ -23,15 +23,8 @@ from typedtorch.analysis.values.objects import Function
 _MODELS: Final = (
     *("builtin_functions", "builtin_iterators", "standard_library", "copying", "context_managers"),
     *("command_line", "third_party", "torch_containers", "torch_data", "torch_distributions"),
-    *(
-        "torch_wrappers",
-        "torch_autograd",
-        "files",
-        "launchers",
-        "array_libraries",
-        "vision",
-        "trainers",
-    ),
+    *("torch_wrappers", "torch_autograd", "files", "launchers", "array_libraries", "vision"),
+    "trainers",
 )
 # A module is dropped once so many files in a row have not needed it, which bounds the memory.
 _FILES_TO_KEEP_FOR: Final = 160

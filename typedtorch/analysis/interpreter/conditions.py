@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Final, TypeAlias
 
@@ -156,14 +156,16 @@ def split_on(
         partial(_narrowed, frame, test, True, if_true),
         partial(_narrowed, frame, test, False, if_false),
     )
-    with _guessing_devices(frame.run) if _is_device_guess(frame, answer, test) else nullcontext():
+    with _watching_devices(frame, answer, test):
         return branch(frame, doubt or answer, *arms)
 
 
-def _is_device_guess(frame: Frame, doubt: Doubt, test: ast.expr) -> bool:
-    """Any other test says nothing of where the tensors in its arms lie."""
+def _watching_devices(frame: Frame, doubt: Doubt, test: ast.expr) -> AbstractContextManager[None]:
+    """Only a guess at a test that names a device casts doubt on where the tensors lie."""
     is_followed = doubt is Doubt.GUESS and frame.run.follows_devices
-    return is_followed and _DEVICE_WORD.search(frame.code.text_of(test)) is not None
+    if is_followed and _DEVICE_WORD.search(frame.code.text_of(test)):
+        return _guessing_devices(frame.run)
+    return nullcontext()
 
 
 @contextmanager
@@ -192,8 +194,7 @@ def evaluate_conditional(frame: Frame, node: ast.IfExp) -> Value:
         narrowing.narrow(frame, node.test, outcome)
         return expressions.evaluate(frame, node.body if outcome else node.orelse)
 
-    is_about_devices = _is_device_guess(frame, answer, node.test)
-    with _guessing_devices(frame.run) if is_about_devices else nullcontext():
+    with _watching_devices(frame, answer, node.test):
         return choose(frame, answer, partial(arm, True), partial(arm, False))
 
 

@@ -105,7 +105,7 @@ class Run:
         self.exits: list[Exit] = []
         # The arms under way that were entered on a guess, in frames that were given tensors.
         self.guesses = 0
-        # Those of them whose test may be about devices.
+        # The arms under way, in any frame, that were entered on a guess about devices.
         self.device_guesses = 0
         # The blocks under way that expect an op to fail.
         self.catchers = 0

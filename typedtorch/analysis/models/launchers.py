@@ -1,6 +1,7 @@
 """What calls a program's functions or loads its modules by name."""
 
 import ast
+from typing import TypeGuard
 
 from typedtorch.analysis.interpreter import attributes, calls, expressions, imports, iteration
 from typedtorch.analysis.interpreter.arguments import Arguments
@@ -21,15 +22,14 @@ def _spawn(frame: Frame, arguments: Arguments) -> Value:
 
 @model("importlib", "import_module")
 def _import_module(frame: Frame, name: Value) -> Value:
-    is_absolute = type(name) is str and all(map(str.isidentifier, name.split(".")))
     frame.run.hazards += 1
-    return imports.import_by_name(frame, str(name)) if is_absolute else frame.unknown()
+    return imports.import_by_name(frame, name) if _is_dotted_name(name) else frame.unknown()
 
 
 @model("builtins", "eval")
 def _evaluate(frame: Frame, source: Value, /) -> Value:
     """Only a dotted name is looked up, as in `eval(args.model)(...)`."""
-    if type(source) is not str or not all(map(str.isidentifier, source.split("."))):
+    if not _is_dotted_name(source):
         return frame.unknown()
     first, *names = source.split(".")
     name = ast.copy_location(ast.Name(first, ast.Load()), frame.node)
@@ -37,3 +37,7 @@ def _evaluate(frame: Frame, source: Value, /) -> Value:
     for attribute in names:
         value = attributes.get_attribute(frame, value, attribute)
     return value
+
+
+def _is_dotted_name(value: Value) -> TypeGuard[str]:
+    return type(value) is str and all(map(str.isidentifier, value.split(".")))

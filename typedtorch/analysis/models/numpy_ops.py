@@ -62,19 +62,17 @@ def call_function(frame: Frame, name: str, arguments: Arguments) -> Value:
 
 def _require_cpu(frame: Frame, name: str, arguments: Arguments, reading: Reading) -> None:
     """Some functions hand a lone tensor to its own method, but all convert those in a list."""
-    converts = name.endswith(("array", "where", "unique"))
-    is_operator = name.startswith("ndarray.__") and torch_devices.is_whole_array(arguments.get(0))
     if name.startswith("numpy.") and type(first := arguments.get(0)) is List:
         return torch_devices.require_convertible(frame, "NumPy", [first])
+    converts = name.endswith(("array", "where", "unique"))
+    is_operator = name.startswith("ndarray.__") and torch_devices.is_whole_array(arguments.get(0))
     for source in reading.sources:
         if (
             type(source) is Tensor
             and is_gpu(source.device)
             and (converts or (is_operator and source.has_axes) or source not in list(arguments))
         ):
-            return torch_devices.require_cpu(
-                frame, source, "NumPy needs a tensor", "call `.cpu()` first"
-            )
+            return torch_devices.require_convertible(frame, "NumPy", [source])
     return None
 
 

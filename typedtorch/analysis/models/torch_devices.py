@@ -185,10 +185,10 @@ def _check(frame: Frame, applied: Application) -> None:
     elif applied.is_operator and any(map(is_whole_array, applied.arguments)):
         require_cpu(frame, gpu, f"{applied.title} with an array needs a tensor", _TO_CPU)
     elif name not in _LENIENT and _needs_one_device(applied):
+        exempts_none = name in _WITHOUT_SCALARS or applied.section in _SECTIONS_WITHOUT_SCALARS
         for other in tensors:
             is_target = applied.is_in_place and other is tensors[0]
-            is_binding = other.has_axes or is_target or is_gpu(other.device)
-            is_binding = is_binding or _exempts_none(applied)
+            is_binding = exempts_none or other.has_axes or is_target or is_gpu(other.device)
             if is_binding and are_apart(gpu.device, other.device):
                 return _report_mix(frame, applied, gpu, other)
     return None
@@ -197,10 +197,6 @@ def _check(frame: Frame, applied: Application) -> None:
 def is_whole_array(value: Value) -> bool:
     """A NumPy scalar acts as a number."""
     return type(value) is Array and bool(value.facts.shape) and value.facts.shape != ANY_SHAPE
-
-
-def _exempts_none(applied: Application) -> bool:
-    return applied.name in _WITHOUT_SCALARS or applied.section in _SECTIONS_WITHOUT_SCALARS
 
 
 def _needs_one_device(applied: Application) -> bool:
@@ -276,12 +272,15 @@ def follow_distribution(
         result.slots[LOCATION], result.device_site = parameter.device, parameter.device_site
 
 
+def default_device(frame: Frame) -> Device:
+    return DEVICE if frame.run.ambience.may_set_device else CPU
+
+
 def new_tensor(frame: Frame, facts: TensorValue) -> Tensor:
     """One that a library makes on the default device."""
     tensor = Tensor(frame.heap, facts, frame.site, frame.site)
     if frame.run.is_reached:
-        device = DEVICE if frame.run.ambience.may_set_device else CPU
-        tensor.slots |= {LOCATION: device, REQUIRES_GRAD: False}
+        tensor.slots |= {LOCATION: default_device(frame), REQUIRES_GRAD: False}
         tensor.device_site = frame.site
     return tensor
 

@@ -6,6 +6,7 @@ from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import torch_devices
 from typedtorch.analysis.models.applications import Application
 from typedtorch.analysis.models.registry import library, model, passes_on, raw_model
 from typedtorch.analysis.values.atoms import DEVICE, Device, Value
@@ -50,7 +51,7 @@ def check_sampling(frame: Frame, title: str, generator: Value, is_shuffled: bool
     """Loaders and splits draw on the default device, with a CPU generator unless given one."""
     default = as_device(frame.run.importer.state.slots.get(_DEFAULT_DEVICE))
     if not is_gpu(default):
-        default = DEVICE if frame.run.ambience.may_set_device else CPU
+        default = torch_devices.default_device(frame)
     if generator is not None:
         _require_kind(frame, title, generator, default)
     elif is_shuffled and is_gpu(default) and _is_checked(frame):

@@ -16,7 +16,6 @@ from typedtorch.analysis.models.hierarchy import BATCH_NORM, LAYER, ancestors
 from typedtorch.analysis.models.operands import Reading, result_value
 from typedtorch.analysis.models.registry import library, model, raw_model, returns
 from typedtorch.analysis.values.atoms import (
-    DEVICE,
     UNKNOWN,
     DType,
     Library,
@@ -24,7 +23,7 @@ from typedtorch.analysis.values.atoms import (
     Value,
     number_of,
 )
-from typedtorch.analysis.values.devices import CPU, as_device
+from typedtorch.analysis.values.devices import as_device
 from typedtorch.analysis.values.escape import BUFFER, WEIGHTS, own_weights
 from typedtorch.analysis.values.objects import HELD, Class, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, LOCATION, REQUIRES_GRAD, Tensor
@@ -99,12 +98,12 @@ def _initialise(frame: Frame, arguments: Arguments) -> Value:
 
 def _place_weights(frame: Frame, layer: Instance, arguments: Arguments) -> None:
     asked = arguments.get(None, "device")
-    default = DEVICE if frame.run.ambience.may_set_device else CPU
+    device = torch_devices.default_device(frame) if asked is None else as_device(asked)
     is_plain = (
         not any(type(each) is Tensor for each in arguments) and "_freeze" not in arguments.keywords
     )
     for tensor in own_weights(layer) if is_plain else ():
-        tensor.slots[LOCATION] = default if asked is None else as_device(asked)
+        tensor.slots[LOCATION] = device
         tensor.slots[REQUIRES_GRAD] = tensor.is_leaf = tensor.is_parameter
         tensor.device_site = frame.site
 

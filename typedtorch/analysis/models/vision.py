@@ -28,6 +28,7 @@ from typedtorch.analysis.values.objects import HELD, Instance, Native
 from typedtorch.analysis.values.tensors import FACTS, LOCATION, REQUIRES_GRAD, Array, Tensor
 from typedtorch.dtypes import FLOATS, DTypes
 from typedtorch.rules.problems import name_dtypes
+from typedtorch.rules.shapes.axes import known
 from typedtorch.rules.sizes import Dim, add, name_shape
 from typedtorch.rules.values import ArrayValue, TensorValue
 
@@ -90,7 +91,7 @@ def _from_array(frame: Frame, arguments: Arguments) -> Value:
     array = arguments.get(0, "obj")
     if type(array) is not Array or array.facts.dtypes != _BYTES or array.facts.rank not in (2, 3):
         return _open(frame, arguments)
-    height, width, channels = (*(size for size in array.facts.shape if size is not ...), 1)[:3]
+    height, width, channels = (*known(array.facts.shape), 1)[:3]
     is_plain = arguments.get(1, "mode") in (None, "L", "RGB")
     return _image(frame, (channels, height, width)) if is_plain else _open(frame, arguments)
 
@@ -205,7 +206,7 @@ def _to_tensor(frame: Frame, options: Arguments, image: Value) -> Value:
     if type(image) is not Array:
         extent = _extent_of(image)
         return _as_tensor(frame, default if extent else None, extent)
-    dtypes, sizes = image.facts.dtypes, [size for size in image.facts.shape if size is not ...]
+    dtypes, sizes = image.facts.dtypes, known(image.facts.shape)
     dtypes = dtypes and (dtypes - _BYTES) | (default if dtypes & _BYTES else frozenset())
     height, width, channels = (*sizes, 1)[:3] if image.facts.rank in (2, 3) else (None,) * 3
     return _as_tensor(frame, dtypes, (channels, height, width))
@@ -298,7 +299,7 @@ def _to_image(frame: Frame, options: Arguments, image: Value) -> Value:
     """Only floats in a tensor, and bytes, become an image of bytes."""
     if type(image) is not Tensor:
         return _from_array(frame, Arguments((image, options.get(0, "mode"))))
-    dtypes, sizes = image.facts.dtypes, [size for size in image.facts.shape if size is not ...]
+    dtypes, sizes = image.facts.dtypes, known(image.facts.shape)
     is_plain = dtypes and dtypes <= FLOATS | _BYTES and options.get(0, "mode") is None
     if not is_plain or image.facts.rank not in (2, 3):
         return _open(frame, options)

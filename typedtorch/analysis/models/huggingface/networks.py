@@ -172,10 +172,10 @@ class _Call:
 
     def _lacks(self, tensor: Tensor, accepted: DTypes, name: str) -> bool:
         dtypes = (tensor.if_filled or tensor.facts).dtypes
-        if dtypes and dtypes.isdisjoint(accepted):
-            found = f"{name_dtypes(dtypes)}; convert it with `.long()`"
-            self._refuse("Int64", name, found, tensor)
-        return bool(dtypes and dtypes.isdisjoint(accepted))
+        if not dtypes or not dtypes.isdisjoint(accepted):
+            return False
+        self._refuse("Int64", name, f"{name_dtypes(dtypes)}; convert it with `.long()`", tensor)
+        return True
 
     def _refuse(self, need: str, name: str, found: str, *operands: Tensor) -> None:
         message = f"{self._title} needs {need}, but `{name}` is {found}"
