@@ -2,14 +2,13 @@
 
 import inspect
 import runpy
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import torch
 
 import typedtorch
-from benchmarks.real_programs.emulated_gpu import emulated_gpu
+from benchmarks.real_programs.emulated_gpu import real_or_emulated_gpu
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -32,8 +31,7 @@ def test_planted_bugs_are_real():
     on_gpu = example.pop("batch_left_on_the_cpu")
     raising = list(filter(inspect.isfunction, example.values()))
     assert len(raising) == 10
-    gpu = nullcontext() if torch.cuda.is_available() else emulated_gpu()
-    with gpu, pytest.raises(RuntimeError):
+    with real_or_emulated_gpu(), pytest.raises(RuntimeError):
         on_gpu()
     for function in raising:
         with pytest.raises((RuntimeError, IndexError, ValueError)):

@@ -6,7 +6,7 @@ call is held to the rules that torch applies to a mix of devices. None of this u
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any, Final
 from unittest import mock
 
@@ -233,3 +233,7 @@ def emulated_gpu() -> Iterator[None]:
             stack.enter_context(mock.patch(f"torch.{name}", replacement))
         stack.enter_context(mode)
         yield
+
+
+def real_or_emulated_gpu() -> AbstractContextManager[None]:
+    return nullcontext() if torch.cuda.is_available() else emulated_gpu()

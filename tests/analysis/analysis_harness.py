@@ -17,7 +17,7 @@ import traceback
 import types
 import warnings
 from collections import defaultdict
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -135,12 +135,9 @@ def run(path, **variables):
 
 
 def run_with_gpu(path, **variables):
-    """On a real GPU if there is one."""
-    import torch
+    from benchmarks.real_programs.emulated_gpu import real_or_emulated_gpu
 
-    from benchmarks.real_programs.emulated_gpu import emulated_gpu
-
-    with nullcontext() if torch.cuda.is_available() else emulated_gpu():
+    with real_or_emulated_gpu():
         return run(path, **variables)
 
 
