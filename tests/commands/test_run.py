@@ -12,7 +12,7 @@ from command_samples import AVERAGE, BUG, CALLER, CLEAN
 
 from typedtorch.analysis.analyzer import Analyzer
 from typedtorch.analysis.findings.report import Note, Place
-from typedtorch.analysis.run import cache
+from typedtorch.analysis.run import store
 from typedtorch.commands import outcome
 
 SUM = AVERAGE.replace("mean()", "sum( )")
@@ -102,7 +102,7 @@ def test_a_damaged_cache_is_rebuilt(write, run, damage):
 
 
 def test_a_change_to_our_own_code_empties_the_cache(write, run, analysed, monkeypatch, tmp_path):
-    monkeypatch.setattr(cache, "_PACKAGE", str(tmp_path / ".own"))
+    monkeypatch.setattr(store, "_PACKAGE", str(tmp_path / ".own"))
     for rule in "112":
         write({"bug.py": BUG, ".own/rules/tables/a.py": rule})
         run("check", ".")

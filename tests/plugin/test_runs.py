@@ -108,6 +108,37 @@ def test_cached_runs_follow_edits_and_settings(project, mypy):
     assert run() == [("main.py", 7, "torch-dtype"), MIXED]
 
 
+SETTLED = """\
+from typedtorch.analysis.run import snapshot
+from typedtorch.mypy_plugin import plugin, session
+snapshot._TICK_NANOSECONDS = 0
+project = session.RecordingProject
+session.RecordingProject = lambda *given: print("The sources are read") or project(*given)
+"""
+
+
+def test_a_run_after_no_change_reads_no_source(project):
+    def run(*flags):
+        finished = run_tool(project, *flags, "main.py")
+        return errors_of(finished), "The sources are read" in finished.stdout
+
+    (project / "settled.py").write_text(SETTLED)
+    (project / "__pycache__").mkdir()
+    (project / "mypy.ini").write_text("[mypy]\nplugins = settled.py\n")
+    assert [run(), run()] == [([MIXED], True), ([MIXED], False)]
+    edit(project / "library.py", "torch.rand(2, 2)", "torch.ones(2, 2).double()")
+    assert [run(), run()] == [([], True), ([], False)]
+    assert run("--follow-imports=silent") == ([], True)
+
+
+def test_the_analysis_imports_nothing_from_the_working_folder(project, mypy_cache):
+    for name in ("mmap", "pickle", "json"):
+        (project / f"{name}.py").write_text("raise SystemExit(3)\n")
+    command = [Path(sys.executable).with_name("mypy"), f"--cache-dir={mypy_cache}", "main.py"]
+    finished = subprocess.run(command, cwd=project, capture_output=True, text=True, check=False)
+    assert "main.py:8: error" in finished.stdout
+
+
 def test_the_daemon_follows_edits_and_settings(project):
     def run():
         return errors_of(run_tool(project, "run", "--", "main.py", tool="mypy.dmypy"))

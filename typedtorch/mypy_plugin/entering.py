@@ -1,9 +1,9 @@
 """What happens at the probe with which each module starts."""
 
-from __future__ import annotations
-
 import os
+import sys
 from functools import cached_property, partial
+from tempfile import TemporaryDirectory
 
 from mypy.nodes import FuncDef, FuncItem, MypyFile
 from mypy.options import Options
@@ -19,6 +19,7 @@ from typedtorch.mypy_plugin.tensor_types import TypeBuilder
 from typedtorch.mypy_plugin.uses import Uses
 from typedtorch.mypy_plugin.variables import Variables
 from typedtorch.settings import Settings
+from typedtorch.versions import untested_torch_note
 
 
 class Probes:
@@ -38,7 +39,11 @@ class Probes:
     def session(self) -> Session:
         last = self._session
         if last is None or (self._is_daemon and last.update is not self._build.update):
-            last = self._session = self._new_session(self._cache_folder, is_first=last is None)
+            self._session = self._new_session(self._cache_folder)
+            note = untested_torch_note(".".join(map(str, self._session.torch_version)))
+            if note and last is None and not self._build.is_worker:
+                print(f"typedtorch: {note}", file=sys.stderr)
+            return self._session
         return last
 
     @cached_property
@@ -47,8 +52,6 @@ class Probes:
             return os.path.join(self._cache_dir, "typedtorch")
         if not self._is_daemon:
             return None
-        from tempfile import TemporaryDirectory
-
         self._scratch = TemporaryDirectory(prefix="typedtorch")
         return self._scratch.name
 

@@ -1,7 +1,5 @@
 """Adds a fact of the analysis to the type that mypy has inferred by itself."""
 
-from __future__ import annotations
-
 from typing import Final
 
 from mypy.nodes import FuncItem, TypeAlias, TypeInfo

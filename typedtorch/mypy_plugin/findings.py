@@ -1,7 +1,5 @@
 """Hands a module's findings to mypy."""
 
-from __future__ import annotations
-
 import os
 from typing import Final
 

@@ -1,7 +1,5 @@
 """Reads the annotations that projects already have: `torch.LongTensor`, and jaxtyping's."""
 
-from __future__ import annotations
-
 import re
 from typing import Final
 

@@ -5,8 +5,6 @@ the program does not have, is put at the start of each module. Its hook gets the
 the module's findings, and asks to be called for the expressions that it wants to type.
 """
 
-from __future__ import annotations
-
 import gc
 import os
 import sys

@@ -1,7 +1,5 @@
 """The types of torch's modules: calls, buffers, containers and `torch.compile`."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import Final
 

@@ -1,7 +1,5 @@
 """The plugin class, which answers mypy's questions about names and modules."""
 
-from __future__ import annotations
-
 import sys
 import zlib
 from collections.abc import Callable
@@ -80,7 +78,7 @@ class TorchPlugin(Plugin):
         assert self._build.modules is modules
 
     def get_additional_deps(self, file: MypyFile) -> list[tuple[int, str, int]]:
-        # A process is cheap to fork while mypy has parsed little. The daemon's waits for its graph.
+        # This is the first chance to start the analysis. The daemon's waits for its graph.
         with faults.outside_any_module():
             assert self._build and (self.options.fine_grained_incremental or self._probes.session)
         path = Path(file.path)
@@ -96,7 +94,7 @@ class TorchPlugin(Plugin):
                 return None
             if not ctx.is_check:
                 self._probes.require_entered(self._build.modules[ctx.id])
-            return self._probes.session.answer(ctx.path).digest()
+            return self._probes.session.digest(ctx.path)
 
     def get_additional_indirect_deps(self, file: MypyFile) -> set[str]:
         """mypy asks this once it has checked a module, even if it writes no cache."""

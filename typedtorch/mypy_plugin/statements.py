@@ -1,7 +1,5 @@
 """Collects what the statements of a module or a function assign and return."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Final, Literal, TypeAlias
 

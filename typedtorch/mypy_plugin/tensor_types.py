@@ -1,7 +1,5 @@
 """mypy's types for tensors, dtypes and ranks. A marker is a type such as `Float32`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from typing import Final, TypeGuard
 

@@ -3,8 +3,6 @@
 Everywhere else mypy sees torch's plain types, which costs nothing and draws no new error.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Final

@@ -4,8 +4,6 @@ A type is open if torch's own is `Any`, as for `model(x)`. Code may rely on that
 `total = 0; total += loss(a, b)`, so knowing the true type must not make it an error.
 """
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Final
 

@@ -3,7 +3,7 @@
 import ast
 import re
 from functools import lru_cache, reduce
-from typing import Any, Final, cast
+from typing import Final
 
 from typedtorch.analysis.facts.fact import Fact, Span, encode, join_facts
 from typedtorch.analysis.facts.trials import Group, Trial, traced
@@ -34,7 +34,7 @@ _MOST_LEVELS: Final = 7
 # Only code that has one of these words, or that uses such code, can tell dtypes apart by type.
 _SHOWING_TYPES: Final = ("reveal_type", "assert_type")
 _ASKING_FOR_TYPES: Final = ("typedtorch", "jaxtyping", "Tensor[", "Parameter[", *_SHOWING_TYPES)
-_LEGACY_HINT: Final = re.compile(r"Tensor(?<=[a-z6]Tensor)\b(?!\()")
+_LEGACY_HINT: Final = re.compile(r"Tensor(?<=[a-z6]Tensor)\b(?![(`])")
 
 
 class FactWatcher:
@@ -50,16 +50,17 @@ class FactWatcher:
         run = frame.run
         if (run.follows_all and not run.is_reached) or frame.code.is_installed:
             return
-        fact = None
-        if type(value) in _DESCRIBED and not run.assumptions:
-            fact = _fact(value, _is_way_out(node), 0)
-        first_line = frame.function.node.lineno if frame.function else 1
-        run.log.watched[node, fact, first_line] = None
+        is_described = type(value) in _DESCRIBED and not run.assumptions
+        if is_described and (fact := _fact(value, _is_way_out(node), 0)):
+            run.log.watched[node, fact, frame.function.node.lineno if frame.function else 1] = None
+        else:
+            run.log.watched[node] = None
 
     def summarize(self, file: str, report: FileReport) -> str:
         """Joins the visits of each expression. A run that did not end may have missed some.
 
-        An entry of `watched` is a visit, or a trial with its visits.
+        An entry of `watched` is a visit, or a trial with its visits. Most visits find no fact,
+        and are just the expression.
         """
         text = read_text(file)[0] if report.watched else ""
         keeps_bare = self._wants_all or any(word in text for word in _SHOWING_TYPES)
@@ -67,15 +68,17 @@ class FactWatcher:
         unfinished = {note.place.line for note in report.faults + report.exhausted}
         facts: dict[ast.expr, Fact | None] = {}
         tried: dict[tuple[ast.expr, Group], dict[str, Fact | None]] = {}
-        for entry in cast(tuple[Any, ...], report.watched):
+        unknown = {entry for entry in report.watched if type(entry) is not tuple}
+        for entry in [entry for entry in report.watched if type(entry) is tuple]:
             if type(entry[0]) is Trial:
                 (group, dtype), visits = entry
-                for node, fact, _ in visits:
+                for visit in visits:
+                    node, fact = visit[:2] if type(visit) is tuple else (visit, None)
                     found = tried.setdefault((node, group), {})
                     found[dtype] = join_facts(found.get(dtype, fact), fact)
             elif keeps_all or _is_way_out(entry[0]):
                 node, fact, first_line = entry
-                fact = None if first_line in unfinished else fact
+                fact = None if first_line in unfinished or node in unknown else fact
                 facts[node] = fact and join_facts(facts.get(node, fact), fact)
         for (node, group), found in tried.items():
             if fact := facts.get(node):

@@ -28,6 +28,8 @@ class Layout:
         self._inside: dict[str, list[str]] = {}
         self._installed: dict[str, bool] = {}
         self._roots: dict[str, list[str]] = {}
+        # Whether each path exists that would mark the top of a repository.
+        self.markers: dict[str, bool] = {}
         self._marked: dict[tuple[str, tuple[str, ...]], bool] = {}
         standard_library = os.path.dirname(os.__file__)
         self.installed_roots = [
@@ -110,7 +112,9 @@ class Layout:
     def _has(self, folder: str, names: tuple[str, ...]) -> bool:
         if (folder, names) not in self._marked:
             paths = (os.path.join(folder, name) for name in names)
-            self._marked[folder, names] = any(map(os.path.lexists, paths))
+            found = {path: os.path.lexists(path) for path in paths}
+            self.markers |= found
+            self._marked[folder, names] = any(found.values())
         return self._marked[folder, names]
 
     def _find_if_installed(self, folder: str) -> bool:

@@ -17,21 +17,21 @@ class Folders:
     """Lists each folder once, so that a run sees one state of the disk."""
 
     def __init__(self) -> None:
-        self._listings: dict[str, dict[str, bool]] = {}
+        self.listings: dict[str, dict[str, bool]] = {}
         self._found: dict[tuple[str, str, bool], Location | None] = {}
 
     def listing(self, folder: str) -> dict[str, bool]:
         """The names of the folder's files and folders, and whether each is a folder."""
-        if folder not in self._listings:
+        if folder not in self.listings:
             try:
                 with os.scandir(folder) as entries:
                     kinds = {entry.name: _is_folder(entry) for entry in entries}
             except (OSError, ValueError):
                 kinds = {}
-            self._listings[folder] = {
+            self.listings[folder] = {
                 name: is_folder for name, is_folder in kinds.items() if is_folder is not None
             }
-        return self._listings[folder]
+        return self.listings[folder]
 
     def is_package(self, folder: str) -> bool:
         return "__init__.py" in self.listing(folder)

@@ -3,10 +3,10 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import Final
+from typing import Final, NamedTuple
 
 from typedtorch.analysis.project.ambience import Ambience, Ambiences
 from typedtorch.analysis.project.layout import Layout
@@ -20,6 +20,15 @@ _MODELLED: Final = frozenset({"torch", "typedtorch", "numpy"})
 _PRELOADED: Final = frozenset(
     {*sys.builtin_module_names, "__future__", "abc", "codecs", "encodings", "io", "os", "site"}
 )
+
+
+class Footprint(NamedTuple):
+    """All that a project has so far seen of the disk."""
+
+    files: list[str]
+    listings: Mapping[str, Mapping[str, bool]]
+    # Whether each of these paths exists.
+    markers: Mapping[str, bool]
 
 
 class Project:
@@ -60,6 +69,9 @@ class Project:
         for file in found:
             found += imports.pop(file, ())
         return list(dict.fromkeys(found))
+
+    def footprint(self) -> Footprint:
+        return Footprint(list(self._scans), self._folders.listings, self._layout.markers)
 
     def ambience_around(self, file: str) -> Ambience:
         """What may hold for code of the file that no unseen caller starts."""

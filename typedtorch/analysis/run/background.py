@@ -5,116 +5,156 @@ from __future__ import annotations
 import gc
 import mmap
 import os
+import pickle
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
-from functools import partial
-from typing import Final
+from typing import Final, NamedTuple
 
+from typedtorch.analysis.project.project import Footprint
 from typedtorch.analysis.project.sources import reading_unsaved
 from typedtorch.analysis.run.cache import Cache
 from typedtorch.analysis.run.inputs import RecordingProject
 from typedtorch.analysis.run.results import Result
 from typedtorch.analysis.run.runner import analyze_files
+from typedtorch.analysis.run.store import make_folder
 
 Arriving = Iterator[tuple[str, Result]]
 
 # The analysis gives way to mypy, which cannot spread its own work over the cores.
 _NICENESS: Final = 3
+# A job's file starts with the number of the source that mypy waits for, which both sides map.
 _INT_BYTES: Final = 4
+# The path is replaced before any import, since `-c` puts the user's working folder on it.
+_START: Final = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve()"
 
 
-class Results:
-    def __init__(
-        self,
-        project: RecordingProject,
-        cache_folder: str | None,
-        unsaved: dict[str, str],
-        wants_all_facts: bool,
-        is_shared: bool,
-    ) -> None:
-        """If the cache `is_shared` with mypy's other processes, one of them works for all."""
-        self._project = project
-        self._unsaved = {file: (text, ()) for file, text in unsaved.items()}
-        self._wants_all_facts = wants_all_facts
-        self._is_shared = is_shared
-        self._folder = cache_folder
-        self._cache = Cache(self._folder, project) if self._folder else None
-        self._results: dict[str, Result] = {}
-        self._awaited: dict[str, Arriving] = {}
-        # The number of the file that mypy waits for, in memory that the other processes share.
-        self._numbers: dict[str, int] = {}
-        self._wanted = memoryview(mmap.mmap(-1, _INT_BYTES)).cast("i")
+class Job(NamedTuple):
+    project: RecordingProject
+    cache_folder: str | None
+    # The texts that are read in place of some files.
+    unsaved: dict[str, str]
+    wants_all_facts: bool
+    # Whether mypy has other processes with the same job. Then one of them works for all.
+    is_shared: bool
 
-    def start(self, files: Iterable[str]) -> None:
-        """Begins with the files that are not cached, in this order."""
-        new = [file for file in files if file not in self._results and file not in self._awaited]
-        self._results |= self._cache.get(new) if self._cache and new else {}
-        if pending := [file for file in new if file not in self._results]:
-            self._numbers |= {file: at for at, file in enumerate(pending)}
-            work = partial(self._analyze, pending)
-            arriving = _in_background(work) if hasattr(os, "fork") else iter(list(work()))
-            self._awaited |= dict.fromkeys(pending, arriving)
+    def open_cache(self) -> Cache | None:
+        name = "all-facts" if self.wants_all_facts else "facts"
+        folder = self.cache_folder and os.path.join(self.cache_folder, name)
+        return Cache(folder, self.project) if folder else None
 
-    def of(self, file: str) -> Result:
-        self.start([file])
-        while file not in self._results:
-            arriving, self._wanted[0] = self._awaited[file], self._numbers[file]
-            arrived, self._results[arrived] = next(arriving)
-            del self._awaited[arrived]
-            if arriving not in self._awaited.values():
-                next(arriving, None)  # Waits until the cache is written.
-        return self._results[file]
-
-    def _analyze(self, files: list[str]) -> Arriving:
+    def run(self, files: list[str], urgent: Callable[[], str | None] = lambda: None) -> Arriving:
         from typedtorch.analysis.facts.watching import FactWatcher
         from typedtorch.analysis.run.worker import Worker
 
-        numbered = dict(enumerate(files))
-        with reading_unsaved(self._unsaved), ExitStack() as stack:
-            cache = self._cache
-            if self._folder and self._is_shared and hasattr(os, "lockf"):
+        texts = {file: (text, ()) for file, text in self.unsaved.items()}
+        with reading_unsaved(texts), ExitStack() as stack:
+            if self.cache_folder and self.is_shared and hasattr(os, "lockf"):
                 with suppress(OSError):
-                    os.makedirs(self._folder, exist_ok=True)
-                    lock = stack.enter_context(open(os.path.join(self._folder, "lock"), "w"))
+                    make_folder(self.cache_folder)
+                    lock = stack.enter_context(open(os.path.join(self.cache_folder, "lock"), "w"))
                     os.lockf(lock.fileno(), os.F_LOCK, 0)
-                cache = Cache(self._folder, self._project)
-                cached = cache.get(files)
-                yield from cached.items()
-                files = [file for file in files if file not in cached]
-            if files:
-                worker = Worker(self._project, False, FactWatcher(self._wants_all_facts))
-                arriving = analyze_files(
-                    worker, files, cache, urgent=lambda: numbered.get(self._wanted[0])
-                )
+            cache = self.open_cache()
+            cached = cache.get(files) if cache else {}
+            yield from cached.items()
+            if pending := [file for file in files if file not in cached]:
+                worker = Worker(self.project, False, FactWatcher(self.wants_all_facts))
+                arriving = analyze_files(worker, pending, cache, urgent=urgent)
                 yield from stack.enter_context(closing(arriving))
 
 
-def _in_background(work: Callable[[], Arriving]) -> Arriving:
+class Results:
+    def __init__(self, job: Job, files: Iterable[str]) -> None:
+        """Begins with those of the files that are not cached, in this order."""
+        self._job = job
+        self._cache = job.open_cache()
+        self._results: dict[str, Result] = {}
+        self._awaited: dict[str, _Process] = {}
+        self._start(list(files))
+
+    @property
+    def files(self) -> list[str]:
+        """Those whose results have arrived."""
+        return list(self._results)
+
+    @property
+    def is_complete(self) -> bool:
+        return not self._awaited
+
+    def of(self, file: str) -> Result:
+        if file not in self._results and file not in self._awaited:
+            self._start([file])
+        while file not in self._results:
+            arrived, self._results[arrived] = self._awaited[file].receive(file)
+            del self._awaited[arrived]
+        return self._results[file]
+
+    def footprint(self) -> Footprint | None:
+        """All that the results rest on, if the cache vouches for each of them."""
+        cache = self._job.open_cache()
+        if cache is None or len(cache.get(self._results)) < len(self._results):
+            return None
+        seen = self._job.project.footprint()
+        return seen._replace(files=seen.files + cache.files_read())
+
+    def _start(self, files: list[str]) -> None:
+        self._results |= self._cache.get(files) if self._cache else {}
+        pending = [file for file in files if file not in self._results]
+        if pending and os.name == "posix":
+            self._awaited |= dict.fromkeys(pending, _Process(self._job, pending))
+        elif pending:
+            self._results.update(self._job.run(pending))
+
+
+class _Process:
+    """A new interpreter. After a fork, mypy would have to copy each page that it writes to."""
+
+    def __init__(self, job: Job, files: list[str]) -> None:
+        from multiprocessing import Pipe
+        from subprocess import Popen
+        from tempfile import TemporaryFile
+
+        self._numbers = {file: at for at, file in enumerate(files)}
+        self._receiver, sender = Pipe(duplex=False)
+        with TemporaryFile() as orders, sender:
+            orders.write(bytes(_INT_BYTES) + pickle.dumps((job, files)))
+            orders.seek(0)
+            self._wanted = _map_number(orders.fileno())
+            command = [sys.executable, "-c", _START, str(sender.fileno()), *sys.path]
+            self._process = Popen(command, stdin=orders, pass_fds=[sender.fileno()])
+
+    def receive(self, wanted: str) -> tuple[str, Result]:
+        """The next result, which need not yet be the wanted one."""
+        self._wanted[0] = self._numbers[wanted]
+        try:
+            message: tuple[str, Result] | str = self._receiver.recv()
+        except EOFError:
+            message = f"the process of the analysis ended with status {self._process.wait()}"
+        if isinstance(message, str):
+            raise RuntimeError(message)
+        del self._numbers[message[0]]
+        if not self._numbers:
+            with self._receiver, suppress(EOFError):
+                raise RuntimeError(self._receiver.recv())  # It closes once the cache is written.
+            self._process.wait()
+        return message
+
+
+def serve() -> None:
+    """The other side of `_Process`."""
     from concurrent.futures import ThreadPoolExecutor
-    from multiprocessing import Pipe
+    from multiprocessing.connection import Connection
 
-    receiver, sender = Pipe(duplex=False)
-    if process := os.fork():
-        sender.close()
-
-        def receive() -> Arriving:
-            with receiver, suppress(EOFError):
-                while not isinstance(message := receiver.recv(), str):
-                    yield message
-                raise RuntimeError(message)
-            if status := os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]):
-                raise RuntimeError(f"the process of the analysis ended with status {status}")
-
-        return receive()
+    os.nice(_NICENESS)
+    gc.disable()  # The analyzer collects where that is cheap.
+    sender = Connection(int(sys.argv[1]), readable=False)
     try:
-        receiver.close()
-        os.nice(_NICENESS)
-        gc.freeze()  # mypy's objects stay shared with its process.
-        gc.disable()  # The analyzer collects where that is cheap.
+        wanted = _map_number(sys.stdin.fileno())
+        job, files = pickle.loads(sys.stdin.buffer.read()[_INT_BYTES:])
         # A thread sends, so that the work goes on while mypy is busy and the pipe is full.
         with ThreadPoolExecutor(1) as thread:
             sent = None
-            for message in work():
+            for message in job.run(files, urgent=lambda: files[wanted[0]]):
                 if sent and sent.done():
                     sent.result()  # It raises once mypy has ended.
                 sent = thread.submit(sender.send, message)
@@ -122,3 +162,7 @@ def _in_background(work: Callable[[], Arriving]) -> Arriving:
         sender.send(f"{type(error).__name__}: {error}")
     finally:
         os._exit(0)
+
+
+def _map_number(descriptor: int) -> memoryview:
+    return memoryview(mmap.mmap(descriptor, _INT_BYTES)).cast("i")

@@ -34,7 +34,7 @@ class Worker:
             return crashed(file, f"{type(error).__name__}: {error}"), inputs
         finally:
             self._project.recorded = None
-        sites = summarize(report.observations)
+        sites = () if self._facts else summarize(report.observations)
         kept = report if self._observe else report._replace(observations=(), watched=())
         return Result(kept, sites, facts=facts), inputs
 
