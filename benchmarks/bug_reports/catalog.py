@@ -10,7 +10,7 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-BATCHES: Final = ("first", "second", "third", "fourth", "fifth")
+BATCHES: Final = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
 _FOLDER: Final = Path(__file__).parent / "batches"
 
 
