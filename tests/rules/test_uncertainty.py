@@ -3,7 +3,7 @@
 import pytest
 from rule_values import call, dtype, outcome, t, value
 
-from typedtorch.dtypes import BOOL, FLOATS, INTS
+from typedtorch.dtypes import ALL, BOOL, FLOATS, INTS
 from typedtorch.rules import evaluate, evaluate_layer
 from typedtorch.rules.values import (
     UNKNOWN,
@@ -29,7 +29,8 @@ HALF_OR_SINGLE = "float16 bfloat16 float32"
         ("Tensor.sum", (t(),), t(None, 0)),
         ("Tensor.view", (t(), INT, INT), t(None, 2)),
         ("Tensor.softmax", (t(), 0), t(FLOATS)),
-        ("Tensor.__add__", (t("float32", 1), t()), t()),
+        ("Tensor.__add__", (t("float32", 1), t()), t(ALL - INTS - BOOL)),
+        ("Tensor.__add__", (t("int32", 1), t()), t()),
         ("Tensor.__add__", (t("float32", 1), t("float64")), t("float32 float64")),
         ("Tensor.__mul__", (t(INTS, 2), 0.5), t("float32", 2)),
         ("Tensor.sin", (t(FLOATS, 2),), t(FLOATS, 2)),

@@ -41,7 +41,9 @@ class Accepted(NamedTuple):
         return self.plus(self.label, *self.lately) if is_wider else self
 
     def refuses(self, dtypes: DTypes) -> bool:
-        return bool(dtypes) and dtypes.isdisjoint(self.dtypes) and dtypes.isdisjoint(OPAQUE)
+        # A result that an unknown operand leaves open is hardly ever a quantised one.
+        is_plain = dtypes.isdisjoint(OPAQUE) or dtypes > OPAQUE
+        return bool(dtypes) and dtypes.isdisjoint(self.dtypes) and is_plain
 
     def rejection(self, call: Arguments, culprit: str, held: DTypes = ALL) -> Rejected:
         """Converting a complex tensor would drop half of it, so that has its own repair."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Final
 
-from typedtorch.dtypes import FAMILIES, MARKERS, DTypes
+from typedtorch.dtypes import BOOL, COMPLEX, FAMILIES, FLOATS, INTS, MARKERS, DTypes
 from typedtorch.rules.values import Problem
 
 _CONVERSIONS: Final = {
@@ -44,6 +44,9 @@ def either(words: Iterable[object]) -> str:
 def name_dtypes(dtypes: DTypes) -> str:
     """Markers as users write them: "Int64", "Float", "Bool or UInt8"."""
     names = []
+    if "bits8" in dtypes and dtypes >= FLOATS:
+        # What an unknown operand leaves possible includes dtypes that hardly any op takes.
+        dtypes &= FLOATS | COMPLEX | INTS | BOOL
     for family, members in FAMILIES.items():
         if members <= dtypes or len(members & dtypes) > 3:
             names.append(family)

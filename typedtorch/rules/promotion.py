@@ -96,7 +96,8 @@ def promote_types(left: DTypeName, right: DTypeName) -> DTypeName | None:
 def result_type(operands: tuple[Operand, ...], state: State) -> DTypes:
     """Every dtype that the operands can promote to."""
     if any(operand.dtypes & OPAQUE for operand in operands):
-        lowest = max(min(_LEVEL.get(dtype, 0) for dtype in each.dtypes) for each in operands)
+        plain = (each.dtypes - OPAQUE or each.dtypes for each in operands)
+        lowest = max(min(_LEVEL.get(dtype, 0) for dtype in dtypes) for dtypes in plain)
         return frozenset(dtype for dtype in ALL if _LEVEL.get(dtype, 2) >= lowest)
     tallies: set[_Tally] = {(None, None, None)}
     for operand in operands:
@@ -136,3 +137,8 @@ def can_cast(sources: DTypes, destinations: DTypes) -> bool:
 
 def is_one_kind(dtypes: DTypes) -> bool:
     return len({KIND.get(dtype) for dtype in dtypes}) == 1
+
+
+def worth_telling(dtypes: DTypes | None) -> DTypes | None:
+    """That a tensor holds no integers serves to find mistakes, but is no known dtype."""
+    return None if dtypes is None or dtypes >= OPAQUE else dtypes

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Final, Literal, NamedTuple, TypeAlias, TypeVar
 
-from typedtorch.dtypes import ALL, DTypes
+from typedtorch.dtypes import ALL, BOOL, INTS, DTypes
 from typedtorch.rules import results
 from typedtorch.rules.accepted import ANY, Accepted
 from typedtorch.rules.arguments import Arguments, Signature
@@ -158,8 +158,9 @@ def computed(
 
 
 def tensor(call: Arguments, dtypes: DTypes, shape: Shape = ANY_SHAPE) -> TensorValue:
-    """A result. Of an unknown operand, "float or complex" is not worth telling, so it widens."""
-    is_known = dtypes and dtypes != ALL and (not call.is_vague or is_one_kind(dtypes))
+    """A result. Of an unknown operand, only one kind or "no integer" is worth telling."""
+    is_telling = not call.is_vague or is_one_kind(dtypes) or dtypes.isdisjoint(INTS | BOOL)
+    is_known = dtypes and dtypes != ALL and is_telling
     return TensorValue(dtypes if is_known else None, tidy(shape))
 
 

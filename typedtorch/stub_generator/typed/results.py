@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
+from typedtorch.rules.promotion import is_one_kind
 from typedtorch.rules.rule import join
 from typedtorch.rules.values import Items, Many, TensorValue, Value
 from typedtorch.stub_generator.typed.signatures import members
@@ -40,7 +41,7 @@ class ResultForm(NamedTuple):
             values = (reduce(join, result.items),) if self.is_variadic else result.items
         if len(values) != self.width:
             return (TensorValue(),) * self.width
-        return tuple(each if isinstance(each, TensorValue) else TensorValue() for each in values)
+        return tuple(map(_as_stated, values))
 
     def annotation(self, outputs: Sequence[Output] = ()) -> str:
         outputs = outputs or [Output()] * self.width
@@ -61,6 +62,13 @@ def result_form(annotation: object, named_tuples: Mapping[str, int]) -> ResultFo
         "tuple[Tensor, ...]": ResultForm("tuple[{}, ...]", is_variadic=True),
         "Iterator[Any]": ResultForm("_t.Iterator[{}]", is_variadic=True),
     }.get(text)
+
+
+def _as_stated(value: Value) -> TensorValue:
+    """No type stands for dtypes of several kinds."""
+    if not isinstance(value, TensorValue):
+        return TensorValue()
+    return value if value.dtypes and is_one_kind(value.dtypes) else TensorValue(None, value.shape)
 
 
 def _slots(width: int) -> str:
