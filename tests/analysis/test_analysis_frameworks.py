@@ -21,6 +21,8 @@ PACKAGES = {
     "lightning_steps": "pytorch_lightning",
     "accelerated": "accelerate",
     "opencv": "cv2",
+    "tables": "pandas",
+    "scikit_image": "skimage",
 }
 
 

@@ -17,7 +17,7 @@ from typedtorch.settings import Settings
 
 # Classes that have no importable name, or another one than in the table.
 # The tests of each framework compare these with the real ones.
-FRAMEWORKS = ("torchvision.", "lightning.", "accelerate.", "transformers.")
+FRAMEWORKS = ("torchvision.", "lightning.", "accelerate.", "transformers.", "torchtext.")
 RENAMED = {
     "builtins.function": types.FunctionType,
     "builtins.NoneType": types.NoneType,
@@ -28,9 +28,13 @@ RENAMED = {
 STAND_INS = {
     "builtins.iterator",
     "types.<names>",
+    "pandas.<table>",
+    "pandas.<indexer>",
+    "sklearn.<scaler>",
     "builtins.file",
     "typing.NamedTuple",
     hierarchy.LAYER,
+    hierarchy.SETTINGS,
 }
 PROTOCOLS = [
     *(

@@ -46,6 +46,9 @@ def test_defaults_do_not_count_for_a_module_that_is_seen_to_be_built(tmp_path):
         ("return x.long().mean()", 1),
         ("y = x.float(); a, b = y.shape; return y.sum(2)", 1),
         ("return 1 - (x.float() > 0)", 1),
+        ("y, i = x.topk(1); return y[i / len(x.tolist()[0]) * x[0, 0]]", 1),
+        ("y, i = x.max(dim=1); return y[i / x[0, 0]]", 1),
+        ("return x.gather(1, torch.zeros(2, 1))", 1),
         ("return x.float().mean()", 0),
         ("y = x.mean(); return y", 0),
     ],
@@ -53,6 +56,35 @@ def test_defaults_do_not_count_for_a_module_that_is_seen_to_be_built(tmp_path):
 def test_a_function_is_checked_for_any_caller(body, count, tmp_path):
     text = f"import torch\ndef f(x):\n    {body}\n"
     assert len(reported(tmp_path, text, "f(torch.ones(2, 3))")) == count
+
+
+def test_no_guess_hides_a_quotient_that_is_used_as_an_index(tmp_path):
+    text = """\
+import torch
+def pick(scores, best, options):
+    if options.reorders:
+        return scores[best / 2]
+def search(options):
+    return pick(torch.ones(4), torch.arange(2), options)
+"""
+    assert reported(tmp_path, text, "search(type('Options', (), {'reorders': True}))")
+
+
+def test_a_wrong_hint_on_the_input_of_a_layer_is_no_error(tmp_path):
+    text = "import torch\ndef f(x: torch.LongTensor):\n    return torch.nn.Linear(2, 1)(x)\n"
+    assert not reported(tmp_path, text, "f(torch.ones(2))")
+
+
+@pytest.mark.parametrize(
+    ("layer", "step"),
+    [
+        ("nn.Conv2d(3, 4, 1)", "y = layer(x); torch.cat([y, y.max(1)[0]], 1)"),
+        ("nn.LSTM(2, 4)", "nn.Linear(5, 1)(layer(x[0])[0])"),
+    ],
+)
+def test_a_layer_tells_of_an_unknown_input(layer, step, tmp_path):
+    text = f"import torch\nfrom torch import nn\nlayer = {layer}\n"
+    assert reported(tmp_path, f"{text}x = eval('torch.ones(2, 3, 2, 2)')\n{step}\n", "0")
 
 
 def test_a_finding_names_the_calls_and_the_deciding_fact(tmp_path):

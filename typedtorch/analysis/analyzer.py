@@ -14,6 +14,7 @@ from typedtorch.analysis.interpreter import budgets
 from typedtorch.analysis.interpreter.frames import Watcher
 from typedtorch.analysis.interpreter.imports import Importer, Module
 from typedtorch.analysis.passes import Passes
+from typedtorch.analysis.project.commands import commands_for
 from typedtorch.analysis.project.project import Project
 from typedtorch.analysis.project.sources import Unreadable
 from typedtorch.analysis.values.atoms import Value
@@ -24,7 +25,14 @@ _MODELS: Final = (
     *("builtin_functions", "builtin_iterators", "standard_library", "copying", "context_managers"),
     *("command_line", "third_party", "torch_containers", "torch_data", "torch_distributions"),
     *("torch_wrappers", "torch_autograd", "files", "launchers", "array_libraries", "vision"),
-    "trainers",
+    *(
+        "trainers",
+        "tables",
+        "paths",
+        "settings_files",
+        "settings_objects",
+        "command_line_libraries",
+    ),
 )
 # A module is dropped once so many files in a row have not needed it, which bounds the memory.
 _FILES_TO_KEEP_FOR: Final = 160
@@ -103,11 +111,20 @@ class Analyzer:
         log = Log(importer.is_detailed)
         for each in modules:
             log.absorb(each.log)
+        if log.reads_command_line and importer.follows_all:
+            _run_commands(importer, module, log)
         done: set[ast.AST] = set()
         for each in modules:
             defined = [value for value in each.defined if lines is None or _overlaps(value, lines)]
             Passes(importer, each, log).check(defined, done)
         return _report(path, log)
+
+
+def _run_commands(importer: Importer, script: Module, log: Log) -> None:
+    instructions = importer.project.find_instructions(script.code.file)
+    log.dependencies.update(instructions)
+    for command in commands_for(script.code.file, instructions, budgets.COMMANDS):
+        log.absorb(importer.run_as_script(script.code, command).log)
 
 
 def _overlaps(value: Value, lines: range) -> bool:

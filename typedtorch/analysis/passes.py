@@ -19,7 +19,15 @@ from typedtorch.analysis.interpreter.code import Code
 from typedtorch.analysis.interpreter.frames import Frame, Run
 from typedtorch.analysis.interpreter.imports import Importer, Module, adopt
 from typedtorch.analysis.interpreter.runs import perform
-from typedtorch.analysis.relevance import TensorWords, is_test_file, names_gpu, sets_up_run
+from typedtorch.analysis.models.registry import library
+from typedtorch.analysis.relevance import (
+    TensorWords,
+    is_test_file,
+    may_stay_on_cpu,
+    names_gpu,
+    sets_up_run,
+    trains,
+)
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     ANY_TEXT,
@@ -30,13 +38,15 @@ from typedtorch.analysis.values.atoms import (
     Library,
     Site,
     Subscripted,
+    Unknown,
     Value,
     is_constant,
 )
 from typedtorch.analysis.values.containers import Container, Dict, Entries
-from typedtorch.analysis.values.devices import is_gpu
-from typedtorch.analysis.values.escape import ESCAPED, forget_changing
+from typedtorch.analysis.values.devices import CHOSEN, is_gpu
+from typedtorch.analysis.values.escape import ESCAPED, children_of, forget_changing
 from typedtorch.analysis.values.objects import OPEN, Class, Function, Instance, Scope
+from typedtorch.analysis.values.stand_ins import placed
 from typedtorch.analysis.values.tensors import FACTS, Tensor
 from typedtorch.dtypes import MARKERS
 from typedtorch.rules.values import TensorValue
@@ -66,6 +76,7 @@ class Passes:
         for cls in dict.fromkeys(each.owner for each in pending if each.is_method):
             if cls is not None and cls.is_module and cls.code is self._module.code:
                 self._seed(cls)
+                self._try_on_gpu(cls)
 
     def _check(self, function: Function) -> list[Value]:
         """Gives the functions that it defines."""
@@ -220,6 +231,46 @@ class Passes:
             self._call(run, forward, instance)
             self._steps_left -= run.steps
 
+    def _try_on_gpu(self, cls: Class) -> None:
+        """In a project that uses a GPU, each module is taken to be moved there at some time."""
+        project, constructor = self._importer.project, _constructor(cls)
+        ambience = project.ambience
+        methods = [each for each in cls.slots.values() if type(each) is Function]
+        if not ambience.moves_to_gpu or ambience.may_set_device or is_test_file(cls.code.file):
+            return
+        is_built_here = constructor is not None and constructor.node in self._log.reached
+        if is_built_here and trains(cls.code):
+            return
+        if not any(may_stay_on_cpu(cls.code.text_of_code(each.node) + "\n") for each in methods):
+            return
+        log, site = Log(is_detailed=False), Site(cls.code.file, (constructor or methods[0]).node)
+        assumption = Note(place_of(site), f"when `{cls.name}` is moved to a GPU")
+
+        def start() -> Run:
+            run = self._start(budgets.CONTEXT_FREE_STEPS, follows_all=True, log=log)
+            run.places_tensors, run.watcher, run.assumptions = True, None, [assumption]
+            return run
+
+        def use_gpu(method: Function, frame: Frame) -> None:
+            frame.node = site.node
+            frame.scope.slots.update(method.defaults)
+            calls.call_with(frame, library("torch.nn.Module.cuda"), instance)
+            for parameter in annotations.parameters_of(method)[1:2] * (method.name == "forward"):
+                value = frame.scope.slots[parameter.arg]
+                place = Site(cls.code.file, parameter)
+                if type(value) is Unknown:
+                    frame.scope.slots[parameter.arg] = placed(frame.heap, value, CHOSEN, place)
+                elif type(value) is Tensor:
+                    value.move(frame.heap, CHOSEN, place)
+
+        instance = self._build(start(), cls, constructor)
+        for method in methods:
+            if method.name == "forward" or _applies_layer(method, instance):
+                self._call(start(), method, instance, partial(use_gpu, method))
+        self._log.findings += [each for each in log.findings if each.code == "torch-device"]
+        self._log.faults += log.faults
+        self._log.dependencies |= log.dependencies
+
     def _start_seeded(self, assumption: Note) -> Run:
         run = self._start(min(budgets.SEEDED_STEPS, self._steps_left), follows_all=True)
         run.assumptions.append(assumption)
@@ -251,6 +302,13 @@ def _is_entry_point(function: Function) -> bool:
     takes_any = annotations.parameters_of(function) or signature.vararg or signature.kwarg
     is_test = function.name.startswith("test") and is_test_file(function.code.file)
     return function.scope.parent is None and (is_test or not takes_any)
+
+
+def _applies_layer(method: Function, module: Instance) -> bool:
+    """Other methods, such as those that set the weights, may run before it is moved."""
+    text = method.code.text_of_code(method.node)
+    is_computing = any(f"self.{name}(" in text for name, _ in children_of(module))
+    return is_computing and not method.name.startswith("_")
 
 
 def _may_give_tensors(value: Value) -> bool:

@@ -22,6 +22,11 @@ _SETTING_UP: Final = re.compile(
 )
 _TORCH_CALL: Final = re.compile(r"torch\.(?:rand\w*|zeros|ones|arange|from_numpy|tensor)\(")
 _PLACING: Final = re.compile(r"\.cuda\(|\.to\([\w.]*device\)|DataLoader\(|DataParallel\(")
+_STAYING: Final = re.compile(
+    r"torch\.(?:zeros|ones|full|empty|eye|arange|linspace|rand|randn|randint|randperm|tensor"
+    r"|from_numpy|\w*Tensor|\w+_window)\(|\.numpy\(\)|pack_padded_sequence\("
+)
+_MOVED: Final = re.compile(r"device|\.c[up][du]|\.to\(|\.type_as\(|Parameter\(|_buffer\(")
 _CALLED: Final = re.compile(r"(?<![\w.])(\w+)\(")
 _RECEIVER: Final = re.compile(r"(\w+)\.\w+\(")
 _WORD: Final = re.compile(r"\w+")
@@ -51,6 +56,19 @@ def names_gpu(function: Function, variables: Iterable[str]) -> bool:
         return False
     text = function.code.text_of_code(function.node)
     return any(word in text for word in (".cuda(", '"cuda', "'cuda", *variables))
+
+
+def trains(code: Code) -> bool:
+    return ".backward(" in code.text or "DataLoader(" in code.text
+
+
+def may_stay_on_cpu(text: str) -> bool:
+    """Whether a line makes or needs a tensor on the CPU, and says nothing of a device."""
+    lines = (
+        text[text.rfind("\n", 0, match.start()) + 1 : text.find("\n", match.end())]
+        for match in _STAYING.finditer(text)
+    )
+    return not all(map(_MOVED.search, lines))
 
 
 def does_work(code: Code) -> bool:

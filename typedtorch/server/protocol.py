@@ -30,7 +30,7 @@ from typedtorch.server.view import View
 from typedtorch.server.workspace import Urgency, Workspace
 
 SUMMARY: Final = "typedtorch/summary"
-_WATCHED: Final = ("*.py", "*.ipynb", *OWN_NAMES, *SHARED_NAMES)
+_WATCHED: Final = ("*.py", "*.ipynb", "*.yaml", "*.yml", *OWN_NAMES, *SHARED_NAMES)
 _NOTEBOOKS: Final = types.NotebookDocumentSyncOptions(
     [types.NotebookDocumentFilterWithCells(cells=[types.NotebookCellLanguage("python")])], save=True
 )

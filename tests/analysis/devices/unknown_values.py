@@ -165,3 +165,27 @@ rows = eval("torch.ones(2, 2)")
 if torch.cuda.is_available():
     rows = rows.cuda()
 torch.ones(2)[rows.float().sum(1) > 0]  # bug
+
+# %% a test on a batch lies where the batch does
+for features, _ in DataLoader(Stored(), batch_size=2):
+    features = features.to(device)
+    lengths = torch.sum(features != 0, dim=1)
+    nn.utils.rnn.pack_padded_sequence(features, lengths, batch_first=True)  # bug
+
+# %% a rank is the index of a GPU
+x = torch.ones(3, device=int(eval("0 + 0")))
+x + torch.ones(3)  # bug
+
+# %% torchtext's batches lie on the device that is asked for, and a number means the CPU
+from torchtext import data
+
+text = data.Field(include_lengths=True)
+rows = data.Dataset([data.Example.fromlist(["a b"], [("text", text)])], [("text", text)])
+text.build_vocab(rows)
+embed = nn.Embedding(9, 2).to(device)
+for batch in data.Iterator(rows, 1, device=device):
+    tokens, lengths = batch.text
+    nn.utils.rnn.pack_padded_sequence(embed(tokens), lengths)  # bug
+(iterator,) = data.BucketIterator.splits((rows,), batch_size=1, device=0)
+for batch in iterator:
+    embed(batch.text[0])  # bug

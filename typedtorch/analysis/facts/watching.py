@@ -22,6 +22,7 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.containers import List
 from typedtorch.analysis.values.tensors import Array, Tensor
+from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.values import TensorValue
 
 _WATCHED: Final = frozenset(
@@ -154,7 +155,7 @@ def _fact(value: Value, is_way_out: bool, level: int) -> Fact | None:
 def _of_tensor(facts: TensorValue, if_filled: TensorValue | None) -> Fact:
     if if_filled and if_filled.dtypes != facts.dtypes and len(if_filled.dtypes or ()) == 1:
         return Fact("tensor", if_filled.dtypes or frozenset(), facts.rank, certainty="filled")
-    return _tensor(facts.dtypes, facts.rank)
+    return _tensor(worth_telling(facts.dtypes), facts.rank)
 
 
 @lru_cache(maxsize=1 << 10)

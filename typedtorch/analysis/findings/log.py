@@ -22,6 +22,7 @@ class Log:
         self.dependencies: set[str] = set()
         # The functions and classes that a real run has called.
         self.reached: set[ast.AST] = set()
+        self.reads_command_line = False
         # Annotations are evaluated once, and for each function its promises are picked out once.
         self.annotations: dict[ast.AST, Value] = {}
         self.promises: dict[ast.AST, dict[str, Value]] = {}
@@ -35,6 +36,7 @@ class Log:
         self.exhausted += other.exhausted
         self.dependencies |= other.dependencies
         self.reached |= other.reached
+        self.reads_command_line |= other.reads_command_line
 
 
 def place_of(site: Site) -> Place:

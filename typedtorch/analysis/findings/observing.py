@@ -8,6 +8,7 @@ from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.values.atoms import Site, Union, Unknown, Value
 from typedtorch.analysis.values.devices import CHOSEN
 from typedtorch.analysis.values.tensors import Tensor, as_filled
+from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape
 
 
@@ -30,7 +31,7 @@ def observe(frame: Frame, line: int, name: str, value: Value) -> None:
 
 def observation_of(frame: Frame, line: int, name: str, tensor: Tensor) -> Observation:
     run, facts = frame.run, tensor.facts
-    dtypes = tuple(sorted(facts.dtypes)) if facts.dtypes else None
+    dtypes = tuple(sorted(known)) if (known := worth_telling(facts.dtypes)) else None
     shape = _spell(facts.shape) if run.log.is_detailed else None
     device = tensor.device.name if run.log.is_detailed and tensor.device is not CHOSEN else None
     loss = _loss(tensor.dtype_site) if run.log.is_detailed and dtypes is None else None

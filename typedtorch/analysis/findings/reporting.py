@@ -1,5 +1,6 @@
 """Turns a failing op into a finding, unless it may never be reached or is expected to fail."""
 
+import ast
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Final
@@ -7,6 +8,7 @@ from typing import Final
 from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Finding, Note
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.values.atoms import Site
 from typedtorch.analysis.values.tensors import Array, Tensor
 from typedtorch.rules.problems import name_dtypes
 from typedtorch.rules.sizes import ANY_SHAPE, name_shape
@@ -27,15 +29,17 @@ def report(
 
     If it `is_mix` of devices, it holds under any guess that is not about devices.
     """
-    run = frame.run
+    run, operands = frame.run, list(operands)
     if code != "torch-lossy":
         run.failures += 1
         run.hazards += 1
     if (
         run.catchers
-        or (run.is_guessing and not is_mix)
+        or (run.is_guessing and not is_mix and not _indexes_by_quotient(message, operands))
         or (run.is_guessing_devices and code == "torch-device")
     ):
+        return
+    if code == "torch-dtype" and _rests_on_hint(message, operands):
         return
     chain = []
     link: Frame | None = frame
@@ -51,12 +55,37 @@ def report(
     run.log.findings.append(Finding(code, message, tuple(chain), said))
 
 
-def _dtype_origins(operands: Iterable[Tensor | Array], message: str) -> Iterator[Note]:
+def _indexes_by_quotient(message: str, operands: list[Tensor | Array]) -> bool:
+    """No caller can make a quotient an integer, so no guess about callers hides this mistake."""
+    origins = (site.node for site, _ in _blamed(operands, message))
+    return "indices" in message and any(map(_is_division, origins))
+
+
+def _rests_on_hint(message: str, operands: list[Tensor | Array]) -> bool:
+    """Floats that go straight into a layer are often hinted as a `LongTensor` by mistake."""
+    hints = (getattr(site.node, "annotation", None) for site, _ in _blamed(operands, message))
+    return "weight" in message and any(hint and "LongTensor" in ast.unparse(hint) for hint in hints)
+
+
+def _is_division(node: ast.AST) -> bool:
+    match node:
+        case ast.BinOp(_, ast.Div()) | ast.Call(ast.Attribute(_, "div" | "true_divide")):
+            return True
+    return False
+
+
+def _blamed(operands: Iterable[Tensor | Array], message: str) -> Iterator[tuple[Site, str]]:
+    """Where each dtype that the message complains of was decided, and its name."""
     complaint = message.partition(", but ")[2] or message
     for tensor in operands:
         dtypes, site = (tensor.if_filled or tensor.facts).dtypes, tensor.dtype_site
         if dtypes and site and (name := name_dtypes(dtypes)) in complaint:
-            yield Note(place_of(site), f"the dtype {name} comes from here")
+            yield site, name
+
+
+def _dtype_origins(operands: Iterable[Tensor | Array], message: str) -> Iterator[Note]:
+    for site, name in _blamed(operands, message):
+        yield Note(place_of(site), f"the dtype {name} comes from here")
 
 
 def _shape_origins(operands: Iterable[Tensor | Array]) -> Iterator[Note]:

@@ -17,6 +17,7 @@ from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import Array, Tensor
 from typedtorch.dtypes import FAMILIES, MARKERS, DTypes
 from typedtorch.rules.problems import name_dtypes
+from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.sizes import ANY_SHAPE, Dim, Shape, name_shape, rank_of_shape
 from typedtorch.rules.values import TensorValue
 
@@ -36,7 +37,7 @@ def name_type(value: Value, level: int = 0) -> str:
         case _ if level > _MOST_LEVELS:
             return "Any"
         case Tensor(is_presumed=False, facts=facts):
-            return f"Tensor[{_markers(facts.dtypes)}, {_shape_type(facts.shape)}]"
+            return f"Tensor[{_markers(worth_telling(facts.dtypes))}, {_shape_type(facts.shape)}]"
         case Array(facts=facts):
             dtypes = " | ".join(sorted(facts.dtypes or ["Any"]))
             array = f"ndarray[{_shape_type(facts.shape)}, dtype[{dtypes}]]"

@@ -2,7 +2,14 @@
 
 from functools import partial
 
-from typedtorch.analysis.interpreter import annotations, calls, classes, exceptions, imports
+from typedtorch.analysis.interpreter import (
+    annotations,
+    calls,
+    classes,
+    exceptions,
+    imports,
+    subscripts,
+)
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
@@ -13,6 +20,7 @@ from typedtorch.analysis.models import (
     torch_members,
     torch_modules,
 )
+from typedtorch.analysis.models.hierarchy import SETTINGS, ancestors
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import (
     ANY_TEXT,
@@ -306,15 +314,15 @@ def _set_on(frame: Frame, owner: Value, name: str, value: Value) -> Value:
 
 
 def _set_on_instance(frame: Frame, instance: Instance, name: str, value: Value) -> None:
+    if type(instance.cls) is Library and SETTINGS in ancestors(instance.cls.name):
+        subscripts.set_item(frame, instance, name, value)
+        return
     if isinstance(instance.cls, Class) and value is not NOTHING:
         order = instance.cls.order
         hook = look_up(order, "__setattr__")
         is_own_hook = type(hook) is Function and not _is_within(frame, hook)
         if is_own_hook or hook is library("builtins.dict.__setitem__"):
             calls.call_with(frame, hook, instance, name, value)
-            return
-        if hook is library("builtins.dict.__setitem__"):
-            calls.call_with(frame, hook, instance.slots.get(HELD, UNKNOWN), name, value)
             return
         if type(found := look_up(order, name)) is Descriptor and found.setter is not None:
             calls.call_with(frame, found.setter, instance, value)

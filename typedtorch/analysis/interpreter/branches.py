@@ -19,6 +19,7 @@ from typedtorch.analysis.values.atoms import (
     Value,
     is_free_or_known,
     is_text,
+    kinds_of,
     members_of,
 )
 from typedtorch.analysis.values.containers import CONTENT, Entries
@@ -131,7 +132,7 @@ def prefer_gpu(joined: Value, with_gpu: Value) -> Value:
     elif device_of_class(with_gpu) is CHOSEN and type(joined) is Union:
         names = {getattr(each, "name", "").replace(".cuda", "") for each in joined.members}
         return with_gpu if len(names) == 1 and type(with_gpu) is Library else joined
-    elif joined is not with_gpu and type(with_gpu) is not int and is_gpu(as_device(with_gpu)):
+    elif joined is not with_gpu and not kinds_of(with_gpu) and is_gpu(as_device(with_gpu)):
         is_device = all(is_text(each) or type(each) is Device for each in members_of(joined))
         return CHOSEN if is_device else joined
     return joined

@@ -27,6 +27,10 @@ LIBRARY_STEPS: Final = 300
 LIBRARY_SEEDED_STEPS: Final = 120
 LIBRARY_SEEDED_LINES: Final = 30
 
+# A script is also run with so many of the command lines that its project gives for it.
+COMMANDS: Final = 2
+# A longer file is taken to hold data, and not settings.
+SETTINGS_BYTES: Final = 50_000
 # How many modules are searched for a name that may have been imported with `*`.
 STARRED_MODULES: Final = 24
 

@@ -194,8 +194,10 @@ def is_instance(value: Value, wanted: Value) -> bool | None:
     if options := _options(wanted):
         return _any([is_instance(value, option) for option in options])
     if type(value) is Tensor and type(wanted) is Library and wanted is not TENSOR:
+        if wanted.name.endswith(".Variable") and wanted.name.startswith("torch."):
+            return not value.is_presumed or None
         legacy, dtypes = LEGACY_CLASSES.get(wanted.name.rpartition(".")[2]), value.facts.dtypes
-        if legacy or wanted.name.endswith(("Tensor", "Parameter", "Variable")):
+        if legacy or wanted.name.endswith(("Tensor", "Parameter")):
             if legacy and dtypes and legacy not in dtypes:
                 return False
             return (value.is_parameter and wanted.name.endswith(".Parameter")) or None

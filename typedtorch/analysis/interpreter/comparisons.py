@@ -120,7 +120,8 @@ def compare(frame: Frame, name: str, left: Value, right: Value) -> Value:
     elif type(right) is Array:
         return numpy_ops.call_method(frame, right, f"__{_MIRRORED[name]}__", left)
     elif type(left) is Unknown or type(right) is Unknown:
-        return stand_ins.unplaced(left if type(left) is Unknown else cast(Unknown, right))
+        unknown, other = (left, right) if type(left) is Unknown else (cast(Unknown, right), left)
+        return unknown if kinds_of(other) else stand_ins.unplaced(unknown)
     elif is_equality:
         answer = equals(frame, left, right)
     else:

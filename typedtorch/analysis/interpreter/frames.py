@@ -11,6 +11,7 @@ from typedtorch.analysis.findings.log import Log
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter.code import Code
 from typedtorch.analysis.project.ambience import Ambience
+from typedtorch.analysis.project.commands import Command
 from typedtorch.analysis.values.atoms import Items, Site, Unknown, Value
 from typedtorch.analysis.values.escape import escape
 from typedtorch.analysis.values.heap import Heap, Writes
@@ -119,10 +120,16 @@ class Run:
         self.stack: list[ast.AST] = []
         # What every finding of the run assumes, such as default arguments.
         self.assumptions: list[Note] = []
+        # The command line that the script is given, if not an empty one.
+        self.command: Command | None = None
         self.imported: dict[Module, None] = {}
         # The borrowed cells as the imports left them.
         self.baseline: Writes = {}
         self.defined: list[Value] = []
+
+    def assume(self, note: Note) -> None:
+        if note not in self.assumptions:
+            self.assumptions.append(note)
 
     @property
     def follows_devices(self) -> bool:
@@ -199,6 +206,11 @@ class Frame:
     @property
     def site(self) -> Site:
         return Site(self.code.file, self.node)
+
+    @property
+    def script(self) -> str:
+        """The file in which the run began."""
+        return self.code.file if self.caller is None else self.caller.script
 
     def escape(self, values: Iterable[Value]) -> None:
         escape(self.heap, values, self.run.importer.parameter_dtypes)

@@ -20,6 +20,7 @@ from typedtorch.analysis.interpreter.code import Code
 from typedtorch.analysis.interpreter.frames import Frame, Run, Watcher
 from typedtorch.analysis.models import libraries
 from typedtorch.analysis.models.registry import library
+from typedtorch.analysis.project.commands import Command
 from typedtorch.analysis.project.modules import Location
 from typedtorch.analysis.project.project import Project
 from typedtorch.analysis.project.sources import Unreadable, read_source, read_text
@@ -131,10 +132,10 @@ class Importer:
             step()
         return code
 
-    def run_as_script(self, code: Code) -> Module:
-        return self._run(code, "__main__", is_kept=False)
+    def run_as_script(self, code: Code, command: Command | None = None) -> Module:
+        return self._run(code, "__main__", is_kept=False, command=command)
 
-    def _run(self, code: Code, name: str, is_kept: bool) -> Module:
+    def _run(self, code: Code, name: str, is_kept: bool, command: Command | None = None) -> Module:
         is_script = not is_kept or not self.project.is_in_package(code.file)
         budget = budgets.SCRIPT_STEPS if is_script else budgets.IMPORT_STEPS
         ambience = self.project.ambience_around(code.file)
@@ -145,6 +146,7 @@ class Importer:
             True,
             is_script and not code.is_installed and self.follows_all,
         )
+        run.command = command
         run.log.dependencies.add(code.file)
         module = Module(run, code, name)
         if is_kept:

@@ -1,19 +1,22 @@
-"""OpenCV, scikit-learn and Matplotlib: the arrays that they give and take."""
+"""OpenCV, scikit-image, scikit-learn and Matplotlib: the arrays that they give and take."""
 
 from functools import partial
-from typing import Final
+from typing import Final, cast
 
+from typedtorch.analysis.interpreter import calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_devices
+from typedtorch.analysis.models import tables, torch_devices
 from typedtorch.analysis.models.registry import library, model, raw_model
 from typedtorch.analysis.values.atoms import UNKNOWN, Union, Value, dim_of, without_none
 from typedtorch.analysis.values.containers import List
 from typedtorch.analysis.values.tensors import Array
+from typedtorch.dtypes import BOOL
 from typedtorch.rules.sizes import Dim
 from typedtorch.rules.values import ArrayValue
 
 _BYTES: Final = frozenset({"uint8"})
+_NARROW: Final = ("float16", "float32")
 # The channels that a way of reading, or a conversion of colours, gives. A grey image has no axis.
 _READINGS: Final[dict[Value, tuple[int, ...]]] = {
     **dict.fromkeys((1, library("cv2.IMREAD_COLOR")), (3,)),
@@ -73,13 +76,38 @@ def _convert_colours(frame: Frame, src: Value, code: Value) -> Value:
 def _split(frame: Frame, arguments: Arguments) -> Value:
     def part(whole: Value) -> Value:
         if type(whole) is not Array:
-            return UNKNOWN
+            return calls.call_method(frame, whole, "copy") if tables.is_table(whole) else UNKNOWN
         shape = (None, *whole.facts.shape[1:]) if whole.facts.rank else (...,)
         return Array(ArrayValue(whole.facts.dtypes, shape), whole.dtype_site)
 
     if arguments.is_open:
         return frame.unknown()
     return List(frame.heap, tuple(part(each) for each in arguments.positional for _ in range(2)))
+
+
+def _as_floats(frame: Frame, image: Value, sizes: list[Dim]) -> Value:
+    """scikit-image computes in float64, unless the image has narrower floats."""
+    if type(image) is not Array or not (dtypes := image.facts.dtypes) or dtypes & BOOL:
+        return frame.unknown()
+    widths = frozenset("float32" if each in _NARROW else "float64" for each in dtypes)
+    return Array(ArrayValue(widths, tuple(sizes) or (...,)), frame.site)
+
+
+@raw_model("skimage.transform", "resize")
+def _resample(frame: Frame, arguments: Arguments) -> Value:
+    image, size = without_none(arguments.get(0, "image")), arguments.get(1, "output_shape")
+    if arguments.get(2, "order") in (0, UNKNOWN) or type(image) is not Array:
+        return frame.unknown()
+    is_plane = type(size) is tuple and len(size) == 2 and _sizes(image)
+    sides = [*map(dim_of, cast(tuple[Value, ...], size)), *_sizes(image)[2:]] if is_plane else []
+    return _as_floats(frame, image, sides)
+
+
+@model("skimage.color", "rgb2gray")
+def _to_grey(frame: Frame, rgb: Value) -> Value:
+    image = without_none(rgb)
+    is_one = type(image) is Array and image.facts.rank == 3
+    return _as_floats(frame, image, _sizes(cast(Array, image))[:2] if is_one else [])
 
 
 def _read_as_arrays(name: str, frame: Frame, arguments: Arguments) -> Value:

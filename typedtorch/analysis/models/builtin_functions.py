@@ -18,7 +18,7 @@ from typedtorch.analysis.interpreter import (
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame, Raised
-from typedtorch.analysis.models import libraries, numbers, torch_ops
+from typedtorch.analysis.models import libraries, numbers, paths, torch_ops
 from typedtorch.analysis.models.registry import library, model, raw_model, returns
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
@@ -232,7 +232,7 @@ def _bool(frame: Frame, value: Value = False, /) -> Value:
 
 @raw_model("builtins", "str")
 def _text(frame: Frame, arguments: Arguments) -> Value:
-    value = arguments.get(0, default="")
+    value = paths.text_of(arguments.get(0, default=""))
     return str(value) if is_constant(value) and len(arguments.positional) < 2 else ANY_TEXT
 
 

@@ -1,18 +1,29 @@
-"""`argparse`. A program is checked as it runs with its defaults; what is required is unknown."""
+"""`argparse`. A program is checked with its defaults or a given command; the rest is unknown."""
 
-from typing import Final
+import argparse
+from collections.abc import Mapping
+from typing import Any, Final, NoReturn
 
 from typedtorch.analysis.findings.log import place_of
-from typedtorch.analysis.findings.report import Note
-from typedtorch.analysis.interpreter import attributes, calls, iteration
+from typedtorch.analysis.findings.report import Note, Place
+from typedtorch.analysis.interpreter import attributes, calls, iteration, subscripts
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame, Raised
 from typedtorch.analysis.models import copying, dicts
-from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
+from typedtorch.analysis.models.registry import (
+    CONSTANTS,
+    library,
+    model,
+    passes_on,
+    raw_model,
+    returns,
+)
+from typedtorch.analysis.project.commands import BLANK
 from typedtorch.analysis.values.atoms import (
     ANY_FLOAT,
     ANY_INT,
     ANY_TEXT,
+    NOTHING,
     UNKNOWN,
     Items,
     Library,
@@ -24,8 +35,11 @@ from typedtorch.analysis.values.devices import CHOSEN, HAS_GPU
 from typedtorch.analysis.values.objects import HELD, OPEN, Instance
 
 _PARSER: Final = "argparse.ArgumentParser"
-# For each destination, its flags and what it holds when one of them is given.
+_COMMANDS: Final = "argparse._SubParsersAction"
+# For each first flag: all flags, the destination, `nargs`, the value when given, and the type.
 _OPTIONS: Final = "<options>"
+_SUBCOMMANDS: Final = "<subcommands>"
+_WITHOUT_VALUE: Final = ("store_true", "store_false", "store_const", "count", "help", "version")
 _TYPES: Final = {"builtins.int": ANY_INT, "builtins.float": ANY_FLOAT, "builtins.str": ANY_TEXT}
 _GPU_SWITCHES: Final = ("cuda", "use_cuda", "gpu", "use_gpu")
 _MOST_DEFAULTS_NAMED: Final = 6
@@ -36,9 +50,22 @@ def _initialise(frame: Frame, arguments: Arguments) -> Value:
     if type(parser := arguments.get(0)) is Instance:
         parser.slots[HELD] = Dict(frame.heap, Entries({}))
         parser.slots[_OPTIONS] = Dict(frame.heap, Entries({}))
-        if {"parents", "argument_default"} & arguments.keywords.keys() or arguments.is_open:
+        parents = iteration.items_of(frame, arguments.keywords.get("parents", ()))
+        is_plain = "argument_default" not in arguments.keywords and not arguments.is_open
+        for parent in parents if isinstance(parents, tuple) else (UNKNOWN,):
+            is_plain &= _inherit(frame, parser, parent)
+        if not is_plain:
             parser.slots[OPEN] = True
     return None
+
+
+def _inherit(frame: Frame, parser: Instance, parent: Value) -> bool:
+    """Says whether all of the parent's options are known."""
+    if type(parent) is not Instance or not (tables := _tables(parent)):
+        return False
+    for cell, table in zip((HELD, _OPTIONS), tables, strict=True):
+        calls.call_method(frame, parser.slots[cell], "update", table)
+    return OPEN not in parent.slots
 
 
 def _tables(parser: Instance) -> tuple[Dict, Dict] | None:
@@ -58,18 +85,26 @@ def _add_argument(frame: Frame, arguments: Arguments) -> Value:
     longest = next((flag for flag in flags if flag.startswith("--")), flags[0])
     name = settings.get("dest", longest.lstrip("-").replace("-", "_"))
     is_required = settings.get("required", False) is not False or (
-        not flags[0].startswith("-") and settings.get("nargs") not in ("?", "*")
+        not flags[0].startswith("-") and settings.get("nargs") not in ("?", "*", argparse.REMAINDER)
     )
     when_given = _given_value(frame, settings)
     if is_required or "default" in settings or dicts.has_key(frame, tables[0], name) is not True:
         default = when_given if is_required else _default(frame, settings)
-        # A program is followed as it runs with a GPU, and so with the flag that asks for one.
-        is_gpu_switch = name in _GPU_SWITCHES and settings.get("action") == "store_true"
-        default = CHOSEN if name == "device" and default == "cpu" else default
-        dicts.set_item(frame, tables[0], name, HAS_GPU if is_gpu_switch else default)
-    for flag in flags:
-        dicts.set_item(frame, tables[1], flag, (name, when_given, settings.get("type")))
+        is_switch = settings.get("action") == "store_true"
+        dicts.set_item(frame, tables[0], name, with_gpu(name, default, is_switch))
+    action = settings.get("action", "store")
+    count = settings.get("nargs") if type(action) is str else "?"
+    count = 0 if action in _WITHOUT_VALUE else count
+    kind = settings.get("type", library("builtins.str")) if action == "store" else None
+    dicts.set_item(frame, tables[1], flags[0], (tuple(flags), name, count, when_given, kind))
     return UNKNOWN
+
+
+def with_gpu(name: Value, default: Value, is_switch: bool) -> Value:
+    """A program is followed as it runs with a GPU, and so with the option that asks for one."""
+    if is_switch and name in _GPU_SWITCHES:
+        return HAS_GPU
+    return CHOSEN if name == "device" and default == "cpu" else default
 
 
 def _given_value(frame: Frame, settings: dict[str, Value]) -> Value:
@@ -85,6 +120,8 @@ def _given_value(frame: Frame, settings: dict[str, Value]) -> Value:
 def _default(frame: Frame, settings: dict[str, Value]) -> Value:
     action = settings.get("action")
     unstated = action == "store_false" if action in ("store_true", "store_false") else None
+    if settings.get("nargs") == argparse.REMAINDER:
+        return List(frame.heap, ())
     default = settings.get("default", UNKNOWN if settings.get("nargs") == "*" else unstated)
     if type(default) is Library and default.name == "argparse.SUPPRESS":
         return UNKNOWN
@@ -101,69 +138,134 @@ def _set_defaults(frame: Frame, parser: Instance, /, **defaults: Value) -> None:
 
 @raw_model(_PARSER, "add_subparsers")
 def _add_subparsers(frame: Frame, arguments: Arguments) -> Value:
-    if type(parser := arguments.get(0)) is Instance:
-        frame.heap.write(parser, OPEN, True)
-    return UNKNOWN
+    commands = Instance(frame.heap, library(_COMMANDS), frame.site)
+    commands.slots.update(dest=arguments.get(None, "dest"), choices=Dict(frame.heap, Entries({})))
+    attributes.set_attribute(frame, arguments.get(0), _SUBCOMMANDS, commands)
+    return commands
+
+
+@raw_model(_COMMANDS, "add_parser")
+def _add_parser(frame: Frame, arguments: Arguments) -> Value:
+    parser = calls.call(frame, library(_PARSER), arguments.with_positional())
+    choices = attributes.get_attribute(frame, arguments.get(0), "choices")
+    subscripts.set_item(frame, choices, arguments.get(1, "name"), parser)
+    return parser
 
 
 @model(_PARSER, "parse_args", on=Instance)
 def _parse(frame: Frame, parser: Instance, args: Value = None) -> Value:
-    namespace = Instance(frame.heap, library("argparse.Namespace"), frame.site)
-    tables = _tables(parser)
-    words = _words(frame, args)
-    if tables is None or OPEN in parser.slots or not tables[0].entries.is_exact:
-        namespace.slots[OPEN] = True
-    if tables is None or not isinstance(words, tuple) or any(type(w) is not str for w in words):
-        namespace.slots[OPEN] = True
-        return namespace
-    values = dict(tables[0].entries.known)
-    _note_defaults(frame, values)
-    values |= _read_words(frame, tables[1].entries.known, [str(word) for word in words], values)
-    for name, value in values.items():
-        attributes.store(frame, namespace, str(name), copying.deep_copy(frame, value))
-    return namespace
-
-
-def _words(frame: Frame, args: Value) -> Items:
-    """The command line, which is empty unless the program writes one itself."""
-    if type(args) is Library and args.name == "sys.argv":
-        return ()
-    if args is not None:
-        return iteration.items_of(frame, args)
-    written = frame.run.importer.state.slots.get("sys.argv")
-    words = () if written is None else iteration.items_of(frame, written)
-    return words[1:] if isinstance(words, tuple) else words
-
-
-def _read_words(
-    frame: Frame, options: dict[Value, Value], words: list[str], defaults: dict[Value, Value]
-) -> dict[Value, Value]:
-    values: dict[Value, Value] = {}
-    for word, following in zip(words, (*words[1:], None), strict=False):
-        flag, has_value, attached = word.partition("=")
-        match options.get(flag):
-            case (name, value, kind):
-                text = attached if has_value else following
-                is_plain = text is not None and any(value is each for each in _TYPES.values())
-                converter = kind or library("builtins.str")
-                values[name] = calls.call_with(frame, converter, text) if is_plain else value
-            case _ if flag.startswith("--"):
-                # It may be short for any option.
-                return dict.fromkeys(defaults, UNKNOWN)
-    return values
-
-
-def _note_defaults(frame: Frame, defaults: dict[Value, Value]) -> None:
-    named = [f"`{name}={value}`" for name, value in defaults.items() if type(value) is int]
-    listed = f", such as {', '.join(named[:_MOST_DEFAULTS_NAMED])}" if named else ""
-    note = Note(place_of(frame.site), f"with the command line's defaults{listed}")
-    if note not in frame.run.assumptions:
-        frame.run.assumptions.append(note)
+    return _make_namespace(frame, parser, args, takes_others=False)
 
 
 @model(_PARSER, "parse_known_args", on=Instance)
 def _parse_known(frame: Frame, parser: Instance, args: Value = None) -> Value:
-    return _parse(frame, parser, args), List(frame.heap, Repeated(ANY_TEXT))
+    namespace = _make_namespace(frame, parser, args, takes_others=True)
+    return namespace, List(frame.heap, Repeated(ANY_TEXT))
+
+
+def _make_namespace(frame: Frame, parser: Instance, args: Value, takes_others: bool) -> Value:
+    namespace = Instance(frame.heap, library("argparse.Namespace"), frame.site)
+    words = _words(frame, args)
+    if not isinstance(words, tuple) or any(type(word) is not str for word in words):
+        namespace.slots[OPEN] = True
+        return namespace
+    try:
+        others = _fill(frame, namespace, parser, [str(word) for word in words])
+    except argparse.ArgumentError:
+        others = ["an option that does not fit"]
+    if others and not takes_others:
+        if frame.run.command is not None and OPEN not in namespace.slots:
+            # The instructions are out of date, or are those of another script.
+            raise Raised(library("builtins.SystemExit"))
+        attributes.set_unknown_attribute(frame, namespace, NOTHING)
+    if (command := frame.run.command) is not None:
+        place = Place(command.file, command.line, 0, command.line, 0)
+        frame.run.assume(Note(place, "when it is run with this command"))
+    else:
+        note_defaults(frame, namespace.slots)
+    return namespace
+
+
+def _words(frame: Frame, args: Value) -> Items:
+    """The command line, which is empty unless the run or the program itself sets one."""
+    is_given = args is not None and args is not library("sys.argv")
+    if is_given:
+        return iteration.items_of(frame, args)
+    if (written := frame.run.importer.state.slots.get("sys.argv")) is not None:
+        words = iteration.items_of(frame, written)
+        return words[1:] if isinstance(words, tuple) else words
+    frame.run.log.reads_command_line = True
+    return () if frame.run.command is None else frame.run.command.words
+
+
+def _fill(frame: Frame, namespace: Instance, parser: Instance, words: list[str]) -> list[str]:
+    """Sets the parser's options. Gives the words that it does not take."""
+    tables = _tables(parser)
+    if tables is None or OPEN in parser.slots or not tables[0].entries.is_exact:
+        namespace.slots[OPEN] = True
+    if tables is None:
+        return words
+    commands = parser.slots.get(_SUBCOMMANDS)
+    options = [each for each in tables[1].entries.known.values() if type(each) is tuple]
+    given, others = _match(options, words, commands is not None) if words else ({}, [])
+    values = {
+        name: copying.deep_copy(frame, each) for name, each in tables[0].entries.known.items()
+    }
+    for at, (_, name, _, when_given, kind) in enumerate(options):
+        if str(at) in given and given[str(at)] is not None:
+            values[name] = _converted(frame, given[str(at)], kind, when_given)
+    for name, value in values.items():
+        attributes.store(frame, namespace, str(name), value)
+    if type(commands) is not Instance:
+        return others
+    chosen, *rest = given.get(_SUBCOMMANDS) or (UNKNOWN,)
+    inner = subscripts.get_item(frame, commands.slots["choices"], chosen)
+    if type(inner) is not Instance or chosen is UNKNOWN:
+        namespace.slots[OPEN] = True
+        return others + rest
+    if type(name := commands.slots["dest"]) is str:
+        attributes.store(frame, namespace, name, chosen)
+    return others + _fill(frame, namespace, inner, rest)
+
+
+class _Matcher(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise argparse.ArgumentError(None, message)
+
+
+def _match(
+    options: list[tuple[Any, ...]], words: list[str], has_commands: bool
+) -> tuple[dict[str, Any], list[str]]:
+    """The words of each option that is given, under its position, and the words left over."""
+    matcher = _Matcher(add_help=False, argument_default=argparse.SUPPRESS)
+    try:
+        for at, (flags, _, count, _, _) in enumerate(options):
+            if not flags[0].startswith("-"):
+                matcher.add_argument(str(at), nargs=count)
+            elif count == 0:
+                matcher.add_argument(*flags, dest=str(at), action="store_true")
+            else:
+                matcher.add_argument(*flags, dest=str(at), nargs=count, const=count == "?" or None)
+    except (TypeError, ValueError) as error:
+        raise argparse.ArgumentError(None, str(error)) from None
+    if has_commands:
+        matcher.add_argument(_SUBCOMMANDS, nargs=argparse.PARSER)
+    given, others = matcher.parse_known_args(words)
+    return vars(given), others
+
+
+def _converted(frame: Frame, given: str | list[str] | bool, kind: Value, unknown: Value) -> Value:
+    words = [given] if isinstance(given, str) else given
+    if kind is None or isinstance(words, bool) or any(BLANK in word for word in words):
+        return unknown
+    items = tuple(calls.call_with(frame, kind, word) for word in words)
+    return items[0] if isinstance(given, str) else List(frame.heap, items)
+
+
+def note_defaults(frame: Frame, defaults: Mapping[str, Value]) -> None:
+    named = [f"`{name}={value}`" for name, value in defaults.items() if type(value) is int]
+    listed = f", such as {', '.join(named[:_MOST_DEFAULTS_NAMED])}" if named else ""
+    frame.run.assume(Note(place_of(frame.site), f"with the command line's defaults{listed}"))
 
 
 @raw_model(_PARSER, "error exit")
@@ -171,5 +273,6 @@ def _leave(frame: Frame, arguments: Arguments) -> Value:
     raise Raised(library("builtins.SystemExit"))
 
 
+CONSTANTS["argparse.REMAINDER"] = argparse.REMAINDER
 passes_on(_PARSER, "add_argument_group add_mutually_exclusive_group")
 returns(_PARSER, "print_help print_usage", None)

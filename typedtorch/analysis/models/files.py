@@ -1,34 +1,62 @@
-"""Open files. Their text is unknown, unless the program itself has just written it."""
+"""Open files. Their text is unknown, unless it is the project's settings or was just written."""
 
 from typing import Final
 
-from typedtorch.analysis.interpreter import calls
+from typedtorch.analysis.findings.report import Note, Place
+from typedtorch.analysis.interpreter import budgets, calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import strings
+from typedtorch.analysis.models import paths, strings
 from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
+from typedtorch.analysis.project.sources import Unreadable, read_bytes
 from typedtorch.analysis.values.atoms import ANY_TEXT, UNKNOWN, Value, is_text
 from typedtorch.analysis.values.objects import HELD, Instance
 
 _FILE: Final = "builtins.file"
 # Followed by a path, it is the cell of the libraries' state that holds the file's text.
 _WRITTEN: Final = "<written>"
+_TEXT: Final = "<whole text>"
 
 
-@raw_model("builtins io", "open")
+@raw_model("builtins io codecs pathlib.Path", "open")
 def _open(frame: Frame, arguments: Arguments) -> Value:
     frame.run.hazards += 1
-    path, mode = arguments.get(0, "file"), arguments.get(1, "mode", "r")
+    path, mode = paths.text_of(arguments.get(0, "file")), arguments.get(1, "mode", "r")
     file, state = Instance(frame.heap, library(_FILE), frame.site), frame.run.importer.state
-    if type(mode) is not str or "b" in mode:
-        file.slots[HELD] = UNKNOWN
-    else:
-        written = state.slots.get(f"{_WRITTEN}{path}") if type(path) is str else None
-        file.slots[HELD] = written if type(written) is str else ANY_TEXT
+    text = state.slots.get(f"{_WRITTEN}{path}") if type(path) is str else None
+    if text is None and mode in ("r", "rt", "rb"):
+        text = _read_settings(frame, path)
+    file.slots[_TEXT] = text if type(text) is str else ANY_TEXT
+    file.slots[HELD] = file.slots[_TEXT] if type(mode) is str and "b" not in mode else UNKNOWN
     if type(path) is str and mode not in ("r", "rt", "rb"):
         file.slots["name"] = path
         frame.heap.write(state, _WRITTEN + path, "" if mode == "w" else ANY_TEXT)
     return file
+
+
+def _read_settings(frame: Frame, path: Value) -> str | None:
+    if (file := paths.find_settings(frame, path)) is None:
+        return None
+    frame.run.log.dependencies.add(file)
+    try:
+        data = read_bytes(file)
+        text = data.decode().replace("\r\n", "\n")
+    except (Unreadable, UnicodeDecodeError):
+        return None
+    if len(data) > budgets.SETTINGS_BYTES:
+        return None
+    frame.run.assume(Note(Place(file, 1, 0, 1, 0), "with these settings"))
+    return text
+
+
+def whole_text(source: Value) -> Value:
+    """What a parser is given, be it a file or its text."""
+    return source.slots.get(_TEXT) if type(source) is Instance else source
+
+
+@raw_model("pathlib.Path", "read_text")
+def read_file(frame: Frame, arguments: Arguments) -> Value:
+    return whole_text(_open(frame, Arguments(arguments.positional[:1])))
 
 
 @model(_FILE, "write", on=Instance)

@@ -15,6 +15,8 @@ LAYER: Final = "torch.nn.<layer>"
 BATCH_NORM: Final = "torch.nn._BatchNorm"
 DISTRIBUTION: Final = "torch.distributions.Distribution"
 
+# A dict whose keys are also its attributes.
+SETTINGS: Final = "types.<settings>"
 # Bases that add nothing to a class.
 INERT_BASES: Final = frozenset({"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"})
 
@@ -29,7 +31,16 @@ _PARENTS: Final[dict[str, str]] = {
         ("typing", "NamedTuple", "builtins.tuple"),
         ("enum", "Enum", ""),
         ("types", "SimpleNamespace <names>", ""),
-        ("argparse", "Namespace ArgumentParser", ""),
+        ("argparse", "Namespace ArgumentParser _SubParsersAction", ""),
+        ("pathlib", "Path", ""),
+        ("pandas", "<table> <indexer>", ""),
+        ("sklearn", "<scaler>", ""),
+        ("torchtext.data", "<iterator> <batch>", ""),
+        ("types", "<settings>", "builtins.dict"),
+        ("easydict", "EasyDict", SETTINGS),
+        ("munch", "Munch", SETTINGS),
+        ("yacs.config", "CfgNode", SETTINGS),
+        ("omegaconf", "DictConfig", SETTINGS),
         ("contextlib", "nullcontext suppress ExitStack", ""),
         ("tqdm", "tqdm", ""),
         ("numpy", "ndarray", ""),
@@ -81,7 +92,7 @@ _SUBCLASSABLE: Final = (
 )
 # No class that has a model descends from any class of these, bar those listed above.
 _FOREIGN: Final = (
-    *("numpy.", "PIL.", "pandas.", "pathlib.", "scipy.", "torch.optim.", "torch.jit."),
+    *("numpy.", "PIL.", "pandas.", "scipy.", "torch.optim.", "torch.jit."),
     *("torch.fx.", "torch.distributed.", "enum."),
 )
 _FAMILIES_OF_DISTRIBUTIONS: Final = ("TransformedDistribution", "ExponentialFamily")
@@ -129,7 +140,8 @@ def is_known_class(name: str) -> bool:
 def is_followed_base(name: str) -> bool:
     """Whether the model also serves the program's subclasses."""
     is_followed = any(base.startswith(_SUBCLASSABLE) for base in ancestors(name))
-    return name in INERT_BASES or (is_followed and not name.startswith("torchvision."))
+    is_closed = name.startswith("torchvision.") or SETTINGS in ancestors(name)
+    return name in INERT_BASES or (is_followed and not is_closed)
 
 
 def is_concrete(name: str) -> bool:
@@ -139,12 +151,14 @@ def is_concrete(name: str) -> bool:
 
 @cache
 def descends(name: str, wanted: str) -> bool | None:
+    if (name, wanted) == ("omegaconf.DictConfig", "builtins.dict"):
+        return False
     if wanted in ancestors(name) or wanted == "builtins.object":
         return True
     package, _, last = wanted.rpartition(".")
     if last in _FAMILIES_OF_DISTRIBUTIONS and DISTRIBUTION in ancestors(name):
         return False if name.endswith(_UNTRANSFORMED) and last.startswith("Transformed") else None
-    if is_concrete(wanted) and not name.startswith("PIL."):
+    if is_concrete(wanted) and not name.startswith(("PIL.", "pandas.")):
         return False if is_known_class(name) else None
     if package in ("collections.abc", "collections", "typing", "numbers"):
         return _follows_protocol(name, last)

@@ -23,13 +23,13 @@ def _spawn(frame: Frame, arguments: Arguments) -> Value:
 @model("importlib", "import_module")
 def _import_module(frame: Frame, name: Value) -> Value:
     frame.run.hazards += 1
-    return imports.import_by_name(frame, name) if _is_dotted_name(name) else frame.unknown()
+    return imports.import_by_name(frame, name) if is_dotted_name(name) else frame.unknown()
 
 
 @model("builtins", "eval")
 def _evaluate(frame: Frame, source: Value, /) -> Value:
     """Only a dotted name is looked up, as in `eval(args.model)(...)`."""
-    if not _is_dotted_name(source):
+    if not is_dotted_name(source):
         return frame.unknown()
     first, *names = source.split(".")
     name = ast.copy_location(ast.Name(first, ast.Load()), frame.node)
@@ -39,5 +39,5 @@ def _evaluate(frame: Frame, source: Value, /) -> Value:
     return value
 
 
-def _is_dotted_name(value: Value) -> TypeGuard[str]:
+def is_dotted_name(value: Value) -> TypeGuard[str]:
     return type(value) is str and all(map(str.isidentifier, value.split(".")))

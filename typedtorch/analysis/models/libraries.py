@@ -43,7 +43,7 @@ _COMPUTING: Final = ("torch.sparse.", "torch.nn.functional.", "torchvision.ops."
 _NEVER_READ: Final = words(
     """transformers lightning pytorch_lightning lightning_fabric accelerate datasets einops
     jaxtyping sklearn scipy wandb deepspeed triton ray tensorboardX beartype typeguard functorch
-    torchgen safetensors huggingface_hub tqdm pytest"""
+    torchgen safetensors huggingface_hub tqdm pytest torchtext"""
 )
 _VISION_PARTS: Final = ("datasets", "transforms", "utils", "io")
 _TYPE_PACKAGES: Final = ("typing.", "collections.", "jaxtyping.", "numpy.typing.")

@@ -27,6 +27,8 @@ _SYNONYMS: Final = tuple(
         (r"torch\.(runtime\.markers|_typedtorch)\b", "torch"),
         (r"typing_extensions\b", "typing"),
         (r"transformers(\.[a-z_\d]+)+\.(?=[A-Z]|default_data)", "transformers."),
+        (r"omegaconf\.(omegaconf|dictconfig)\.", "omegaconf."),
+        (r"torchtext\.legacy\b", "torchtext"),
         (r"torch\.functional\.F\b", "torch.nn.functional"),
         (r"torch\.nn\.(modules|parallel|parameter)(\.[a-z_]+)?\.(?=_?[A-Z])", "torch.nn."),
         (r"(torch\.(utils\.data|distributions|autograd|amp))\.[a-z_]+\.(?=[A-Z])", r"\1."),
@@ -39,7 +41,7 @@ _SYNONYMS: Final = tuple(
 )
 _LIBRARIES: Final[dict[str, Library]] = {}
 # The models of these packages are imported only for a program that uses them.
-_ON_FIRST_USE: Final = {"transformers": "huggingface"}
+_ON_FIRST_USE: Final = {"transformers": "huggingface", "hydra": "hydra", "torchtext": "torchtext"}
 
 
 @cache

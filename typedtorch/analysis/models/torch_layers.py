@@ -20,6 +20,7 @@ from typedtorch.analysis.values.atoms import (
     DType,
     Library,
     Record,
+    Unknown,
     Value,
     number_of,
 )
@@ -33,6 +34,7 @@ from typedtorch.rules.values import Call, TensorValue
 _OPTIONS: Final = "<options>"
 _BUILT_AT: Final = "<built at>"
 _PACKED: Final = library("torch.nn.utils.rnn.PackedSequence")
+_RECURRENT: Final = ("nn.RNN", "nn.LSTM", "nn.GRU")
 _ANY_OPTIONS: Final = Call(is_open=True)
 _BUFFERS: Final = ("running_", "num_batches_tracked")
 # A subclass that defines one of these changes what the layer accepts.
@@ -143,6 +145,9 @@ def _forward(frame: Frame, arguments: Arguments) -> Value:
         return _forward_packed(frame, layer, first, given)
     if name in _STACKS and (result := _forward_stack(frame, layer, given)) is not None:
         return result
+    if type(first) is Unknown and name in _RECURRENT and _is_unpacked(frame):
+        tensor = first.stand_in or Tensor(frame.heap, ANY_TENSOR, first.cause)
+        given = given.rest().after(tensor) if given.positional else given
     options, dtypes = _current_state(layer, name)
     origin = layer.slots.get(_BUILT_AT)
     result = torch_ops.apply_rule(
@@ -160,8 +165,22 @@ def _forward(frame: Frame, arguments: Arguments) -> Value:
         applied = Application(name, rules.layer_form(name), given, result, weights)
         applied.has_unknown |= options is _ANY_OPTIONS
         torch_ops.follow_effects(frame, applied)
+    if name.startswith("nn.Conv") and type(result) is Tensor and frame.run.follows_all:
+        _take_as_batched(result)
     fields = rules.result_fields(name)
     return Record.of(result, fields) if fields and type(result) is tuple else result
+
+
+def _is_unpacked(frame: Frame) -> bool:
+    """Whether an unknown sequence is taken to be a tensor, and not a packed one."""
+    return frame.run.follows_all and "pack" not in frame.code.text.lower()
+
+
+def _take_as_batched(result: Tensor) -> None:
+    """A convolution also takes one image, but what follows it is checked as for a batch."""
+    facts = result.if_filled or result.facts
+    if facts.rank is None and len(facts.shape) > 1:
+        result.if_filled = TensorValue(facts.dtypes, (None, *facts.shape[1:]))
 
 
 def _current_state(layer: Instance, name: str) -> tuple[Call, DTypes | None]:

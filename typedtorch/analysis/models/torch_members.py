@@ -45,8 +45,11 @@ _PLAIN_ATTRIBUTES: Final[dict[str, Value]] = {
 _TENSOR_ONLY: Final = words(
     """long int byte unsqueeze permute contiguous masked_fill masked_fill_ expand_as view_as type_as
     softmax log_softmax sigmoid topk new_zeros new_ones new_full new_empty new_tensor unflatten
-    repeat_interleave index_select narrow unbind movedim clamp clamp_min bmm"""
+    repeat_interleave index_select narrow unbind movedim clamp clamp_min bmm clamp_ clamp_max
+    scatter_ scatter_add scatter_add_ masked_select index_add_ index_fill_"""
 )
+# Arrays have these too, but call the axis `axis`.
+_ALONG_AXIS: Final = words("sum mean max min argmax argmin any all squeeze cumsum sort norm gather")
 # Modules have these too.
 _SHARED_CASTS: Final = frozenset({"float", "double", "half", "bfloat16", "bool"})
 # What has been moved to a GPU is no array.
@@ -127,7 +130,9 @@ def _call_on_unknown(frame: Frame, receiver: Unknown, name: str, arguments: Argu
     )
     is_view = name == "view" and (len(arguments.positional) > 1 or bool(kinds_of(first)))
     stand_in = receiver.stand_in
-    is_sure = is_view or name in _TENSOR_ONLY
+    is_along_axis = name in _ALONG_AXIS and type(arguments.keywords.get("dim")) is int
+    is_gather = name == "gather" and type(first) is int and len(list(arguments)) == 2
+    is_sure = is_view or is_along_axis or is_gather or name in _TENSOR_ONLY
     if is_cast or is_sure or (stand_in and name in _ALSO_OF_ARRAYS and is_gpu(stand_in.device)):
         heap = frame.heap
         tensor = stand_in.twin(heap) if stand_in else Tensor(heap, ANY_TENSOR, receiver.cause)

@@ -30,6 +30,7 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.heap import Heap
 from typedtorch.analysis.values.joins import join_all
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, Tensor
+from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.sizes import fresh_symbol
 from typedtorch.rules.values import UNKNOWN, Call, Outcome, TensorValue
 
@@ -159,7 +160,7 @@ def apply_rule(
     if not working:
         return frame.unknown()
     value = working[0] if len(working) == 1 else join_all(frame.heap, working)
-    if type(value) is Tensor and value.facts.dtypes is None:
+    if type(value) is Tensor and not worth_telling(value.facts.dtypes):
         _blame_unknown(value, arguments)
     return value
 

@@ -1,32 +1,24 @@
 """What wraps a module or a function: compilers, parallelism, checkpoints and `vmap`."""
 
 from functools import partial
-from typing import Final, cast
+from typing import Final
 
 from typedtorch.analysis.interpreter import attributes, calls, classes
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_ops, torch_state
+from typedtorch.analysis.models import batches, torch_ops, torch_state
 from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
 from typedtorch.analysis.models.standard_library import transparent_decorator
-from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_INT,
     DEVICE,
     UNKNOWN,
-    Device,
-    Items,
-    Record,
     Repeated,
-    Union,
-    Unknown,
     Value,
     dim_of,
 )
-from typedtorch.analysis.values.containers import Dict, List
 from typedtorch.analysis.values.devices import CHOSEN, as_device
-from typedtorch.analysis.values.joins import join_all
-from typedtorch.analysis.values.objects import HELD, Instance, Native
+from typedtorch.analysis.values.objects import Instance, Native
 from typedtorch.analysis.values.tensors import Tensor
 from typedtorch.dtypes import FLOATS
 from typedtorch.rules.sizes import Dim
@@ -35,7 +27,6 @@ from typedtorch.rules.values import TensorValue
 _PARALLEL: Final = "torch.nn.DataParallel torch.nn.DistributedDataParallel"
 # Where a wrapper puts the inputs.
 _TARGET: Final = "<target>"
-_MOST_LEVELS: Final = 4
 _CHECKPOINT_OPTIONS: Final = frozenset(
     {
         "use_reentrant",
@@ -78,7 +69,7 @@ def _average(frame: Frame, arguments: Arguments) -> Value:
 def _forward_in_parallel(frame: Frame, arguments: Arguments) -> Value:
     wrapper, given = arguments.get(0), arguments.rest()
     target = wrapper.slots.get(_TARGET, DEVICE) if type(wrapper) is Instance else DEVICE
-    scatter = partial(_scattered, frame, as_device(target))
+    scatter = partial(batches.moved, frame, as_device(target), opens_objects=False)
     keywords = {name: scatter(value) for name, value in given.keywords.items()}
     moved = Arguments(
         tuple(map(scatter, given.positional)),
@@ -97,36 +88,8 @@ def _call_in_parallel(frame: Frame, arguments: Arguments) -> Value:
     if not isinstance(inputs, tuple | Tensor) or arguments.get(5, "module_kwargs") is not None:
         return frame.call_unknown(arguments)
     given = inputs if isinstance(inputs, tuple) else (inputs,)
-    moved = (_scattered(frame, CHOSEN, each) for each in given)
+    moved = (batches.moved(frame, CHOSEN, each, opens_objects=False) for each in given)
     return _gathered(frame, calls.call_with(frame, module, *moved))
-
-
-def _scattered(frame: Frame, device: Device, value: Value, level: int = 0) -> Value:
-    heap, scatter = frame.heap, partial(_scattered, frame, device, level=level + 1)
-    match value:
-        case Tensor():
-            return torch_ops.call_method(frame, value, "to", device)
-        case Unknown():
-            return stand_ins.placed(heap, value, device if value.stand_in else DEVICE, frame.site)
-        case _ if level > _MOST_LEVELS:
-            return UNKNOWN
-        case Record():
-            return Record.of(map(scatter, value), value.fields, value.cls)
-        case tuple() if type(value) is tuple:
-            return tuple(map(scatter, value))
-        case Repeated():
-            return Repeated(scatter(value.element), value.is_filled, value.length)
-        case List(kind="builtins.list"):
-            return List(heap, cast(Items, scatter(value.items)))
-        case Dict():
-            return Dict(heap, value.entries.mapped(scatter))
-        case Union():
-            return join_all(heap, map(scatter, value.members))
-        case Instance() if type(held := value.slots.get(HELD)) is Dict:
-            mapping = Instance(heap, value.cls, frame.site)
-            mapping.slots |= value.slots | {HELD: scatter(held)}
-            return mapping
-    return value
 
 
 def _gathered(frame: Frame, result: Value) -> Value:

@@ -6,22 +6,19 @@ from typing import Final
 from typedtorch.analysis.interpreter import annotations, attributes, calls, iteration, loops
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_ops
-from typedtorch.analysis.models.registry import library, model, raw_model, returns
+from typedtorch.analysis.models.batches import moved
+from typedtorch.analysis.models.registry import library, model, raw_model, returns, words
 from typedtorch.analysis.values.atoms import (
     DEVICE,
     FREE_INT,
-    NOTHING,
     UNKNOWN,
     Device,
-    Record,
     Repeated,
     Value,
 )
-from typedtorch.analysis.values.containers import ITERATOR, Dict, List
-from typedtorch.analysis.values.devices import CHOSEN, CPU
+from typedtorch.analysis.values.containers import ITERATOR, List
+from typedtorch.analysis.values.devices import CHOSEN, CPU, as_device
 from typedtorch.analysis.values.objects import HELD, OPEN, BoundMethod, Function, Instance
-from typedtorch.analysis.values.tensors import Tensor
 
 _MODULE: Final = "lightning.LightningModule"
 _DATA_MODULE: Final = "lightning.LightningDataModule"
@@ -39,6 +36,11 @@ _STAGES: Final = {
 }
 _FULL_PRECISION: Final = (None, 32, "32", "32-true")
 _MIXED_PRECISION: Final = (16, "16", "16-mixed", "bf16", "bf16-mixed")
+# With any other option, accelerate may leave things where they are.
+_PLAIN_ACCELERATION: Final = words(
+    """gradient_accumulation_steps mixed_precision log_with project_dir project_config
+    kwargs_handlers split_batches step_scheduler_with_optimizer"""
+)
 _TRANSFER_HOOKS: Final = (
     "transfer_batch_to_device",
     "on_before_batch_transfer",
@@ -134,7 +136,7 @@ def _run_stage(
         _call_hook(frame, module, hook)
 
     def run_step(batch: Value) -> None:
-        placed = moved(frame, batch, device)
+        placed = moved(frame, device, batch)
         _call_hook(frame, module, f"on_{stage}_batch_start", placed, FREE_INT)
         _call_hook(frame, module, f"{step}_step", placed, FREE_INT)
 
@@ -146,50 +148,46 @@ def _is_loader(value: Value) -> bool:
     return type(value) is Instance and _LOADER in attributes.order_of(value.cls)
 
 
-def moved(frame: Frame, batch: Value, device: Device) -> Value:
-    move = partial(moved, frame, device=device)
-    match batch:
-        case Tensor():
-            return torch_ops.call_method(frame, batch, "to", device)
-        case Record():
-            return Record.of(map(move, batch), batch.fields, batch.cls)
-        case tuple():
-            return tuple(map(move, batch))
-        case List(items=tuple() as items):
-            return List(frame.heap, tuple(map(move, items)))
-        case Dict(entries=entries):
-            return Dict(frame.heap, entries.mapped(move))
-    return UNKNOWN
+@raw_model(_ACCELERATOR, "__init__")
+def _choose_device(frame: Frame, arguments: Arguments) -> Value:
+    is_plain = arguments.keywords.keys() <= _PLAIN_ACCELERATION and not arguments.is_open
+    is_plain &= len(arguments.positional) == 1
+    attributes.set_attribute(frame, arguments.get(0), "device", CHOSEN if is_plain else DEVICE)
+    return None
 
 
 @model(_ACCELERATOR, "prepare")
 def _prepare(frame: Frame, accelerator: Value, *objects: Value) -> Value:
-    """Device and precision are set outside the program, so only layers and batches stay known."""
+    """The precision is set outside the program, so the dtypes of weights become unknown."""
     frame.run.autocast = True
-    prepared = tuple(_prepare_one(frame, each) for each in objects)
+    device = as_device(attributes.get_attribute(frame, accelerator, "device"))
+    prepared = tuple(_prepare_one(frame, each, device) for each in objects)
     return prepared[0] if len(prepared) == 1 else prepared
 
 
-def _prepare_one(frame: Frame, value: Value) -> Value:
+def _prepare_one(frame: Frame, value: Value, device: Device) -> Value:
     if _is_loader(value):
         shard = Instance(frame.heap, library(_PREPARED), frame.site)
-        shard.slots[HELD] = value
+        shard.slots[HELD] = value, device
         return shard
     frame.escape((value,))
-    return value if type(value) is Instance and value.is_module else UNKNOWN
+    if type(value) is not Instance or not value.is_module:
+        return UNKNOWN
+    return calls.call_with(frame, library("torch.nn.Module.to"), value, device)
 
 
 @model(_PREPARED, "__iter__", on=Instance)
 def _shard_batches(frame: Frame, shard: Instance) -> Value:
-    batches = iteration.items_of(frame, shard.slots.get(HELD, UNKNOWN))
+    loader, device = iteration.unpack(frame, shard.slots.get(HELD, UNKNOWN), 2, None)
+    batches, move = iteration.items_of(frame, loader), partial(moved, frame, as_device(device))
     if not isinstance(batches, Repeated):
         return UNKNOWN
-    first = NOTHING if batches.first is NOTHING else moved(frame, batches.first, DEVICE)
-    placed = Repeated(moved(frame, batches.element, DEVICE), batches.is_filled, first=first)
+    placed = Repeated(move(batches.element), batches.is_filled, first=move(batches.first))
     return List(frame.heap, placed, ITERATOR)
 
 
+returns(_ACCELERATOR, "backward clip_grad_norm_ print log wait_for_everyone", UNKNOWN)
 for _method in _STAGES:
     raw_model(_TRAINER, _method)(partial(_run_trainer, _method))
 returns(_MODULE, "log log_dict print", None)
-returns(f"{_DATA_MODULE} {_ACCELERATOR}", "__init__", None)
+returns(_DATA_MODULE, "__init__", None)

@@ -16,6 +16,7 @@ class Ambience(NamedTuple):
     # Whether a name of another module may be an alias of an annotation that is a promise.
     may_promise: bool
     may_set_device: bool
+    moves_to_gpu: bool
 
 
 class Ambiences:
@@ -62,6 +63,7 @@ class Ambiences:
             self._default_dtypes(shared),
             _may_promise(scans),
             any(scan.may_set_device for scan in scans),
+            any(scan.moves_to_gpu for scan in scans),
         )
 
     def _default_dtypes(self, scans: list[Scan]) -> tuple[str, ...]:

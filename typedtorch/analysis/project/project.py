@@ -99,6 +99,28 @@ class Project:
         folder = os.path.dirname(file)
         return self._folders.is_package(folder) and self._layout.top_package(folder) is not None
 
+    def find_settings(self, path: str, script: str) -> str | None:
+        """The project's file that `path` names, if the script is run from its folder or above."""
+        folders = self._layout.repository_folders(os.path.dirname(script))
+        for folder in folders:
+            found = os.path.normpath(os.path.join(folder, path))
+            parent, name = os.path.split(found)
+            is_inside = found.startswith(os.path.join(folders[-1], ""))
+            if is_inside and self._folders.listing(parent).get(name) is False:
+                return found
+        return None
+
+    def find_instructions(self, script: str) -> tuple[str, ...]:
+        """The READMEs and shell scripts that may say how to run the script."""
+        above = self._layout.repository_folders(os.path.dirname(script))
+        folders = (each for top in above for each in (top, os.path.join(top, "scripts")))
+        return tuple(
+            os.path.join(folder, name)
+            for folder in dict.fromkeys(folders)
+            for name, is_folder in sorted(self._folders.listing(folder).items())
+            if not is_folder and (name.endswith(".sh") or name.lower().startswith("readme"))
+        )
+
     def is_installed(self, file: str) -> bool:
         return self._layout.is_installed(os.path.dirname(file))
 

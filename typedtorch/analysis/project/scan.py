@@ -27,6 +27,7 @@ _SETTING_DEVICE: Final = (
     "with torch.device",
     ".init_module(",
 )
+_MOVING: Final = (".cuda(", ".to(device", ".device)", "DataParallel(", "Trainer(", "Accelerator(")
 _LITERAL_DTYPE: Final = r"""\s*["']?(?:typed)?torch\.(?:cuda\.)?(\w+?)(?:Tensor)?["']?,?\s*"""
 
 
@@ -47,6 +48,7 @@ class Scan(NamedTuple):
     subscripts_tensor: bool = False
     # Whether a tensor may be made elsewhere than on the CPU without a `device=`.
     may_set_device: bool = False
+    moves_to_gpu: bool = False
 
     def imports_package(self, name: str) -> bool:
         return any(each.module[:1] == (name,) for each in self.imports)
@@ -65,6 +67,7 @@ def scan_file(file: str) -> Scan:
         tuple(added_folders(file, text)) if "sys.path" in text else (),
         "Tensor[" in text,
         _sets_device(text),
+        any(words in text for words in _MOVING),
     )
 
 

@@ -59,6 +59,16 @@ class RecordingProject(Project):
         self._note(file, "ambience", answer)
         return answer
 
+    def find_settings(self, path: str, script: str) -> str | None:
+        answer = super().find_settings(path, script)
+        self._note(script, f"settings {path}", answer)
+        return answer
+
+    def find_instructions(self, script: str) -> tuple[str, ...]:
+        answer = super().find_instructions(script)
+        self._note(script, "instructions", answer)
+        return answer
+
     def record_read(self, file: str, data: bytes | None) -> None:
         if self.recorded is not None:
             merge(self.recorded, {file: {CONTENT: digest(data)}})
@@ -75,6 +85,10 @@ class RecordingProject(Project):
             return _digest_of(super().find(argument, file))
         if kind == "ambience":
             return _digest_of(super().ambience_around(file))
+        if kind == "settings":
+            return _digest_of(super().find_settings(argument, file))
+        if kind == "instructions":
+            return _digest_of(super().find_instructions(file))
         if kind == "relative":
             return _digest_of(super().find_relative(file, int(argument)))
         if kind == "submodule":

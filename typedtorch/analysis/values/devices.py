@@ -7,7 +7,15 @@ though it is the CPU on others.
 from functools import cache
 from typing import Final
 
-from typedtorch.analysis.values.atoms import ANY_BOOL, DEVICE, Device, Library, Number, Value
+from typedtorch.analysis.values.atoms import (
+    ANY_BOOL,
+    ANY_INT,
+    DEVICE,
+    Device,
+    Library,
+    Number,
+    Value,
+)
 from typedtorch.dtypes import LEGACY_CLASSES
 
 CPU: Final = Device("cpu")
@@ -25,6 +33,8 @@ def as_device(value: Value) -> Device:
         return value
     if type(value) is int and value >= 0:
         return _named(f"cuda:{value}")
+    if type(value) is Number and value.kinds == ANY_INT.kinds:
+        return CHOSEN
     return _named(value) if type(value) is str and len(value) < 16 else DEVICE
 
 

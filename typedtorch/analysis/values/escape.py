@@ -8,6 +8,7 @@ from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     DEVICE,
     UNKNOWN,
+    Library,
     Repeated,
     Union,
     Unknown,
@@ -83,6 +84,8 @@ def _forget(heap: Heap, value: Value, parameter_dtypes: DTypes) -> Iterable[Valu
             return children
         case Instance(is_module=False, is_singleton=False) if isinstance(value.cls, Class):
             return _forget_instance(heap, value)
+        case Instance(cls=Library(name="pandas.<table>")):
+            heap.write(value, HELD, UNKNOWN)
         case Instance() if type(held := value.slots.get(HELD)) is Dict:
             return (held,)
     return ()

@@ -42,6 +42,7 @@ from typedtorch.analysis.values.tensors import (
     join_dtypes,
     join_facts,
 )
+from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.rule import join as join_rule_values
 from typedtorch.rules.sizes import Dim, Shape, add, join_shapes
 from typedtorch.rules.values import ArrayValue, Call, TensorValue
@@ -192,7 +193,7 @@ def shape_in(size: Size | OpenSize) -> Shape:
 
 
 def _join_tensors(heap: Heap, first: Tensor, second: Tensor) -> Tensor:
-    site = second.dtype_site if second.facts.dtypes is None else first.dtype_site
+    site = first.dtype_site if worth_telling(second.facts.dtypes) else second.dtype_site
     joined = Tensor(heap, join_facts(first.facts, second.facts), site, first.shape_site)
     joined.aliases = (first, second)
     if len(first.slots) > 1:

@@ -8,6 +8,7 @@ from typedtorch.analysis.values.atoms import DEVICE, UNKNOWN, Device, Site, Valu
 from typedtorch.analysis.values.devices import join_devices
 from typedtorch.analysis.values.heap import Heap, Owner
 from typedtorch.dtypes import DTypes
+from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.sizes import ANY_SHAPE, join_shapes
 from typedtorch.rules.values import ArrayValue, TensorValue
 
@@ -165,7 +166,7 @@ def is_informative(value: Value) -> bool:
     if type(value) is not Tensor and type(value) is not Array:
         return False
     facts = value.facts
-    return facts.dtypes is not None or facts.rank is not None
+    return worth_telling(facts.dtypes) is not None or facts.rank is not None
 
 
 def as_filled(heap: Heap, value: Tensor | Array) -> Tensor | Array:

@@ -6,7 +6,7 @@ from typing import Final
 from typedtorch.analysis.interpreter import annotations, attributes, calls, iteration, loops
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import dicts, trainers
+from typedtorch.analysis.models import batches, dicts
 from typedtorch.analysis.models.huggingface.networks import INPUTS
 from typedtorch.analysis.models.registry import library, raw_model, words
 from typedtorch.analysis.values.atoms import (
@@ -107,7 +107,7 @@ def _train(frame: Frame, arguments: Arguments) -> Value:
 
     def step(batch: Value) -> None:
         held = Dict(frame.heap, dicts.entries_of(frame, batch))
-        moved = trainers.moved(frame, held, device)
+        moved = batches.moved(frame, device, held)
         calls.call_method(frame, trainer, "compute_loss", module, moved)
 
     before = run.tracks_gradients

@@ -1,0 +1,6 @@
+defaults:
+  - model: linear
+  - _self_
+width: 8
+model:
+  out_features: 3

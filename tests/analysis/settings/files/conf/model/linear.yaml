@@ -1,0 +1,3 @@
+_target_: torch.nn.Linear
+in_features: ${width}
+out_features: 100

@@ -1,0 +1,4 @@
+width: 8
+rate: 1e-3
+model:
+  inputs: ${width}

@@ -1,0 +1,47 @@
+"""Modules that no run builds, checked as they are once they have been moved to a GPU."""
+
+import pytest
+from analysis_harness import analyze, run_with_gpu, write
+
+MODULE = """\
+import torch
+from torch import nn
+class Net(nn.Module):
+    def __init__(self, use_gpu=True):
+        super().__init__()
+        self.layer = nn.Linear(3, 3)
+        self.plain = torch.ones(3)
+        self.register_buffer("kept", torch.ones(3))
+        self.use_gpu = use_gpu
+    def {method}(self, x, state=None):
+        {body}
+"""
+
+
+@pytest.mark.parametrize(
+    ("method", "body", "raises"),
+    [
+        ("forward", "return self.layer(x) + torch.zeros(3)", True),
+        ("forward", "return self.layer(x) * self.plain", True),
+        ("forward", "return torch.cat([x, torch.zeros(3) if state is None else state])", True),
+        ("sample", "return self.layer(torch.randn(3))", True),
+        ("forward", "return self.layer(x) * self.kept", False),
+        ("forward", "return self.layer(x) * self.plain.to(x)", False),
+        ("forward", "return self.layer(x) * torch.tensor(2.0)", False),
+        ("forward", "return self.layer(x)[torch.arange(2)]", False),
+        ("forward", "y = torch.zeros(3); return x + (y.cuda() if self.use_gpu else y)", False),
+    ],
+)
+def test_what_stays_on_the_cpu_is_reported(method, body, raises, tmp_path):
+    call = f"eval('Net().cuda().{method}(torch.ones(3).cuda())')\n"
+    path = write(tmp_path, MODULE.format(method=method, body=body) + call)
+    lines = [finding.chain[0].line for finding in analyze(path).findings]
+    assert lines == list(run_with_gpu(path).errors) == [11] * raises
+
+
+@pytest.mark.parametrize(
+    "rest", ["", "torch.ones(1).cuda()\nNet()(torch.ones(3)).sum().backward()\n"]
+)
+def test_a_module_that_is_kept_on_the_cpu_is_not_reported(rest, tmp_path):
+    text = MODULE.format(method="forward", body="return self.layer(x) * self.plain")
+    assert analyze(write(tmp_path, text + rest)).findings == ()
