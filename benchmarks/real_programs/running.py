@@ -74,7 +74,7 @@ def _run_driver(sources: Sources, folder: Path, trace: bool) -> Outcome:
     import numpy
     import torch
 
-    from .emulated_gpu import emulated_gpu
+    from .emulated_gpu import real_or_emulated_gpu
 
     prefix = f"{folder}/"
     seen: defaultdict[str, set[tuple[str, tuple[int, ...], str]]] = defaultdict(set)
@@ -106,7 +106,7 @@ def _run_driver(sources: Sources, folder: Path, trace: bool) -> Outcome:
             open(os.devnull, "w") as silence,
             redirect_stdout(silence),
             redirect_stderr(silence),
-            emulated_gpu() if sources.has_gpu else nullcontext(),
+            real_or_emulated_gpu() if sources.has_gpu else nullcontext(),
         ):
             runpy.run_path(prefix + DRIVER, run_name="__main__")
     except Exception as error:

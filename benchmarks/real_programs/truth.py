@@ -35,9 +35,13 @@ _FINDERS: Final[dict[str, MistakeFinder]] = {
 }
 _SEED: Final = 20270102
 _COUNTED_ERRORS: Final = re.compile("(Runtime|Index|Value|Type|Assertion|NotImplemented)Error")
-_DEVICE_ERROR: Final = re.compile("DeviceError")
+# As the emulator raises it, or a real GPU.
+_DEVICE_ERROR: Final = re.compile("DeviceError|(Runtime|Type)Error: .*(device|cuda|CPU)")
 # A change to one of these makes the cached ground truth stale.
-_METHOD: Final = ("emulated_gpu.py", "mistakes.py", "running.py", "sources.py", "truth.py")
+_METHOD: Final = (
+    *("emulated_gpu.py", "emulated_kernels.py"),
+    *("mistakes.py", "running.py", "sources.py", "truth.py"),
+)
 
 
 class BrokenProgram(Exception):

@@ -21,7 +21,7 @@ def analyze(items, folder, **known):
     for start in range(0, len(items), ITEMS_PER_MODULE):
         text, subjects = module_text(items[start : start + ITEMS_PER_MODULE], **known)
         (path := folder / "main.py").write_text(text)
-        revealed, reported = _revealed_and_reported(str(path))
+        revealed, reported = revealed_and_reported(str(path), _as_seen_by_program)
         for line, subject in subjects.items():
             score.add(subject, revealed.get(line, UNKNOWN), line in reported)
     return score
@@ -34,14 +34,15 @@ def _as_seen_by_program(value):
     return Scalar(value.kinds) if type(value) is Number else Reading().operand(value)
 
 
-def _revealed_and_reported(path):
+def revealed_and_reported(path, read, code=None):
+    """By line: each revealed value, as `read` gives it, and the errors, of one `code` if given."""
     revealed = {}
 
     def watch(frame, node, value):
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "reveal_type":
-            revealed[node.lineno] = _as_seen_by_program(value)
+            revealed[node.lineno] = read(value)
 
     report = Analyzer(Project([path], Settings()), observe=False, watcher=watch).analyze(path)
     assert not report.faults and not report.exhausted and not report.unreadable, report
     errors = (finding for finding in report.findings if finding.code != "torch-lossy")
-    return revealed, {finding.chain[0].line for finding in errors}
+    return revealed, {finding.chain[0].line for finding in errors if code in (None, finding.code)}

@@ -42,24 +42,39 @@ class Sample:
     kwargs: dict
     # The dtypes that torch's op database declares for this call on CUDA.
     on_cuda: frozenset = frozenset()
+    # Where `run` puts the tensors.
+    device: str = "cpu"
 
     def map(self, change):
         """Applies `change` to every argument, and to the items of lists and tuples."""
         kwargs = {key: map_leaves(value, change) for key, value in self.kwargs.items()}
         return replace(self, args=map_leaves(self.args, change), kwargs=kwargs)
 
-    def tensors(self):
+    def leaves(self):
         found = []
-        self.map(lambda leaf: found.append(leaf) if isinstance(leaf, torch.Tensor) else None)
+        self.map(found.append)
         return found
+
+    def tensors(self):
+        return list(filter(torch.is_tensor, self.leaves()))
+
+    def changes(self, types, change):
+        """Yields the sample with each of its leaves of these types changed in turn."""
+        for at, leaf in enumerate(leaves := self.leaves()):
+            if type(leaf) in types:
+                changed = iter([*leaves[:at], change(leaf), *leaves[at + 1 :]])
+                yield self.map(lambda _, changed=changed: next(changed))
 
     def call(self, state=STATE):
         kwargs = tuple((key, to_value(value)) for key, value in self.kwargs.items())
         return values.Call(tuple(map(to_value, self.args)), kwargs, state=state)
 
+    def copy(self):
+        """An op may write to its arguments."""
+        return self.map(lambda leaf: copy_to(leaf, self.device) if torch.is_tensor(leaf) else leaf)
+
     def run(self):
-        """Runs on copies, since an op may write to its arguments."""
-        fresh = self.map(lambda leaf: leaf.clone() if isinstance(leaf, torch.Tensor) else leaf)
+        fresh = self.copy()
         namespace, _, name = self.op.rpartition(".")
         target = resolve(self.op)
         if namespace == "Tensor" and not isinstance(fresh.args[0], torch.Tensor):
@@ -74,14 +89,15 @@ class Sample:
         return list(result) if name == "__iter__" else result
 
     def case(self, kind, state=STATE):
-        return Case(self.op, kind, self.call(state), *self.source(), *outcome_of(self.run))
+        text, operands = self.source()
+        values = tuple(map(to_value, operands))
+        return Case(self.op, kind, self.call(state), text, values, *outcome_of(self.run))
 
     def source(self):
-        """The call as text, or None, and the values of the variables that it names."""
+        """The call as text, or None, and the tensors and arrays that it names."""
         operands = []
         try:
-            args = [spell(arg, operands) for arg in self.args]
-            kwargs = [f"{key}={spell(value, operands)}" for key, value in self.kwargs.items()]
+            args, kwargs = self.spell_arguments(operands)
         except Unspellable:
             return None, ()
         namespace, _, name = self.op.rpartition(".")
@@ -98,11 +114,19 @@ class Sample:
             text = f"{args[0]}.{name}"
         return text, tuple(operands)
 
+    def spell_arguments(self, operands):
+        args = [spell(arg, operands) for arg in self.args]
+        return args, [f"{key}={spell(value, operands)}" for key, value in self.kwargs.items()]
 
-def outcome_of(run):
+
+def copy_to(tensor, device):
+    return tensor.clone() if device == "cpu" else tensor.to(device, non_blocking=True)
+
+
+def outcome_of(run, describe=lambda result: to_value(result, is_result=True)):
     """What `run` returns and what it raises, one of them None."""
     try:
-        return to_value(run(), is_result=True), None
+        return describe(run()), None
     except Exception as raised:
         return None, f"{type(raised).__name__}: {raised}".splitlines()[0][:160]
 
@@ -167,7 +191,7 @@ def spell(value, operands):
         case torch.Tensor() | np.ndarray() | np.generic():
             if dtype_name(value.dtype) not in MARKERS:
                 raise Unspellable
-            operands.append(to_value(value))
+            operands.append(value)
             return f"x{len(operands) - 1}"
         case float() if not math.isfinite(value):
             return f'float("{value}")'

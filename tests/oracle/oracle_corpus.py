@@ -91,18 +91,34 @@ class Sizes(NamedTuple):
     built: list[Built]
 
 
-def _generate(script, *arguments):
+class Placement(NamedTuple):
+    """A call that runs on the CPU, with some of its `operands` on a GPU instead.
+
+    An operand that is a `Text` is the name of a device. `actual` has the device and the rank of
+    each tensor that was returned.
+    """
+
+    op: str
+    source: str
+    operands: tuple[Value, ...]
+    devices: tuple[str, ...]
+    actual: tuple[tuple[str, int], ...] | None = None
+    error: str | None = None
+
+
+def _generate(script, *arguments, sees_gpu=False):
     # Importing torch's op database freezes `torch.backends`, so it gets a process of its own.
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "corpus.pickle")
         command = [sys.executable, Path(__file__).with_name(script), output, *map(str, arguments)]
-        subprocess.run(command, check=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
+        hidden = {} if sees_gpu else {"CUDA_VISIBLE_DEVICES": ""}
+        subprocess.run(command, check=True, env={**os.environ, "OMP_NUM_THREADS": "1", **hidden})
         return pickle.loads(output.read_bytes())
 
 
 @cache
 def calls(samples_per_op=6):
-    """Every op on every device at hand: about 175,000 calls, in 40 s."""
+    """Every op on the CPU: about 175,000 calls, in 40 s."""
     return _generate("oracle_sweep.py", samples_per_op)
 
 
@@ -128,6 +144,23 @@ def programs(count=200, seed=0):
     return _generate("oracle_programs.py", count, seed)
 
 
+def samples(limit):
+    """Up to `limit` samples of each op, and of each layer. Reading them imports torch."""
+    return _generate("oracle_inputs.py", limit)
+
+
+@cache
+def calls_on_cuda(samples_per_op=6):
+    """The variations of ops and layers that run on a real GPU."""
+    return _generate("oracle_cuda.py", samples_per_op, sees_gpu=True)
+
+
+@cache
+def placements(samples_per_op=6, is_emulated=False):
+    """Ops and layers with their operands on two devices. Without a GPU, one is emulated."""
+    return _generate("oracle_devices.py", samples_per_op, sees_gpu=not is_emulated)
+
+
 def is_default(state):
     return not state.autocast and state.default_dtypes == {"float32"}
 
@@ -146,7 +179,7 @@ def annotation(operand, *, has_dtype=True, has_rank=True):
     return f"Tensor[{f'T.{MARKERS[dtype]}' if has_dtype else 'Any'}, {shape}]"
 
 
-def _statement_and_result(case):
+def statement_and_result(case):
     if case.op == "Tensor.__setitem__":
         return case.source, "None"
     is_augmented = case.op.startswith("Tensor.__i") and "= " in case.source
@@ -166,7 +199,7 @@ def module_text(items, **known):
         else:
             operands = enumerate(item.operands)
             declared = ", ".join(f"x{at}: {annotation(each, **known)}" for at, each in operands)
-            statements = [(item, *_statement_and_result(item))]
+            statements = [(item, *statement_and_result(item))]
         text.append(f"def case_{number}({declared}) -> None:")
         for subject, statement, result in statements:
             text.append(f"    {statement}{'; ' if statement else ''}reveal_type({result})")

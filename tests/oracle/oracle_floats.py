@@ -1,28 +1,17 @@
 """Runs ops and layers with one integer made a float. See `oracle_corpus.floats`."""
 
-import logging
 import pickle
 import sys
-import warnings
-from itertools import count
+from itertools import islice
 from pathlib import Path
 
 import oracle_modules
-import torch
 from oracle_calls import outcome_of
-from oracle_sweep import all_samples, database_samples
+from oracle_sweep import all_samples, database_samples, prepare
 
 
 def with_floats(sample):
-    integers = []
-    sample.map(lambda leaf: integers.append(leaf) if type(leaf) is int else None)
-    for at in range(min(len(integers), 6)):
-        positions = count()
-        yield sample.map(
-            lambda leaf, at=at, positions=positions: (
-                float(leaf) if type(leaf) is int and next(positions) == at else leaf
-            )
-        )
+    return islice(sample.changes([int], float), 6)
 
 
 def layer_case(options):
@@ -31,10 +20,8 @@ def layer_case(options):
 
 
 def main(output):
-    warnings.simplefilter("ignore")
-    logging.disable()
-    torch.manual_seed(0)
-    samples = (each for found in all_samples(database_samples("cpu"), 3).values() for each in found)
+    prepare()
+    samples = (each for found in all_samples(database_samples(), 3).values() for each in found)
     running = [each for each in samples if each.case("").error is None]
     ops = [varied.case("float") for each in running for varied in with_floats(each)]
     layers = list(oracle_modules.samples(limit=2))

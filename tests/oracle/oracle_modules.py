@@ -2,15 +2,13 @@
 
 import pickle
 import sys
-import warnings
 from pathlib import Path
 
 import torch
 from oracle_calls import AUTOCAST, STATE, Sample, dtype_name, outcome_of
 from oracle_corpus import Case
-from oracle_sweep import COMMON, MIXED, NO_KERNEL, cast, reshaped, retyped, with_operand
+from oracle_sweep import COMMON, MIXED, NO_KERNEL, cast, prepare, reshaped, retyped, with_operand
 from torch import nn
-from torch.testing._internal.common_modules import module_db
 
 from typedtorch.rules import has_layer_rule
 
@@ -43,6 +41,9 @@ def own_inputs():
 
 def samples(limit=5):
     """The constructor's call and that of `forward`."""
+    # Importing it starts CUDA, which a process that forks must not do.
+    from torch.testing._internal.common_modules import module_db
+
     for info in module_db:
         name = f"nn.{info.module_cls.__name__}"
         dtype = torch.float64 if "Fractional" in name else torch.float32
@@ -59,29 +60,39 @@ def samples(limit=5):
             yield Sample(f"nn.{name}", options, {}), Sample(f"nn.{name}", inputs, {})
 
 
+def filled_samples(limit=5):
+    return [pair for pair in samples(limit) if all(each.numel() for each in pair[1].tensors())]
+
+
 def case(kind, options, inputs, weights, state=STATE):
     """The rule is given `(options, weights, inputs)` in the place of one call."""
     if options.tensors():
         options = retyped(options, weights)
 
     def run():
-        fresh = inputs.map(lambda leaf: leaf.clone() if isinstance(leaf, torch.Tensor) else leaf)
-        return options.run().to(weights)(*fresh.args, **fresh.kwargs)
+        fresh = inputs.copy()
+        return options.run().to(inputs.device, weights)(*fresh.args, **fresh.kwargs)
 
     layer = options.call(), frozenset({dtype_name(weights)})
     return Case(options.op, kind, inputs.call(state), None, (), *outcome_of(run), layer=layer)
 
 
-def variations(options, inputs):
-    yield case("sample", options, inputs, torch.float32)
+def variations(inputs):
+    """Yields each variation's kind, the inputs varied, and the dtype of the weights."""
+    yield "sample", inputs, torch.float32
     for weights in (torch.float32, torch.float64, torch.bfloat16):
         for dtype in COMMON if weights == torch.float32 else (weights, torch.float32):
-            yield case("uniform", options, retyped(inputs, dtype), weights)
+            yield "uniform", retyped(inputs, dtype), weights
     for dtype in MIXED if len(inputs.tensors()) > 1 else ():
         mixed = with_operand(inputs, 1, lambda leaf, to=dtype: cast(leaf, to))
-        yield case("mixed", options, mixed, torch.float32)
+        yield "mixed", mixed, torch.float32
     for varied in reshaped(inputs, is_thorough=True):
-        yield case("rank", options, varied, torch.float32)
+        yield "rank", varied, torch.float32
+
+
+def cases_of(options, inputs):
+    for kind, varied, weights in variations(inputs):
+        yield case(kind, options, varied, weights)
     with torch.autocast("cpu", dtype=torch.bfloat16):
         for varied in (inputs, retyped(inputs, torch.bfloat16)):
             found = case("autocast", options, varied, torch.float32, AUTOCAST)
@@ -89,10 +100,8 @@ def variations(options, inputs):
 
 
 def main(output):
-    warnings.simplefilter("ignore")
-    torch.manual_seed(0)
-    usable = [pair for pair in samples() if all(each.numel() for each in pair[1].tensors())]
-    cases = [found for pair in usable for found in variations(*pair)]
+    prepare()
+    cases = [found for pair in filled_samples() for found in cases_of(*pair)]
     # The database does not say which kernels CUDA has, so a missing one decides nothing.
     decided = [each for each in cases if not NO_KERNEL.search(each.error or "")]
     Path(output).write_bytes(pickle.dumps(decided))

@@ -297,6 +297,8 @@ def networks(add):
     add("torch.embedding_bag", x, ints(4), torch.tensor([0, 2]))
     add("torch.embedding_renorm_", x, ints(2), 1.0, 2.0)
     add("F.scaled_dot_product_attention", image, image, image, mask(4, 4))
+    add("F.scaled_dot_product_attention", image, image, image, dropout_p=0.1, scale=0.5)
+    add("F.batch_norm", signal, scale, scale, training=True, momentum=0.1, eps=1e-5)
     square, labels, signs = floats(4, 4), ints(3), torch.ones(3)
     attention = (4, 2, floats(12, 4), floats(12), None, None, False, 0.0, square, scale)
     add("F.multi_head_attention_forward", signal, signal, signal, *attention)
@@ -317,6 +319,7 @@ def networks(add):
             reduction=reduction,
         )
     add("F.mse_loss F.l1_loss", x, x, reduce=False)
+    add("F.cross_entropy", x, labels, ignore_index=-1, label_smoothing=0.1)
     for reduction in (0, 1):
         add("torch.kl_div", x, x, reduction)
         add("torch.binary_cross_entropy_with_logits", x, x, None, None, reduction)

@@ -28,13 +28,28 @@ NOT_FOR_DTYPE = re.compile(
 )
 
 
-class Score:
+class Tally:
     """Counts, and under `faults` the calls behind each count that should be zero or small."""
 
     def __init__(self):
         self.counts = Counter()
         self.faults = defaultdict(list)
 
+    def _note(self, fault, is_found, case, result):
+        if is_found:
+            self.faults[fault].append((case, result))
+
+    def share(self, fault, total):
+        """The percentage of `total` that is free of the fault."""
+        return 100 - 100 * len(self.faults[fault]) / max(self.counts[total], 1)
+
+    def examples(self, fault, limit=10):
+        return "\n".join(
+            f"{case}\n  inferred {result}" for case, result in self.faults[fault][:limit]
+        )
+
+
+class Score(Tally):
     def add(self, case, result, is_reported):
         """`case` is a `Case` or a program's `Line`."""
         if case.error is None:
@@ -63,19 +78,6 @@ class Score:
                 self._note(
                     "inexact ranks", getattr(inferred, "rank", None) != actual.rank, case, result
                 )
-
-    def _note(self, fault, is_found, case, result):
-        if is_found:
-            self.faults[fault].append((case, result))
-
-    def share(self, fault, total):
-        """The percentage of `total` that is free of the fault."""
-        return 100 - 100 * len(self.faults[fault]) / max(self.counts[total], 1)
-
-    def examples(self, fault, limit=10):
-        return "\n".join(
-            f"{case}\n  inferred {result}" for case, result in self.faults[fault][:limit]
-        )
 
     def figures(self):
         return {

@@ -1,18 +1,16 @@
 """Runs ops and layers on real kernels, varying their sizes. See `oracle_corpus.sizes`."""
 
-import logging
 import pickle
 import re
 import sys
-import warnings
-from itertools import count
+from itertools import islice
 from pathlib import Path
 
 import oracle_modules
 import torch
 from oracle_calls import to_value
 from oracle_corpus import Built, Sizes
-from oracle_sweep import UNGUARDED, all_samples, database_samples, with_operand
+from oracle_sweep import UNGUARDED, all_samples, database_samples, prepare, with_operand
 
 # Given other sizes, these too read or write out of bounds.
 UNCHECKED = re.compile(
@@ -31,13 +29,6 @@ def resized(tensor, axis, size):
     return tensor.index_select(axis, torch.arange(size) % tensor.shape[axis]).detach()
 
 
-def with_integer(sample, at):
-    positions = count()
-    return sample.map(
-        lambda leaf: leaf + 1 if type(leaf) is int and next(positions) == at else leaf
-    )
-
-
 def perturbations(sample):
     """The sample with one size of one tensor changed, or with one integer."""
     tensors = sample.tensors()
@@ -54,14 +45,12 @@ def perturbations(sample):
                     "resized",
                     with_operand(sample, at, lambda t, to=(axis, other): resized(t, *to)),
                 )
-    integers = []
-    sample.map(lambda leaf: integers.append(leaf) if type(leaf) is int else None)
-    for at in range(min(len(integers), 4)):
-        yield "integer", with_integer(sample, at)
+    for varied in islice(sample.changes([int], lambda leaf: leaf + 1), 4):
+        yield "integer", varied
 
 
 def op_cases(samples_per_op, perturbed_per_op):
-    listed = database_samples("cpu")
+    listed = database_samples()
     chosen = all_samples(listed, perturbed_per_op)
     for op, found in chosen.items():
         small = [s for s in listed.get(op, ()) if all(t.numel() < 20_000 for t in s.tensors())]
@@ -102,10 +91,7 @@ def distinct(cases):
 
 
 def main(output, samples_per_op, perturbed_per_op):
-    warnings.simplefilter("ignore")
-    logging.disable()
-    torch.manual_seed(0)
-    torch.sparse.check_sparse_tensor_invariants.enable()
+    prepare()
     layers = list(oracle_modules.samples(limit=2 * int(perturbed_per_op)))
     ops = op_cases(int(samples_per_op), int(perturbed_per_op))
     found = Sizes(distinct(ops), distinct(layer_cases(layers)), [built(*pair) for pair in layers])

@@ -6,7 +6,6 @@ import re
 import sys
 import warnings
 from collections import defaultdict
-from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -18,7 +17,6 @@ from oracle_corpus import map_values
 from oracle_names import public_names
 from oracle_samples import own_samples
 from torch._subclasses import FakeTensorMode
-from torch.testing._internal.common_methods_invocations import op_db
 
 from typedtorch.rules import has_rule, parameters
 from typedtorch.rules.forms import forms
@@ -90,10 +88,13 @@ def spread(samples, limit):
     )
 
 
-def database_samples(device):
+def database_samples():
+    # Importing it starts CUDA, which a process that forks must not do.
+    from torch.testing._internal.common_methods_invocations import op_db
+
     samples = defaultdict(list)
     for info in op_db:
-        runnable = info.supported_dtypes(device)
+        runnable = info.supported_dtypes("cpu")
         dtype = next(
             (d for d in (torch.float32, torch.int64, torch.complex64) if d in runnable), None
         )
@@ -102,7 +103,7 @@ def database_samples(device):
         ops = [op for each in spelled for op in each if has_rule(op) and exists(op)]
         if not ops or dtype is None:
             continue
-        inputs = list(islice(info.sample_inputs(device, dtype), SAMPLES_READ))
+        inputs = list(islice(info.sample_inputs("cpu", dtype), SAMPLES_READ))
         on_cuda = frozenset(info.supported_dtypes("cuda"))
         for op in ops:
             samples[op] += [
@@ -260,7 +261,7 @@ def takes(sample, **keywords):
     return "__" not in sample.op and not varied.case("").error
 
 
-def under_state(sample, device, is_thorough):
+def under_state(sample, is_thorough):
     """The same call with another default dtype, and under autocast."""
     has_tensors = bool(sample.tensors()) and is_convertible(sample)
     torch.set_default_dtype(torch.float64)
@@ -271,9 +272,9 @@ def under_state(sample, device, is_thorough):
     if has_tensors:
         narrow = retyped(sample, torch.bfloat16)
         mixed = with_operand(sample, 0, lambda leaf: cast(leaf, torch.bfloat16))
-        with torch.autocast(device, dtype=torch.bfloat16):
+        with torch.autocast("cpu", dtype=torch.bfloat16):
             found += [each.case("autocast", AUTOCAST) for each in (sample, narrow, mixed)]
-    if has_tensors and is_thorough and not torch.cuda.is_available():
+    if has_tensors and is_thorough:
         found.append(under_cuda_autocast(retyped(sample, torch.float16)))
         found.append(under_cuda_autocast(sample))
     return [case for case in found if case and not case.error]
@@ -298,16 +299,19 @@ def under_cuda_autocast(sample):
     return case._replace(kind="CUDA autocast") if case.actual != plain.actual else None
 
 
-def sweep(device, limit):
-    samples = all_samples(database_samples(device), limit)
+def with_thoroughness(samples):
+    """The full treatment goes to the first sample with each set of tensor arguments."""
+    outlines = set()
+    for sample in samples:
+        key = len(sample.tensors()), tuple(tensor.dtype for tensor in sample.tensors()[:4])
+        yield sample, key not in outlines
+        outlines.add(key)
+
+
+def sweep(limit):
     cases = {}
-    for found in samples.values():
-        outlines = set()
-        for sample in found:
-            # The full treatment goes to the first sample with each set of tensor arguments.
-            key = len(sample.tensors()), tuple(tensor.dtype for tensor in sample.tensors()[:4])
-            is_thorough = key not in outlines
-            outlines.add(key)
+    for found in all_samples(database_samples(), limit).values():
+        for sample, is_thorough in with_thoroughness(found):
             cuda_only = set()
             for kind, varied, dtype in variations(sample, is_thorough):
                 is_plain = kind in ("uniform", "rare") or not sample.tensors()
@@ -318,13 +322,13 @@ def sweep(device, limit):
                         case = case._replace(runs_on_cuda=True)
                         cuda_only.add(dtype)
                     record(cases, case)
-            for case in under_state(sample, device, is_thorough):
+            for case in under_state(sample, is_thorough):
                 record(cases, case)
     return cases
 
 
 def record(cases, case):
-    """A call fails only if it fails for every sample and device with these types."""
+    """A call fails only if it fails for every sample with these types."""
     kwargs = tuple((keyword, without_sizes(value)) for keyword, value in case.call.kwargs)
     call = replace(case.call, args=tuple(map(without_sizes, case.call.args)), kwargs=kwargs)
     key = case.op, call, case.kind == "CUDA autocast"
@@ -332,17 +336,16 @@ def record(cases, case):
         cases[key] = case
 
 
-def main(output, limit):
+def prepare():
     warnings.simplefilter("ignore")
     logging.disable()
     torch.manual_seed(0)
     torch.sparse.check_sparse_tensor_invariants.enable()
-    cases = {}
-    for device in ("cpu", "cuda") if torch.cuda.is_available() else ("cpu",):
-        with torch.device(device) if device == "cuda" else nullcontext():
-            for case in sweep(device, int(limit)).values():
-                record(cases, case)
-    Path(output).write_bytes(pickle.dumps(list(cases.values())))
+
+
+def main(output, limit):
+    prepare()
+    Path(output).write_bytes(pickle.dumps(list(sweep(int(limit)).values())))
 
 
 if __name__ == "__main__":
