@@ -1,10 +1,11 @@
 """The real-program benchmark, on a tiny program and a checker whose answers are fixed."""
 
+import ast
 import sys
 
 import pytest
 
-from benchmarks.real_programs.catalog import BATCHES, load_programs
+from benchmarks.real_programs.catalog import BATCHES, GPU_BATCHES, load_programs
 from benchmarks.real_programs.checker import Checker
 from benchmarks.real_programs.grading import grade, measure
 from benchmarks.real_programs.report import add_up, format_row
@@ -89,6 +90,6 @@ def test_grades(dtypes, shape, grades):
 
 
 def test_every_program_has_its_own_name_and_a_driver():
-    programs = [program for batch in BATCHES for program in load_programs(batch)]
+    programs = [program for batch in BATCHES + GPU_BATCHES for program in load_programs(batch)]
     assert len({program.name for program in programs}) == len(programs)
-    assert [program.name for program in programs if not program.driver.exists()] == []
+    assert all(ast.parse(program.driver).body for program in programs)

@@ -21,7 +21,7 @@ class Sources:
     files: Files
     absent: Sequence[str] = ()  # modules to mock
     dependencies: Sequence[Path] = ()  # folders to put on the import path
-    has_gpu: bool = False  # whether it runs with an emulated one
+    has_gpu: bool = False  # whether it runs with one, real or emulated
 
 
 class Editor:
