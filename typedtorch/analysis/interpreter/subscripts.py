@@ -5,6 +5,7 @@ from typedtorch.analysis.interpreter import attributes, calls, iteration
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import (
+    device_checks,
     dicts,
     libraries,
     lists,
@@ -190,7 +191,7 @@ def set_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
         case Array():
             operands = map(stand_ins.as_operand, (index, value))
             whole = [each for each in operands if type(each) is Tensor and each.has_axes]
-            torch_devices.require_convertible(frame, "NumPy", whole)
+            device_checks.require_convertible(frame, "NumPy", whole)
         case Dict():
             dicts.set_item(frame, owner, index, value)
         case List():

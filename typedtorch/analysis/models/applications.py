@@ -1,12 +1,21 @@
 """One call of an op or a layer, as the models of devices, gradients and silent mistakes see it."""
 
 from typedtorch.analysis.interpreter.arguments import Arguments
-from typedtorch.analysis.values.atoms import Library, Repeated, Union, Unknown, Value, kinds_of
+from typedtorch.analysis.values.atoms import (
+    NOTHING,
+    Library,
+    Repeated,
+    Union,
+    Unknown,
+    Value,
+    kinds_of,
+)
 from typedtorch.analysis.values.containers import ITERATOR, List
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import Array, Tensor
 from typedtorch.rules import Form
+from typedtorch.rules.devices import Need, needs
 
 _MOST_LEVELS = 4
 
@@ -17,6 +26,7 @@ class Application:
     def __init__(
         self, op: str, form: Form, arguments: Arguments, result: Value, weights: list[Tensor]
     ) -> None:
+        self.op = op
         self.name = form.name.removesuffix("_") if form.name[:1] != "_" else form.name
         self.title = form.title
         self.section = form.overloads[0].section
@@ -45,6 +55,20 @@ class Application:
         """Whether a factory's data are only numbers and arrays."""
         data = leaves_of(self.arguments.get(0, "data"))
         return all(kinds_of(each) or type(each) is Array for each in data)
+
+    def bound_operands(self) -> list[tuple[Tensor, Need]]:
+        """The tensors whose devices must agree."""
+        given = self.arguments
+        values = [*given.positional, *[given.more] * (given.more is not NOTHING)]
+        *of_values, of_weights = needs(self.op, len(values), tuple(given.keywords))
+        found = [
+            (each, need)
+            for value, need in zip([*values, *given.keywords.values()], of_values, strict=True)
+            for each in map(as_operand, leaves_of(value))
+            if type(each) is Tensor
+        ]
+        found += ((each, of_weights) for each in self.weights)
+        return [(each, need) for each, need in found if need is not Need.ANYWHERE]
 
     def label(self, tensor: Tensor) -> str:
         """What a message calls the operand."""

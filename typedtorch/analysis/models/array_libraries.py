@@ -6,7 +6,7 @@ from typing import Final, cast
 from typedtorch.analysis.interpreter import calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import tables, torch_devices
+from typedtorch.analysis.models import device_checks, tables
 from typedtorch.analysis.models.registry import library, model, raw_model
 from typedtorch.analysis.values.atoms import UNKNOWN, Union, Value, dim_of, without_none
 from typedtorch.analysis.values.containers import List
@@ -111,7 +111,7 @@ def _to_grey(frame: Frame, rgb: Value) -> Value:
 
 
 def _read_as_arrays(name: str, frame: Frame, arguments: Arguments) -> Value:
-    torch_devices.require_convertible(frame, f"`{name}`", arguments.positional[:2])
+    device_checks.require_convertible(frame, f"`{name}`", arguments.positional[:2])
     return frame.unknown()
 
 

@@ -9,7 +9,7 @@ from typing import Final
 from typedtorch.analysis.interpreter import classes
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import hierarchy, numpy_ops, torch_devices, torch_ops
+from typedtorch.analysis.models import device_checks, hierarchy, numpy_ops, torch_ops
 from typedtorch.analysis.models.registry import (
     CONSTANTS,
     DESCRIPTORS,
@@ -123,7 +123,7 @@ def _on_held(method: Model, frame: Frame, arguments: Arguments) -> Value:
 
 def _call_opaque(name: str, frame: Frame, arguments: Arguments) -> Value:
     is_harmless = name.startswith(_HARMLESS) and not name.startswith(_HARMFUL)
-    if name.startswith(_COMPUTING) and (gpu := torch_devices.first_on_gpu(arguments)):
+    if name.startswith(_COMPUTING) and (gpu := device_checks.first_on_gpu(arguments)):
         return stand_ins.placed(frame.heap, frame.unknown(), gpu.device, gpu.device_site)
     return frame.unknown() if is_harmless else frame.call_unknown(arguments)
 

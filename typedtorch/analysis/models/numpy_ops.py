@@ -6,7 +6,7 @@ from typedtorch.analysis.interpreter import attributes, calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_devices
+from typedtorch.analysis.models import device_checks
 from typedtorch.analysis.models.operands import Reading, result_value, with_filled
 from typedtorch.analysis.models.registry import CONSTANTS, library, raw_model
 from typedtorch.analysis.values.atoms import (
@@ -63,16 +63,16 @@ def call_function(frame: Frame, name: str, arguments: Arguments) -> Value:
 def _require_cpu(frame: Frame, name: str, arguments: Arguments, reading: Reading) -> None:
     """Some functions hand a lone tensor to its own method, but all convert those in a list."""
     if name.startswith("numpy.") and type(first := arguments.get(0)) is List:
-        return torch_devices.require_convertible(frame, "NumPy", [first])
+        return device_checks.require_convertible(frame, "NumPy", [first])
     converts = name.endswith(("array", "where", "unique"))
-    is_operator = name.startswith("ndarray.__") and torch_devices.is_whole_array(arguments.get(0))
+    is_operator = name.startswith("ndarray.__") and device_checks.is_whole_array(arguments.get(0))
     for source in reading.sources:
         if (
             type(source) is Tensor
             and is_gpu(source.device)
             and (converts or (is_operator and source.has_axes) or source not in list(arguments))
         ):
-            return torch_devices.require_convertible(frame, "NumPy", [source])
+            return device_checks.require_convertible(frame, "NumPy", [source])
     return None
 
 

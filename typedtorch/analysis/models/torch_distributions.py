@@ -7,7 +7,7 @@ from typedtorch import rules
 from typedtorch.analysis.interpreter import attributes, calls, operators
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_devices, torch_ops, torch_state
+from typedtorch.analysis.models import device_results, torch_ops, torch_state
 from typedtorch.analysis.models.hierarchy import DISTRIBUTION
 from typedtorch.analysis.models.operands import Reading
 from typedtorch.analysis.models.registry import model, raw_model
@@ -47,7 +47,9 @@ def _member(name: str, frame: Frame, arguments: Arguments) -> Value:
     rule = partial(rules.distribution_member, family, options, name)
     result = torch_ops.apply_rule(frame, rule, arguments.rest())
     if type(parameter := distribution.slots.get(_PARAMETER)) is Tensor and frame.run.is_reached:
-        torch_devices.follow_distribution(frame, name, parameter, arguments.get(1, "value"), result)
+        device_results.follow_distribution(
+            frame, name, parameter, arguments.get(1, "value"), result
+        )
     return result
 
 

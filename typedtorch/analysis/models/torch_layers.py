@@ -10,7 +10,7 @@ from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import attributes, calls, classes, comparisons
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import copying, torch_devices, torch_ops, torch_state
+from typedtorch.analysis.models import copying, device_checks, torch_devices, torch_ops, torch_state
 from typedtorch.analysis.models.applications import Application
 from typedtorch.analysis.models.hierarchy import BATCH_NORM, LAYER, ancestors
 from typedtorch.analysis.models.operands import Reading, result_value
@@ -277,7 +277,7 @@ def _pack(
     batch_first: Value = False,
     enforce_sorted: Value = True,
 ) -> Value:
-    torch_devices.require_cpu(
+    device_checks.require_cpu(
         frame, lengths, "`pack_padded_sequence` needs `lengths`", "pass `lengths.cpu()`"
     )
     return _packed(frame, _in_order(frame, input, batch_first))

@@ -10,8 +10,9 @@ from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import (
+    device_checks,
+    device_results,
     silent_mistakes,
-    torch_devices,
     torch_generators,
     torch_gradients,
     torch_state,
@@ -106,7 +107,8 @@ def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
 
 def follow_effects(frame: Frame, applied: Application) -> None:
     """Gradients and meanings depend on the caller, so only real runs follow them."""
-    torch_devices.follow(frame, applied)
+    device_checks.check(frame, applied)
+    device_results.follow(frame, applied)
     if frame.run.is_reached:
         _mark_constants(applied)
         torch_generators.follow(frame, applied)

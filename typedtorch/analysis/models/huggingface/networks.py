@@ -8,7 +8,7 @@ from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import classes
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_devices
+from typedtorch.analysis.models import device_checks, torch_devices
 from typedtorch.analysis.models.huggingface.architectures import ARCHITECTURES, AUTO, Architecture
 from typedtorch.analysis.models.huggingface.outputs import as_output
 from typedtorch.analysis.models.huggingface.tokenizers import ENCODING, IDS
@@ -146,7 +146,7 @@ class _Call:
             if name == "labels" and self._task in _UNLABELLED:
                 continue
             value = ids if name == "input_ids" else self._given.keywords.get(name)
-            torch_devices.require_beside(frame, self._title, f"`{name}`", value, self._weights)
+            device_checks.require_beside(frame, self._title, f"`{name}`", value, self._weights)
 
     def _check_ids(self, ids: Value) -> None:
         if type(ids) is List:
