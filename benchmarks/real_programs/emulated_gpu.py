@@ -11,6 +11,7 @@ from typing import Any, Final
 from unittest import mock
 
 import torch
+from torch.nn.parameter import is_lazy
 from torch.overrides import TorchFunctionMode
 from torch.utils._device import _device_constructors
 from torch.utils._pytree import tree_map_only
@@ -38,7 +39,7 @@ def _placed(tensor: torch.Tensor, on_gpu: bool, sources: Sequence[torch.Tensor])
     """A tensor that changes device is a copy."""
     if is_on_gpu(tensor) != on_gpu:
         is_shared = any(memory_of(each) is memory_of(tensor) for each in sources)
-        tensor = tensor.clone() if is_shared else tensor
+        tensor = tensor.clone() if is_shared and not is_lazy(tensor) else tensor
         setattr(memory_of(tensor), _MARK, on_gpu)
     return tensor
 
@@ -124,8 +125,9 @@ def _move(func: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
         return _placed(tensor.type(cls.replace(".cuda", "")), ".cuda" in cls, [tensor])
     if others := tensors_in((given, kwargs)):
         return _placed(tensor.to(others[0].dtype), is_on_gpu(others[0]), [tensor])
-    is_copy = kwargs.pop("copy", False)
-    device, dtype, *_ = torch._C._nn._parse_to(*given, **kwargs)
+    _, *flags = [each for each in given if isinstance(each, bool)] or [False]
+    is_copy = kwargs.pop("copy", any(flags))
+    device, dtype, *_ = torch._C._nn._parse_to(*given[: len(given) - len(flags)], **kwargs)
     on_gpu = is_on_gpu(tensor) if device is None else _names_gpu(device)
     return _placed(tensor.to(dtype=dtype, copy=is_copy), on_gpu, [tensor])
 
