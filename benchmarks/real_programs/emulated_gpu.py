@@ -50,9 +50,9 @@ def _names_gpu(device: Any) -> bool:
 
 def _caller() -> str:
     frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals["__name__"] in (__name__, "torch.overrides"):
+    while frame.f_back and frame.f_globals.get("__name__") in (__name__, "torch.overrides"):
         frame = frame.f_back
-    return str(frame.f_globals["__name__"])
+    return str(frame.f_globals.get("__name__"))
 
 
 class _Devices(TorchFunctionMode):
@@ -76,7 +76,7 @@ class _Devices(TorchFunctionMode):
         if (device := default if kwargs.get("device") is None else kwargs["device"]) is not None:
             on_gpu = _names_gpu(device)
             kwargs["device"] = "cpu" if on_gpu else device
-        elif func in _device_constructors() and kwargs.get("out") is None:
+        elif func in _device_constructors() and kwargs.get("out") is None and "sparse" not in name:
             on_gpu = name in _COPIES and isinstance(args[0], torch.Tensor) and is_on_gpu(args[0])
         else:
             return _call(func, args, kwargs, operands)

@@ -111,8 +111,11 @@ def _generate(script, *arguments, sees_gpu=False):
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "corpus.pickle")
         command = [sys.executable, Path(__file__).with_name(script), output, *map(str, arguments)]
+        # The emulated GPU is one of the benchmarks.
+        path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+        settings = {"OMP_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(path)}
         hidden = {} if sees_gpu else {"CUDA_VISIBLE_DEVICES": ""}
-        subprocess.run(command, check=True, env={**os.environ, "OMP_NUM_THREADS": "1", **hidden})
+        subprocess.run(command, check=True, env=os.environ | settings | hidden)
         return pickle.loads(output.read_bytes())
 
 
@@ -156,9 +159,9 @@ def calls_on_cuda(samples_per_op=6):
 
 
 @cache
-def placements(samples_per_op=6, is_emulated=False):
+def placements(samples_per_op=6):
     """Ops and layers with their operands on two devices. Without a GPU, one is emulated."""
-    return _generate("oracle_devices.py", samples_per_op, sees_gpu=not is_emulated)
+    return _generate("oracle_devices.py", samples_per_op, sees_gpu=True)
 
 
 def is_default(state):

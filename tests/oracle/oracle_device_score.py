@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import product
 
 from oracle_analysis import ITEMS_PER_MODULE, revealed_and_reported
 from oracle_corpus import statement_and_result
@@ -75,13 +76,15 @@ class DeviceScore(Tally):
             self._note("wrong", is_wrong, placement, "the other device")
             # Only a tensor without axes may meet one on another device.
             has_axes = type(tensor) is Tensor and tensor.has_axes
-            self._note("wrong", has_axes and not rank, placement, "an axis")
+            fault = "assumed axes" if placement.op.endswith(".topk") else "wrong"
+            self._note(fault, has_axes and not rank, placement, "an axis")
 
     def figures(self):
         return {
             "calls that run": f"{self.counts['calls that run']:,}",
             "wrong devices": len(self.faults["wrong"]),
             "errors on calls that run": len(self.faults["false errors"]),
+            "axes assumed of `topk`": len(self.faults["assumed axes"]),
             "devices known": f"{self.share('unknown devices', 'results'):.1f}%",
             "calls that fail for a device": f"{self.counts['device failures']:,}",
             "of those reported": f"{self.share('missed failures', 'device failures'):.1f}%",
@@ -102,9 +105,10 @@ def device_failures(placements):
     }
 
 
-def score_devices(placements, folder, make=known):
+def score_devices(placements, folder, makers=(known,)):
+    """Each of the `makers` spells the operands in its own way."""
     score, failures = DeviceScore(), device_failures(placements)
-    for start in range(0, len(placements), ITEMS_PER_MODULE):
+    for make, start in product(makers, range(0, len(placements), ITEMS_PER_MODULE)):
         text, subjects = HEADER.copy(), {}
         for placement in placements[start : start + ITEMS_PER_MODULE]:
             operands = enumerate(zip(placement.operands, placement.devices, strict=True))

@@ -4,6 +4,7 @@ A call is run from the same source text that the analysis is given.
 """
 
 import pickle
+import re
 import sys
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,8 @@ from benchmarks.real_programs.emulated_gpu import real_or_emulated_gpu
 
 MOST_OPERANDS_MOVED = 8
 NARROWINGS = (lambda leaf: leaf.flatten()[0], lambda leaf: leaf.flatten()[:1])
+# The emulator cannot see into these.
+ONLY_ON_REAL_GPU = re.compile(r"(Float|Long)Tensor$|set_$|from_file|chain_matmul")
 
 
 class Verbatim(str):
@@ -150,6 +153,8 @@ def calls(trials_of, *arguments):
         if trial.source and placement not in seen and trial.runs_on_cpu():
             seen.add(placement)
             found.append((placement, trial))
+    if not torch.cuda.is_available():
+        found = [each for each in found if not ONLY_ON_REAL_GPU.search(each[0].op)]
     with real_or_emulated_gpu():
         for placement, trial in found:
             for devices in trial.arrangements():

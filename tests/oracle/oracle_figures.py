@@ -1,6 +1,7 @@
 """Prints how the rules, the analysis and the plugin compare with real torch, in several minutes.
 
-With the argument `sizes`, it prints the figures of shapes and size errors instead.
+With the argument `sizes`, it prints the figures of shapes and size errors instead. With `devices`,
+it prints those of device errors, and on a real GPU also those of CUDA's dtypes and shapes.
 """
 
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import oracle_corpus as corpus
 import torch
 from oracle_analysis import analyze
+from oracle_device_score import VEILS, score_devices
 from oracle_mypy import check
 from oracle_names import public_names
 from oracle_score import score_blurred, score_known
@@ -43,10 +45,24 @@ def show_sizes():
     show("Random programs, symbolic sizes", score_programs(3000, is_symbolic=True))
 
 
+def show_devices():
+    has_gpu = torch.cuda.is_available()
+    print(f"torch {torch.__version__}, {torch.cuda.get_device_name() if has_gpu else 'emulated'}")
+    placements = corpus.placements()
+    running = [each for each in placements if each.error is None]
+    with tempfile.TemporaryDirectory() as name:
+        show("Operands on two devices", score_devices(placements, Path(name)))
+        veiled = score_devices(running, Path(name), VEILS)
+        show(
+            "With less known of them", veiled, (*CERTAIN, "wrong devices", "axes assumed of `topk`")
+        )
+    if has_gpu:
+        show("Ops and layers on CUDA", score_known(corpus.calls_on_cuda()), CERTAIN)
+
+
 def main():
     names = public_names()
-    devices = "CPU and CUDA" if torch.cuda.is_available() else "CPU only"
-    print(f"torch {torch.__version__}, {devices}")
+    print(f"torch {torch.__version__}")
     print(f"{sum(map(has_rule, names)):,} of {len(names):,} public names have a rule")
     calls = corpus.calls()
     show("Ops, known operands, by the rules", score_known(calls))
@@ -66,4 +82,4 @@ def main():
 
 
 if __name__ == "__main__":
-    show_sizes() if sys.argv[1:] == ["sizes"] else main()
+    {"": main, "sizes": show_sizes, "devices": show_devices}[" ".join(sys.argv[1:])]()

@@ -91,6 +91,12 @@ class Score(Tally):
         }
 
 
+def assert_sound(score):
+    assert score.counts["calls that run"] > 1000
+    assert not score.faults["wrong"], score.examples("wrong")
+    assert not score.faults["false errors"], score.examples("false errors")
+
+
 def is_dtype_failure(case):
     """A sample that ran fails once only its dtypes have changed."""
     return getattr(case, "kind", "") not in ("sample", "rare", "rank") and not NOT_FOR_DTYPE.search(

@@ -9,7 +9,7 @@ from oracle_analysis import analyze
 from oracle_calls import exists
 from oracle_mypy import check, parse_type
 from oracle_names import names_needing_rules, public_names
-from oracle_score import Score, score_blurred, score_known
+from oracle_score import Score, assert_sound, score_blurred, score_known
 from torch import nn
 
 from typedtorch.dtypes import FLOATS
@@ -29,12 +29,6 @@ HAVE_NO_FORWARD = {"Module", "Container", "RNNBase", "RNNCellBase", "Sequential"
 
 def subset(cases, count):
     return random.Random(0).sample(cases, count)
-
-
-def assert_sound(score):
-    assert score.counts["calls that run"] > 1000
-    assert not score.faults["wrong"], score.examples("wrong")
-    assert not score.faults["false errors"], score.examples("false errors")
 
 
 def assert_precise(score, reported=95):

@@ -1,6 +1,5 @@
 """Which arguments of an op must lie on one device."""
 
-from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cache
 from typing import Final
@@ -49,6 +48,8 @@ _ALSO_OPERANDS: Final = {
 _NO_OPERANDS: Final = {
     **dict.fromkeys(_words("select select_copy select_scatter"), ("index",)),
     **dict.fromkeys(_words("movedim moveaxis"), ("source",)),
+    # They copy their result there.
+    **dict.fromkeys(_words("ndtr inner tensordot chain_matmul"), ("out",)),
 }
 
 _CHECKED_SECTIONS: Final = (
@@ -63,6 +64,8 @@ _CHECKED: Final = _words(
     scatter_reduce solve solve_triangular cross kron max min"""
 )
 _LENIENT: Final = _words("ctc_loss isin")
+# Vectors on the CPU are 0-dim by the time that they meet the target.
+REDUCING_FIRST: Final = _words("cosine_embedding_loss")
 SECTIONS_WITHOUT_SCALARS: Final = (
     *("Linear maps, convolutions and embeddings", "Attention and recurrence"),
     "Layers without a function",
@@ -73,16 +76,36 @@ _WITHOUT_SCALARS: Final = _words(
 )
 
 
+# Attention never reads a mask that it knows to be causal, unless a padding mask is merged with it.
+# By mask: that padding mask, and the flag that tells, where the layers do not find out themselves.
+_CAUSAL_MASKS: Final = {
+    "attn_mask": ("key_padding_mask", "is_causal"),
+    "memory_mask": ("memory_key_padding_mask", "memory_is_causal"),
+    "tgt_mask": ("tgt_key_padding_mask", ""),
+    **dict.fromkeys(("mask", "src_mask"), ("src_key_padding_mask", "")),
+}
+_ATTENTION: Final = _words("attention transformer multi_head_attention_forward")
+
+
 @cache
-def needs(op: str, count: int, keywords: tuple[str, ...]) -> tuple[Need, ...]:
-    """For `count` positional arguments, then each keyword, and last a layer's own weights."""
-    is_layer = op in layers()
+def needs(op: str, keywords: tuple[str, ...], are_tensors: tuple[bool, ...]) -> tuple[Need, ...]:
+    """For each positional argument, then each keyword, and last a layer's own weights.
+
+    `are_tensors` says of each argument whether it is known to be a tensor.
+    """
+    is_layer, count = op in layers(), len(are_tensors) - len(keywords)
     form = layer_form(op) if is_layer else forms()[op]
     signatures = [layers()[op].forward] if is_layer else [rule.signature for rule in form.overloads]
     fitting = [each for each in signatures if _fits(each, count, keywords)]
-    names = [[_name_at(each, at) for each in fitting] for at in range(count)]
-    names += [[keyword] for keyword in (*keywords, "weight")]
-    return tuple(_need(form, each) for each in names)
+    names = [{_name_at(each, at) for each in fitting} for at in range(count)]
+    names += [{keyword} for keyword in keywords]
+    given = {name: flag for each, flag in zip(names, are_tensors, strict=True) for name in each}
+    unread = {
+        mask
+        for mask, (padding, flag) in _CAUSAL_MASKS.items()
+        if form.name in _ATTENTION and not given.get(padding) and (not flag or flag in given)
+    }
+    return tuple(_need(form, each - unread) for each in (*names, {"weight"}))
 
 
 def _fits(signature: Signature, count: int, keywords: tuple[str, ...]) -> bool:
@@ -94,12 +117,14 @@ def _name_at(signature: Signature, at: int) -> str:
     return signature.positional[at] if at < len(signature.positional) else signature.variadic
 
 
-def _need(form: Form, parameters: Iterable[str]) -> Need:
+def _need(form: Form, parameters: set[str]) -> Need:
     """`parameters` are the names that the op's overloads have for one argument."""
     name, section = form.name.removesuffix("_"), form.overloads[0].section
     operands = _OPERANDS.union(_ALSO_OPERANDS.get(name, ())).difference(_NO_OPERANDS.get(name, ()))
     is_checked = name not in _LENIENT and (section in _CHECKED_SECTIONS or name in _CHECKED)
-    if not is_checked or operands.isdisjoint(parameters):
+    is_degree = "polynomial" in name and "n" in parameters
+    if not is_checked or (operands.isdisjoint(parameters) and not is_degree):
         return Need.ANYWHERE
     is_strict = name in _WITHOUT_SCALARS or section in SECTIONS_WITHOUT_SCALARS
-    return Need.THERE if is_strict else Need.THERE_UNLESS_SCALAR
+    is_added = name == "linear" and "bias" in parameters
+    return Need.THERE if is_strict and not is_added else Need.THERE_UNLESS_SCALAR

@@ -233,6 +233,31 @@ torch.save({"x": torch.ones(2)}, file := io.BytesIO())
 file.seek(0)
 nn.Linear(2, 2).to(device)(torch.load(file, map_location="cpu")["x"])  # bug
 
+# %% a tensor that is given for a number may lie anywhere
+images, two = torch.rand(1, 2, 4, 4, device=device), torch.tensor(2)
+nn.functional.conv2d(images, images, stride=two)
+nn.functional.layer_norm(images, [4], eps=torch.tensor(0.1))
+torch.cat([images, images], two)
+torch.add(torch.ones(2), torch.ones(2), alpha=two.to(device)).numpy()
+nn.functional.linear(images, images[0, 0], two.float())
+np.ones(3)[two.to(device)[None]]
+
+# %% a causal mask is read only beside a padding mask
+x, causal = torch.rand(3, 1, 4, device=device), torch.full((3, 3), float("-inf")).triu(1)
+padding = torch.zeros(1, 3, device=device)
+encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(4, 2), 1).to(device)
+attention = nn.MultiheadAttention(4, 2).to(device)
+encoder(x, causal)
+encoder(x, causal, padding)  # bug
+attention(x, x, x, attn_mask=causal, is_causal=True, need_weights=False)
+attention(x, x, x, attn_mask=causal)  # bug
+
+# %% what is stored at indices is not copied
+x, picks = torch.rand(4, device=device), torch.tensor([0, 2])
+x[picks] = torch.rand(2)  # bug
+x[picks] = torch.tensor(1.0)
+x[:2] = torch.rand(2)
+
 # %% `out` decides the device
 positions = torch.arange(4.0, out=torch.empty(0, device=device))
 positions + torch.ones(4, device=device)

@@ -190,7 +190,7 @@ def set_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
             torch_ops.call_method(frame, owner, "__setitem__", index, value)
         case Array():
             operands = map(stand_ins.as_operand, (index, value))
-            whole = [each for each in operands if type(each) is Tensor and each.has_axes]
+            whole = [t for t in operands if type(t) is Tensor and device_checks.has_several(t)]
             device_checks.require_convertible(frame, "NumPy", whole)
         case Dict():
             dicts.set_item(frame, owner, index, value)

@@ -60,10 +60,12 @@ class Application:
         """The tensors whose devices must agree."""
         given = self.arguments
         values = [*given.positional, *[given.more] * (given.more is not NOTHING)]
-        *of_values, of_weights = needs(self.op, len(values), tuple(given.keywords))
+        values += given.keywords.values()
+        are_tensors = tuple(type(each) is Tensor for each in values)
+        *of_values, of_weights = needs(self.op, tuple(given.keywords), are_tensors)
         found = [
             (each, need)
-            for value, need in zip([*values, *given.keywords.values()], of_values, strict=True)
+            for value, need in zip(values, of_values, strict=True)
             for each in map(as_operand, leaves_of(value))
             if type(each) is Tensor
         ]

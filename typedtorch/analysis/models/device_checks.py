@@ -23,7 +23,7 @@ from typedtorch.analysis.values.escape import children_of, own_weights
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import LOCATION, Array, Tensor
-from typedtorch.rules.devices import Need
+from typedtorch.rules.devices import REDUCING_FIRST, Need
 from typedtorch.rules.sizes import ANY_SHAPE
 
 _TO_CPU: Final = "call `.cpu()` first"
@@ -41,6 +41,7 @@ def check(frame: Frame, applied: Application) -> None:
             require_cpu(frame, gpu, "`numpy` needs a tensor", _TO_CPU)
     elif name in ("__getitem__", "__setitem__"):
         _check_index(frame, applied)
+        _check_stored(frame, applied)
     elif applied.is_operator and any(map(is_whole_array, applied.arguments)):
         require_cpu(frame, gpu, f"{applied.title} with an array needs a tensor", _TO_CPU)
     elif any(are_apart(gpu.device, each.device) for each in tensors):
@@ -49,7 +50,8 @@ def check(frame: Frame, applied: Application) -> None:
 
 def _check_mix(frame: Frame, applied: Application) -> None:
     operands = applied.bound_operands()
-    gpu = next((each for each, _ in operands if is_gpu(each.device)), None)
+    on_gpu = [each for each, _ in operands if is_gpu(each.device)]
+    gpu = next((t for t in on_gpu if t.has_axes or applied.name not in REDUCING_FIRST), None)
     target = applied.arguments.get(0 if applied.is_in_place else None, "out")
     for other, need in operands:
         is_scalar = other.device is CPU and not other.has_axes and other is not as_operand(target)
@@ -75,6 +77,27 @@ def _check_index(frame: Frame, applied: Application) -> None:
             message = f"indexing a tensor on the CPU needs an index there, but it is on {found}"
             _report(frame, f"{message}; move the tensor with `.to(device)`", owner, entry)
             return
+
+
+def _check_stored(frame: Frame, applied: Application) -> None:
+    """A slice is copied to from any device, but what indices pick out is not."""
+    owner, index, value = (as_operand(applied.arguments.get(at)) for at in range(3))
+    entries = map(as_operand, index if type(index) is tuple else (index,))
+    if (
+        type(owner) is Tensor
+        and type(value) is Tensor
+        and has_several(value)
+        and are_apart(owner.device, value.device)
+        and any(type(each) is Tensor and each.has_axes for each in entries)
+    ):
+        places = name_device(value.device), name_device(owner.device)
+        found = f"the value is on {places[0]} and the tensor is on {places[1]}"
+        _report(frame, f"{applied.title} needs one device, but {found}; {_REPAIR}", value, owner)
+
+
+def has_several(tensor: Tensor) -> bool:
+    """A single element is read as a number, from any device."""
+    return tensor.has_axes and any(size != 1 for size in tensor.facts.shape)
 
 
 def _report_mix(frame: Frame, applied: Application, gpu: Tensor, other: Tensor) -> None:

@@ -22,7 +22,7 @@ from typedtorch.analysis.values.devices import (
 )
 from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import LOCATION, Tensor
-from typedtorch.rules.devices import POINTWISE_SECTIONS, SECTIONS_WITHOUT_SCALARS
+from typedtorch.rules.devices import POINTWISE_SECTIONS, REDUCING_FIRST, SECTIONS_WITHOUT_SCALARS
 from typedtorch.rules.sizes import ANY_SHAPE
 
 # The other operands only lend their shape, or are copied from wherever they are.
@@ -31,12 +31,14 @@ _STAY: Final = words(
 )
 _MOVES: Final = words("to type_as type cuda cpu xpu ipu mtia")
 _SECTIONS_GIVING_AXES: Final = (*SECTIONS_WITHOUT_SCALARS, "Normalisation", "Pooling")
-_GIVING_AXES: Final = words(
-    "unsqueeze cat stack topk sort argsort nonzero unique bmm flatten interpolate pad repeat tile"
-)
+# It is assumed that nobody picks the top of a 0-dim tensor.
+_GIVING_AXES: Final = words("unsqueeze cat stack topk nonzero bmm flatten interpolate pad repeat")
 _KEEPING_AXES: Final = _MOVES | words(
-    "float double half long int bool detach clone contiguous data permute transpose t softmax"
+    """float double half long int bool detach clone contiguous data permute transpose t softmax
+    sort argsort tile"""
 )
+# Each result lies with the tensor that it was made from.
+_ONE_FOR_EACH: Final = words("broadcast_tensors meshgrid atleast_1d atleast_2d atleast_3d")
 _COPIES: Final = words("tensor as_tensor asarray Tensor")
 _ON_CPU: Final = words("from_numpy frombuffer from_file")
 
@@ -59,7 +61,7 @@ def _device_of_result(frame: Frame, applied: Application) -> Device:
         return out.device if type(out) is Tensor else DEVICE
     if (asked := arguments.get(None, "device")) is not None:
         return as_device(asked)
-    if name == "set" or name.startswith("sparse_"):
+    if name in _ONE_FOR_EACH or name.startswith("sparse_"):
         return _shared_device(applied)
     if name in _ON_CPU:
         return CPU
@@ -68,15 +70,17 @@ def _device_of_result(frame: Frame, applied: Application) -> Device:
     if name in _STAY or name.startswith("new") or name.endswith("_like"):
         first = as_operand(arguments.get(0, "input"))
         return first.device if type(first) is Tensor else DEVICE
-    first = as_operand(arguments.get(0, "input"))
     if (shared := _shared_device(applied)) is not DEVICE:
         return shared
-    if not (operands := [each for each, _ in applied.bound_operands()]):
-        is_one_device = type(first) is Tensor and all(t.device is first.device for t in tensors)
-        return tensors[0].device if is_one_device else DEVICE
+    operands = [each for each, _ in applied.bound_operands()]
+    if not operands and len({each.device for each in tensors}) == 1:
+        first = as_operand(arguments.get(0 if name != "polygamma" else 1, "input"))
+        operands = [first] if type(first) is Tensor else []
     # If the op runs at all, one operand tells where.
-    telling = [each.device for each in operands if is_gpu(each.device) or each.has_axes]
-    return next(filter(is_gpu, telling), CPU if CPU in telling else DEVICE)
+    if gpu := next((each for each in operands if is_gpu(each.device)), None):
+        return gpu.device
+    is_on_cpu = any(each.device is CPU and each.has_axes for each in operands)
+    return CPU if is_on_cpu and name not in REDUCING_FIRST else DEVICE
 
 
 def _shared_device(applied: Application) -> Device:
@@ -87,13 +91,19 @@ def _shared_device(applied: Application) -> Device:
 def _device_of_new(applied: Application) -> Device:
     """Only data that is itself a tensor passes its device on, and not to a class of one dtype."""
     data = applied.arguments.get(0, "data")
-    if applied.name not in _COPIES or isinstance(data, tuple | Repeated | List):
+    are_sizes = applied.name == "Tensor" and len(applied.arguments.positional) > 1
+    if applied.name not in _COPIES or are_sizes or isinstance(data, tuple | Repeated | List):
         return CPU
     return data.device if type(data) is Tensor else CPU if applied.is_plain_data else DEVICE
 
 
 def _gives_axes(applied: Application) -> bool:
     """A 0-dim tensor on the CPU may meet any other, so it matters even where no rank is known."""
+    if applied.name == "unique":
+        return len(applied.results) == 1
+    if applied.name == "linear" and not applied.weights:
+        weight = applied.arguments.get(1, "weight")
+        return type(weight) is Tensor and weight.facts.rank == 2
     if applied.name in _GIVING_AXES or applied.section in _SECTIONS_GIVING_AXES:
         return True
     if applied.section == "Reductions":
@@ -107,7 +117,8 @@ def _gives_axes(applied: Application) -> bool:
         return any(each.has_axes for each in applied.tensors)
     keeps = applied.name in _KEEPING_AXES or applied.name.endswith("_like")
     keeps = keeps or applied.section == "Activations and dropout"
-    return keeps and bool(applied.tensors) and applied.tensors[0].has_axes
+    first = as_operand(applied.arguments.get(0, "input"))
+    return keeps and type(first) is Tensor and first.has_axes
 
 
 def follow_distribution(

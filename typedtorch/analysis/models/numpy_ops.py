@@ -70,7 +70,11 @@ def _require_cpu(frame: Frame, name: str, arguments: Arguments, reading: Reading
         if (
             type(source) is Tensor
             and is_gpu(source.device)
-            and (converts or (is_operator and source.has_axes) or source not in list(arguments))
+            and (
+                converts
+                or (is_operator and device_checks.has_several(source))
+                or source not in list(arguments)
+            )
         ):
             return device_checks.require_convertible(frame, "NumPy", [source])
     return None
