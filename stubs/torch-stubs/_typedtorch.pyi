@@ -46,6 +46,11 @@ class NumPyScalar(NumPyValue, Protocol):
     @property
     def ndim(self) -> Literal[0]: ...
 
+class DynamicObject(Protocol):
+
+    @property
+    def _any_attribute(self) -> Any: ...
+
 class Float(DType):
     if not MYPY:
 
@@ -706,20 +711,20 @@ if not MYPY:
     class NumPyValue(Protocol):
 
         @property
-        def __array_interface__(self) -> Any: ...
+        def __array_interface__(self) -> dict[str, Any]: ...
 elif False:
     if not TYPEDTORCH_PLUGIN:
 
         class NumPyValue(Any, Protocol):
 
             @property
-            def __array_interface__(self) -> Any: ...
+            def __array_interface__(self) -> dict[str, Any]: ...
     elif False:
 
         class NumPyValue(Protocol):
 
             @property
-            def __array_interface__(self) -> Any: ...
+            def __array_interface__(self) -> dict[str, Any]: ...
 Result_co = TypeVar('Result_co', covariant=True)
 
 class TensorOf(Generic[Result_co, Shape_co]):

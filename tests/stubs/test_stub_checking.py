@@ -46,6 +46,9 @@ torch.nn.functional.typo  # error: attr-defined
 torch.linalg.typo  # error: attr-defined
 torch.utils.data.Typo  # error: attr-defined
 torch.zeros(2).shape = torch.Size([1])  # error: misc
+# As under torch's own types, on which ignore comments rest.
+None / torch.zeros(2)  # error: arg-type
+is_same: bool = nn.Module().size == nn.Module().size
 """
 
 # Valid calls that torch's own annotations refuse, or leave untyped. The test runs them too.
@@ -84,6 +87,11 @@ def refused_by_torch(x: Tensor) -> Tensor:
     return F.max_unpool1d(pooled, indices, 2) + wide.mean(axis=1, keepdims=True) + steps
 
 
+def sized_by(layer: nn.Module) -> Tensor:
+    return torch.zeros(1, layer.in_features).view(-1, layer.in_features) * layer.in_features
+
+
+sized_by(nn.Linear(2, 2))
 for function in (Hooked(), operators, natives, refused_by_torch):
     function(torch.ones(2, 2))
 """
