@@ -109,11 +109,11 @@ def test_cached_runs_follow_edits_and_settings(project, mypy):
 
 
 SETTLED = """\
-from typedtorch.analysis.run import snapshot
-from typedtorch.mypy_plugin import plugin, session
+from typedtorch.analysis.run import answers, snapshot
+from typedtorch.mypy_plugin import plugin
 snapshot._TICK_NANOSECONDS = 0
-project = session.RecordingProject
-session.RecordingProject = lambda *given: print("The sources are read") or project(*given)
+project = answers.RecordingProject
+answers.RecordingProject = lambda *given: print("The sources are read") or project(*given)
 """
 
 

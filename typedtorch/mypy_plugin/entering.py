@@ -11,9 +11,10 @@ from mypy.plugin import FunctionContext
 from mypy.types import Type
 
 from typedtorch.analysis.facts.fact import decode
+from typedtorch.analysis.run.answers import Answer, Answers
 from typedtorch.mypy_plugin import findings, modules, stubs
 from typedtorch.mypy_plugin.internals import Build, Checker
-from typedtorch.mypy_plugin.session import Answer, Session
+from typedtorch.mypy_plugin.session import start_session
 from typedtorch.mypy_plugin.statements import Statements
 from typedtorch.mypy_plugin.tensor_types import TypeBuilder
 from typedtorch.mypy_plugin.uses import Uses
@@ -28,17 +29,19 @@ class Probes:
         self._types = types
         self._is_daemon = options.fine_grained_incremental
         self._cache_dir = options.cache_dir
-        self._new_session = partial(Session, build, options, settings)
-        self._session: Session | None = None
+        self._new_session = partial(start_session, build, options, settings)
+        self._session: Answers | None = None
+        self._update: object = None
         self._entered: dict[str, Checker] = {}
         # For the daemon: each module's path, what it was last told, and its parts with a probe.
         self._told: dict[str, tuple[str, Answer, set[str]]] = {}
-        self._refreshed: Session | None = None
+        self._refreshed: Answers | None = None
 
     @property
-    def session(self) -> Session:
+    def session(self) -> Answers:
         last = self._session
-        if last is None or (self._is_daemon and last.update is not self._build.update):
+        if last is None or (self._is_daemon and self._update is not self._build.update):
+            self._update = self._build.update
             self._session = self._new_session(self._cache_folder)
             note = untested_torch_note(".".join(map(str, self._session.torch_version)))
             if note and last is None and not self._build.is_worker:
@@ -77,7 +80,7 @@ class Probes:
         code, module = checker.take_probe(ctx.context), checker.module
         answer = Answer()
         if self._build.shows_errors_of(module.fullname, module.path):
-            answer = self.session.answer(module.path)
+            answer = self.session.of(module.path)
             stubs.require(self._build, self._types, module)
         if not self._is_daemon:
             self._entered[module.fullname] = checker
@@ -118,7 +121,7 @@ class Probes:
             parts
             for name, (path, told, parts) in self._told.items()
             if name in self._build.modules and self._build.shows_errors_of(name, path)
-            if os.path.isfile(path) and session.answer(path) != told
+            if os.path.isfile(path) and session.of(path) != told
         ]
         if outdated:
             self._build.recheck(edited, set().union(*outdated))

@@ -29,6 +29,7 @@ from mypy.semanal import is_trivial_body
 from mypy.server.subexpr import get_subexpressions as get_subexpressions
 from mypy.subtypes import is_subtype as is_subtype
 from mypy.typeanal import TypeAnalyser
+from mypy.typeops import tuple_fallback as tuple_fallback
 from mypy.types import CallableType, NoneType, ProperType, Type, UnionType, get_proper_type
 
 from typedtorch.analysis.findings.report import Place
@@ -237,6 +238,12 @@ class Checker:
     def open_sources(self) -> dict[Expression, bool]:
         """Whether each source that was asked about has an open value in it."""
         return getattr(self._checker.expr_checker.type_overrides, "open_sources", {})
+
+    def open_from(self, variable: Var | None, place: Context) -> None:
+        """After this place, the variable counts as open."""
+        stand_in = TempNode(NoneType(), context=place)
+        self.sources[variable].append(stand_in)
+        self.open_sources[stand_in] = True
 
     @property
     def functions(self) -> list[FuncItem]:

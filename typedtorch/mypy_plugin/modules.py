@@ -5,7 +5,7 @@ from typing import Final
 
 from mypy import nodes
 from mypy.nodes import CallExpr, Expression, MemberExpr, StrExpr, TypeInfo, Var
-from mypy.plugin import FunctionContext, MethodContext, MethodSigContext
+from mypy.plugin import FunctionContext, FunctionSigContext, MethodContext, MethodSigContext
 from mypy.types import (
     AnyType,
     CallableType,
@@ -25,6 +25,7 @@ from typedtorch.mypy_plugin.internals import (
     erase_typevars,
     is_subtype,
     map_actuals_to_formals,
+    tuple_fallback,
 )
 from typedtorch.mypy_plugin.statements import Assignment, items_of, name_of, parts_of
 from typedtorch.mypy_plugin.tensor_types import (
@@ -116,14 +117,14 @@ def _is_mixed(checker: Checker, callee: Expression) -> bool:
 
 
 def _relaxed(signature: CallableType, call: CallExpr, checker: Checker) -> CallableType:
-    """Accepts a union if one member fits, and `**batch` whichever keys it may have.
+    """Accepts a union if one member fits, a tuple that may have the right length, and `**batch`.
 
     Stock mypy never checks these calls, so they are reported only if they cannot fit at all.
     """
     if signature.param_spec():
         return signature
     given, kinds = [_peek(checker, argument) for argument in call.args], call.arg_kinds
-    if not any(kind.is_star() for kind in kinds) and UnionType not in map(type, given):
+    if not any(kind.is_star() for kind in kinds) and not any(map(_is_vague, given)):
         return signature
     actuals = map_actuals_to_formals(
         kinds, call.arg_names, signature.arg_kinds, signature.arg_names, given.__getitem__
@@ -138,11 +139,23 @@ def _relaxed(signature: CallableType, call: CallExpr, checker: Checker) -> Calla
             if kinds[index].is_star():
                 if not isinstance(typ, TupleType | TypedDictType):
                     accepted[formal] = ANY
-            elif isinstance(typ, UnionType):
-                unfit = [item for item in typ.items if not is_subtype(item, expected)]
-                if len(unfit) < len(typ.items):
+            elif _is_vague(typ):
+                members = flatten_nested_unions([typ])
+                if any(_may_fit(member, expected) for member in members):
+                    unfit = [member for member in members if not is_subtype(member, expected)]
                     accepted[formal] = UnionType.make_union([accepted[formal], *unfit])
     return signature.copy_modified(arg_types=accepted)
+
+
+def _is_vague(typ: Type) -> bool:
+    return type(typ) is UnionType or is_instance(typ, "builtins.tuple")
+
+
+def _may_fit(typ: Type, expected: Type) -> bool:
+    """A `tuple[int, ...]`, such as a shape, may well be a pair."""
+    options = map(get_proper_type, flatten_nested_unions([expected]))
+    of_any_length = [tuple_fallback(t) for t in options if type(t) is TupleType and _is_vague(typ)]
+    return any(is_subtype(typ, each) for each in (expected, *of_any_length))
 
 
 def _peek(checker: Checker, argument: Expression) -> Type:
@@ -152,17 +165,26 @@ def _peek(checker: Checker, argument: Expression) -> Type:
     return UnionType([typ, ANY]) if is_unset else typ
 
 
-def relax_sizes(ctx: MethodSigContext) -> FunctionLike:
+def relax_if_open(ctx: FunctionSigContext | MethodSigContext) -> FunctionLike:
     """In `model(x).view(-1, size)`, `size` may be None as far as its annotation goes."""
-    call, signature = ctx.context, ctx.default_signature
-    if not isinstance(call, CallExpr) or not isinstance(call.callee, MemberExpr):
+    call, signature, checker = ctx.context, ctx.default_signature, Checker(ctx.api)
+    if not isinstance(call, CallExpr):
         return signature
-    if len(call.args) > 1 and not signature.is_var_arg:
+    if type(ctx) is MethodSigContext and len(call.args) > 1 and not signature.is_var_arg:
         return signature
-    checker = Checker(ctx.api)
     relaxed = _relaxed(signature, call, checker)
-    is_unchecked = relaxed is not signature and is_open(checker, call.callee.expr)
-    return relaxed if is_unchecked else signature
+    return relaxed if relaxed is not signature and is_open(checker, call) else signature
+
+
+def relax_operand(ctx: MethodSigContext) -> FunctionLike:
+    """In `model(x) + residual`, `residual` may be None as far as mypy can tell."""
+    operation, checker = ctx.context, Checker(ctx.api)
+    if type(operation) is not nodes.OpExpr:
+        return ctx.default_signature
+    for typ in map(checker.type_of, (operation.left, operation.right)):
+        if type(typ) is UnionType and NoneType() in typ.items and is_open(checker, operation):
+            return ctx.default_signature.copy_modified(arg_types=[ANY])
+    return ctx.default_signature
 
 
 def type_result(ctx: MethodContext) -> Type:

@@ -22,7 +22,11 @@ from typedtorch.settings import Settings, load_settings
 
 Hook = Callable[[Any], Any]
 
-_TAKING_SIZES: Final = {f"{TENSOR}.{name}" for name in ("view", "reshape", "expand", "repeat")}
+_ARITHMETIC: Final = [f"__{r}{op}__" for op in ("add", "sub", "mul", "truediv") for r in ("", "r")]
+_RELAXING: Final[dict[str, Hook]] = {
+    **{f"{TENSOR}.{op}": modules.relax_if_open for op in ("view", "reshape", "expand", "repeat")},
+    **{f"{TENSOR}.{operator}": modules.relax_operand for operator in _ARITHMETIC},
+}
 _LEGACY: Final = {
     f"{home}.{name}": name for home in ("torch._C", "torch.cuda") for name in LEGACY_CLASSES
 }
@@ -73,6 +77,9 @@ class TorchPlugin(Plugin):
             self._build.fail(error)
             return fallback
 
+    def _guarded_signature(self, hook: Hook, ctx: Any) -> Any:
+        return self._guarded(hook, ctx.default_signature, ctx)
+
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         super().set_modules(modules)
         assert self._build.modules is modules
@@ -102,6 +109,8 @@ class TorchPlugin(Plugin):
         return set()
 
     def get_function_signature_hook(self, fullname: str) -> Hook | None:
+        if fullname.startswith("torch.nn.init."):
+            return partial(self._guarded_signature, modules.relax_if_open)
         if fullname not in DEFERRED_FUNCTIONS:
             return None
         real = self._types.find(DEFERRED_FUNCTIONS[fullname])
@@ -109,12 +118,11 @@ class TorchPlugin(Plugin):
         return (lambda _: signature) if isinstance(signature, FunctionLike) else None
 
     def get_method_signature_hook(self, fullname: str) -> Hook | None:
-        hook: Hook = modules.use_forward_signature
-        if fullname in _TAKING_SIZES:
-            hook = modules.relax_sizes
-        elif not (fullname.endswith(".__call__") and self._is_module_call(fullname)):
-            return None
-        return lambda ctx: self._guarded(hook, ctx.default_signature, ctx)
+        if fullname in _RELAXING:
+            return partial(self._guarded_signature, _RELAXING[fullname])
+        if fullname.endswith(".__call__") and self._is_module_call(fullname):
+            return partial(self._guarded_signature, modules.use_forward_signature)
+        return None
 
     def get_method_hook(self, fullname: str) -> Hook | None:
         if fullname.endswith(".__call__") and self._is_module_call(fullname):

@@ -96,8 +96,8 @@ class Uses:
     ) -> Type:
         if node.line in self._conflicting_lines:
             return erase(typ)
-        # Code may rely on `Any`, as when it returns a tuple for a list.
-        is_left_open = is_any(typ) and fact.kind != "tensor"
+        # Code may rely on `Any`, as when it returns a tuple for a list, or has ruled out None.
+        is_left_open = is_any(typ) and (fact.kind != "tensor" or fact.is_optional)
         return typ if is_left_open or not is_wanted() else self._refined(node, fact, typ)
 
     def _refined(self, node: Expression, fact: Fact, typ: Type) -> Type:

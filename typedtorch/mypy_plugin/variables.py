@@ -93,6 +93,8 @@ class Variables:
 
     def _watch_binding(self, target: RefExpr, source: Expression) -> None:
         variable = variable_of(target)
+        if isinstance(target, MemberExpr) and isinstance(target.expr, nodes.IndexExpr):
+            self._checker.rewrite(target.expr, partial(self._patched_item, target.expr.base))
         if variable and target.is_inferred_def:
             if _is_empty(source):
                 self._empty.add(key_of(target))
@@ -105,6 +107,10 @@ class Variables:
         elif not (isinstance(target, NameExpr) and is_annotated(variable)):
             expected = partial(self._expected, target, source)
             self._checker.rewrite(source, partial(self._later_value, target, source), expected)
+
+    def _patched_item(self, container: Expression, typ: Type) -> Type:
+        """Any attribute of a container's module may be replaced, as in `blocks[0].forward = f`."""
+        return ANY if holds_one_class(self._checker.type_of(container)) else typ
 
     def _is_open_variable(self, variable: Var | None) -> bool:
         return variable in self._first_sources and self._is_open(self._first_sources[variable])
@@ -169,7 +175,8 @@ class Variables:
 
     def _unfit(self, target: Expression, source: Expression, typ: Type) -> Type:
         variable = variable_of(target)
-        if self._is_open_variable(variable) or self._is_open(source):
+        is_patch = getattr(target, "fullname", "").startswith(_OPEN_MODULES)
+        if is_patch or self._is_open_variable(variable) or self._is_open(source):
             # A parameter that is declared as `Any` would never be narrowed again.
             declared = variable.type if variable and variable.is_argument else None
             self._redeclare(target, _or_any(declared) if declared else ANY)
@@ -177,6 +184,7 @@ class Variables:
         is_torch = may_be(typ, TENSOR) or (isinstance(typ, Instance) and has_tensor(typ))
         if isinstance(target, NameExpr) and (is_torch or self._is_open(target)):
             self._refused.setdefault(variable, source)
+            self._checker.open_from(variable, source)
         if variable in self._refused:
             # mypy refuses the value and keeps the last type, which would draw further errors.
             self._checker.narrow(target, ANY)

@@ -338,6 +338,53 @@ def results_are_collected(keeps: bool = True) -> None:
     result["info"] = {"size": "small"}
 
 
+class Resizing(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.mlp = nn.Sequential(nn.Linear(2, 2))
+
+    def forward(self, x: Tensor, size: tuple[int, int] | None = None) -> Tensor:
+        return x.expand(size) if size else x
+
+
+def a_shape_may_be_a_pair() -> None:
+    Resizing()(torch.rand(1, 1), torch.rand(3, 2, 2).shape[1:])
+
+
+def _other_tuples_are_still_refused(names: tuple[str, ...], sizes: tuple[int, int, int]) -> None:
+    Resizing()(IDS, names)  # error: arg-type
+    Resizing()(IDS, sizes)  # error: arg-type
+
+
+def an_operand_beside_a_result_may_look_optional(skips: bool = True) -> None:
+    residual = IDS if skips else None
+    result = Resizing()(IDS)
+    print(result + residual, residual / result)
+
+
+def _other_operands_may_not(x: Tensor, residual: Tensor | None) -> None:
+    print(x + residual)  # error: operator
+    print(Resizing()(x) + None)  # error: operator
+
+
+def the_items_of_a_container_are_set_up_and_patched() -> None:
+    blocks = nn.ModuleList([Resizing()])
+    nn.init.zeros_(blocks[0].mlp[0].weight)
+    blocks[0].forward = lambda x, size=None: x
+
+
+def _a_layer_is_not_its_weight() -> None:
+    blocks = nn.ModuleList([Resizing()])
+    nn.init.zeros_(blocks[0].mlp)  # error: arg-type
+
+
+def _a_function_that_torch_leaves_untyped_is_patched() -> None:
+    def patched(matrix: Tensor) -> Tensor:
+        return matrix
+
+    torch.linalg.cholesky = patched
+
+
 def an_open_variable_is_unpacked_in_a_loop() -> None:
     for _ in range(2):
         scores = Timed()(IDS)
