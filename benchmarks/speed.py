@@ -1,6 +1,7 @@
 """Wall time and peak memory of type checking, with and without typedtorch, measured in turns."""
 
 import argparse
+import compileall
 import json
 import os
 import shutil
@@ -22,6 +23,8 @@ from typing import Final, NamedTuple
 import psutil
 from speed_inputs import SCALING, SMALL_MODEL, Scaling
 from workspace import PLUGIN_LINE, Library, Workspace
+
+import typedtorch
 
 STOCK: Final = "stock"
 SKIPPING: Final = "skipping"
@@ -277,6 +280,8 @@ def main() -> None:
         parser.error("--rounds must be at least 1")
 
     print(*(f"{name} {version(name)}" for name in ("typedtorch", "torch", "mypy")), sep=", ")
+    # As pip does. A clone has no bytecode where Python is told not to write any.
+    compileall.compile_dir(Path(typedtorch.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         benchmark = Benchmark(args.cache, args.rounds, args.setup or (TYPED, CHECK))

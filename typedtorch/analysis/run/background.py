@@ -7,7 +7,7 @@ import mmap
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from typing import Final, NamedTuple
 
@@ -16,7 +16,7 @@ from typedtorch.analysis.project.sources import reading_unsaved
 from typedtorch.analysis.run.cache import Cache
 from typedtorch.analysis.run.inputs import RecordingProject
 from typedtorch.analysis.run.results import Result
-from typedtorch.analysis.run.runner import analyze_files
+from typedtorch.analysis.run.runner import Urgent, analyze_files
 from typedtorch.analysis.run.store import make_folder
 
 Arriving = Iterator[tuple[str, Result]]
@@ -43,7 +43,7 @@ class Job(NamedTuple):
         folder = self.cache_folder and os.path.join(self.cache_folder, name)
         return Cache(folder, self.project) if folder else None
 
-    def run(self, files: list[str], urgent: Callable[[], str | None] = lambda: None) -> Arriving:
+    def run(self, files: list[str], urgent: Urgent | None = None) -> Arriving:
         from typedtorch.analysis.facts.watching import FactWatcher
         from typedtorch.analysis.run.worker import Worker
 

@@ -1,6 +1,7 @@
 """Shares files out among processes, keeping neighbours together since they import the same."""
 
 import multiprocessing
+import os
 import signal
 import sys
 from collections import deque
@@ -8,11 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from typedtorch.analysis.run.inputs import Inputs
 from typedtorch.analysis.run.results import Result
 from typedtorch.analysis.run.worker import Worker, crashed
+
+_LOWEST_PRIORITY: Final = 19
 
 
 class _Child(NamedTuple):
@@ -22,21 +25,26 @@ class _Child(NamedTuple):
 
 
 def analyze_in_parallel(
-    worker: Worker, files: Sequence[str], count: int, urgent: Callable[[], str | None]
+    worker: Worker, files: Sequence[str], count: int, urgent: Callable[[], str | None] | None
 ) -> Iterator[tuple[str, Result, Inputs]]:
     """Gives each file's result as it arrives. Each process has its own copy of `worker`.
 
-    `urgent` names a file that should be the next.
+    `urgent` is given if a checker runs beside them, and names a file that should be the next. The
+    checker needs a core, so one process then works only while it waits.
     """
     children: dict[Connection, _Child] = {}
     try:
         for index in range(count):
             share = files[len(files) * index // count : len(files) * (index + 1) // count]
             _start(worker, deque(share), children)
+        if urgent and sys.platform != "win32":
+            with suppress(OSError):  # If it has just died, the next `recv` says so.
+                *_, last = children.values()
+                os.setpriority(os.PRIO_PROCESS, last.process.pid or 0, _LOWEST_PRIORITY)
         while children:
             ready = wait(list(children))
             for connection in [each for each in children if each in ready]:
-                yield _receive(connection, worker, children, urgent())
+                yield _receive(connection, worker, children, urgent() if urgent else None)
     finally:
         for connection in list(children):
             _stop(connection, children)

@@ -12,6 +12,9 @@ from typedtorch.analysis.run.results import Result
 if TYPE_CHECKING:
     from typedtorch.analysis.run.worker import Worker
 
+# Names the file that a checker, which runs beside the analysis, is waiting for.
+Urgent = Callable[[], str | None]
+
 # With less to do, a process costs more than it saves: each one reads the shared imports anew.
 _BYTES_PER_WORKER: Final = 100_000
 _MAX_DEFAULT_WORKERS: Final = 16
@@ -49,7 +52,7 @@ def analyze_files(
     files: Sequence[str],
     cache: Cache | None,
     workers: int | None = None,
-    urgent: Callable[[], str | None] = lambda: None,
+    urgent: Urgent | None = None,
 ) -> Generator[tuple[str, Result], None, None]:
     """Gives each result as it arrives, and saves them at the end, or when it is closed."""
     results: dict[str, Result] = {}
@@ -65,7 +68,7 @@ def analyze_files(
 
 
 def _analyze(
-    worker: "Worker", files: Sequence[str], workers: int | None, urgent: Callable[[], str | None]
+    worker: "Worker", files: Sequence[str], workers: int | None, urgent: Urgent | None
 ) -> Iterator[tuple[str, Result, Inputs]]:
     count = min(_default_workers(files) if workers is None else workers, len(files))
     if count <= 1:
