@@ -46,11 +46,6 @@ class NumPyScalar(NumPyValue, Protocol):
     @property
     def ndim(self) -> Literal[0]: ...
 
-class DynamicObject(Protocol):
-
-    @property
-    def _any_attribute(self) -> Any: ...
-
 class Float(DType):
     if not MYPY:
 
@@ -713,18 +708,23 @@ if not MYPY:
         @property
         def __array_interface__(self) -> dict[str, Any]: ...
 elif False:
-    if not TYPEDTORCH_PLUGIN:
 
-        class NumPyValue(Any, Protocol):
+    class NumPyValue(Any, Protocol):
 
-            @property
-            def __array_interface__(self) -> dict[str, Any]: ...
-    elif False:
+        @property
+        def __array_interface__(self) -> dict[str, Any]: ...
+if not MYPY:
 
-        class NumPyValue(Protocol):
+    class DynamicObject(Protocol):
 
-            @property
-            def __array_interface__(self) -> dict[str, Any]: ...
+        @property
+        def _any_attribute(self) -> Any: ...
+elif False:
+
+    class DynamicObject(Any, Protocol):
+
+        @property
+        def _any_attribute(self) -> Any: ...
 Result_co = TypeVar('Result_co', covariant=True)
 
 class TensorOf(Generic[Result_co, Shape_co]):

@@ -68,6 +68,14 @@ class Hooked(nn.Module):
         return super().__call__(x, 2.0)
 
 
+class Wrapped(Tensor):
+    def __add__(self, other: Tensor | complex) -> Tensor:
+        return super().__add__(other)
+
+    def __pow__(self, other: Tensor | complex) -> Tensor:
+        return super().__pow__(other)
+
+
 def operators(x: Tensor) -> Tensor:
     x **= 2
     return 1 - x**2 // 1 + 2 / x + x.split(1)[0] + x.norm() + x.unique().sum() + len(x)

@@ -1,7 +1,7 @@
 """What `numpy()` and `tolist()` give, before a fact adds the dtype."""
 
 from mypy.plugin import MethodContext
-from mypy.types import Type
+from mypy.types import Type, UnionType
 
 from typedtorch.mypy_plugin.internals import Checker
 from typedtorch.mypy_plugin.tensor_types import ANY, NDARRAY, TENSOR, TypeBuilder
@@ -17,7 +17,7 @@ def _list(types: TypeBuilder, ctx: MethodContext) -> Type:
     """A 0-dim tensor gives a number."""
     receiver = getattr(getattr(ctx.context, "callee", None), "expr", None)
     is_unchecked = receiver and is_open(Checker(ctx.api), receiver)
-    return ANY if is_unchecked else ctx.default_return_type
+    return ANY if is_unchecked else UnionType([ctx.default_return_type, ANY])
 
 
 HOOKS = {f"{TENSOR}.numpy": _array, f"{TENSOR}.tolist": _list}

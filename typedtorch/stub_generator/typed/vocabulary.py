@@ -74,9 +74,10 @@ def add_vocabulary(module: ast.Module, tables: Tables) -> None:
     plain = declarations(module)
     add_views(module, {name: Views(plain[name], own) for name, own in by_name(variables).items()})
     # With `Any` as a base, a subclass of `Tensor` may override an operator as it does in torch.
-    stand_in = deepcopy(find_class(module, "NumPyValue"))
-    stand_in.bases.insert(0, ast.Name("Any"))
-    add_views(module, {stand_in.name: Views(plain[stand_in.name], [stand_in])})
+    for name in ("NumPyValue", "DynamicObject"):
+        for_editors = deepcopy(stand_in := find_class(module, name))
+        stand_in.bases.insert(0, ast.Name("Any"))
+        add_views(module, {name: Views([for_editors])})
     *common, branch = parse(_VOCABULARY)
     assert isinstance(branch, ast.If)
     branch.body += [*parse("\n".join(map(_type_variable, BOUNDS))), *tables.protocols()]
