@@ -28,7 +28,7 @@ from typedtorch.rules.values import TensorValue
 _WATCHED: Final = frozenset(
     {ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.BinOp, ast.UnaryOp, ast.Compare}
 )
-_DESCRIBED: Final = frozenset({Tensor, Array, DType, Number, tuple, Record, Repeated, List, Union})
+_DESCRIBED: Final = frozenset({Tensor, DType, tuple, Record, Repeated, List, Union})
 # The methods whose result is no tensor, but has a type that depends on the tensor's.
 _WAYS_OUT: Final = frozenset({"item", "tolist", "numpy"})
 _MOST_LEVELS: Final = 7
@@ -51,8 +51,9 @@ class FactWatcher:
         run = frame.run
         if (run.follows_all and not run.is_reached) or frame.code.is_installed:
             return
-        is_described = type(value) in _DESCRIBED and not run.assumptions
-        if is_described and (fact := _fact(value, _is_way_out(node), 0)):
+        is_way_out = type(node) is ast.Call and _is_way_out(node)
+        is_described = type(value) in _DESCRIBED or (is_way_out and type(value) in (Array, Number))
+        if is_described and not run.assumptions and (fact := _fact(value, is_way_out, 0)):
             run.log.watched[node, fact, frame.function.node.lineno if frame.function else 1] = None
         else:
             run.log.watched[node] = None
