@@ -168,6 +168,25 @@ def test_under_the_daemon_nothing_rests_on_a_file_that_it_does_not_watch(project
         run_tool(project, "stop", tool="mypy.dmypy")
 
 
+def test_under_the_daemon_nothing_rests_on_settings_or_a_readme(project, mypy):
+    (project / "sizes.json").write_text('{"width": 5}')
+    (project / "README.md").write_text("```\npython train.py --depth 7\n```\n")
+    (project / "train.py").write_text(
+        "import argparse, json, torch\n"
+        "parser = argparse.ArgumentParser()\n"
+        "parser.add_argument('--depth', type=int, required=True)\n"
+        "torch.ones(parser.parse_args().depth) + torch.ones(4)\n"
+        "torch.ones(json.load(open('sizes.json'))['width']) + torch.ones(4)\n"
+        "torch.ones(3) + torch.ones(4)\n"
+    )
+    assert [line for _, line, _ in errors_of(mypy("train.py"))] == [4, 5, 6]
+    try:
+        finished = run_tool(project, "run", "--", "train.py", tool="mypy.dmypy")
+        assert errors_of(finished) == [("train.py", 6, "torch-size")]
+    finally:
+        run_tool(project, "stop", tool="mypy.dmypy")
+
+
 def random_edits(folder, seed, count):
     """Writes CHAIN, and then changes one cast at a time."""
     rng = random.Random(seed)

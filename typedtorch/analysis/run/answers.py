@@ -93,7 +93,8 @@ class Answers:
             skipped = (file for file in files if file not in self._watched)
             unsaved |= {file: "" for file in skipped if not self._is_shown(file)}
         wants_all = self._request.wants_all_facts
-        job = Job(self._project, self._cache, unsaved, wants_all, self._is_shared)
+        is_daemon = self._watched is not None
+        job = Job(self._project, self._cache, unsaved, wants_all, self._is_shared, is_daemon)
         return Results(job, sorted(filter(self._is_shown, files)))
 
     def _is_shown(self, file: str) -> bool:

@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, suppress
 from typing import Final, NamedTuple
 
 from typedtorch.analysis.project.project import Footprint
-from typedtorch.analysis.project.sources import reading_unsaved
+from typedtorch.analysis.project.sources import Unreadable, reading_unsaved, watching_reads
 from typedtorch.analysis.run.cache import Cache
 from typedtorch.analysis.run.inputs import RecordingProject
 from typedtorch.analysis.run.results import Result
@@ -37,9 +37,12 @@ class Job(NamedTuple):
     wants_all_facts: bool
     # Whether mypy has other processes with the same job. Then one of them works for all.
     is_shared: bool
+    # The daemon would not notice an edit to a README or a file of settings, so it reads none.
+    reads_only_code: bool = False
 
     def open_cache(self) -> Cache | None:
         name = "all-facts" if self.wants_all_facts else "facts"
+        name += "-of-code" * self.reads_only_code
         folder = self.cache_folder and os.path.join(self.cache_folder, name)
         return Cache(folder, self.project) if folder else None
 
@@ -49,6 +52,8 @@ class Job(NamedTuple):
 
         texts = {file: (text, ()) for file, text in self.unsaved.items()}
         with reading_unsaved(texts), ExitStack() as stack:
+            if self.reads_only_code:
+                stack.enter_context(watching_reads(self._refuse_all_but_code))
             if self.cache_folder and self.is_shared and hasattr(os, "lockf"):
                 with suppress(OSError):
                     make_folder(self.cache_folder)
@@ -61,6 +66,11 @@ class Job(NamedTuple):
                 worker = Worker(self.project, False, FactWatcher(self.wants_all_facts))
                 arriving = analyze_files(worker, pending, cache, urgent=urgent)
                 yield from stack.enter_context(closing(arriving))
+
+    def _refuse_all_but_code(self, file: str, data: bytes | None) -> None:
+        if not file.endswith(".py") and file not in self.project.files:
+            self.project.record_read(file, data)  # Otherwise the result could not be cached.
+            raise Unreadable(1, "the daemon does not watch it")
 
 
 class Results:
