@@ -10,7 +10,18 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-BATCHES: Final = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
+BATCHES: Final = (
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+)
 _FOLDER: Final = Path(__file__).parent / "batches"
 
 
