@@ -87,7 +87,7 @@ class Passes:
             receiver = self._receiver(function, function.owner)
             if function.name == "__init__":
                 return []
-        if _is_entry_point(function) and self._steps_left > 0:
+        if _is_entry_point(function) and self._steps_left > 0 and not self._has_run(function):
             return self._run_in_full(function, receiver, is_entry=True)
         if self._steps_left > 0 and self._is_unreached_driver(function):
             self._run_in_full(function, receiver, is_entry=False)
@@ -110,6 +110,12 @@ class Passes:
         self._call(run, function, receiver)
         self._steps_left -= run.steps
         return run.defined
+
+    def _has_run(self, function: Function) -> bool:
+        """Once more would find nothing new, but only a run that starts in it gives it types."""
+        code, ambience = function.code, self._importer.project.ambience
+        needs_types = code.uses_typedtorch or ambience.may_promise or "_type(" in code.text
+        return function.node in self._log.reached and not needs_types
 
     def _is_unreached_driver(self, function: Function) -> bool:
         """Such as `main(config)`, which a launcher or another flag would call."""

@@ -134,6 +134,55 @@ def _derive(formula: _Formula) -> Dim:
     return Symbolic((((symbol,), 1),)) if symbol.depth <= _MAX_FORMULAS else None
 
 
+class Numbering:
+    """Spells sizes without their symbols, so that two that are built alike compare equal."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[_Symbol, int] = {}
+
+    def of_shape(self, shape: Shape) -> tuple[object, ...]:
+        return tuple(map(self.of, shape)) if Symbolic in map(type, shape) else shape
+
+    def of(self, size: Dim | EllipsisType) -> object:
+        if not isinstance(size, Symbolic):
+            return size
+        return tuple((factor, *map(self._of_symbol, symbols)) for symbols, factor in size.terms)
+
+    def _of_symbol(self, symbol: _Symbol) -> object:
+        if symbol.formula is not None:
+            return symbol.formula[0], *map(self.of, symbol.formula[1:])
+        return self.numbers.setdefault(symbol, len(self.numbers)), symbol.may_be_zero
+
+
+class Renaming:
+    """Puts the symbols of `new` for those of `old`, and fresh ones for any made since `first`."""
+
+    def __init__(self, old: Numbering, new: Numbering, first: Symbolic) -> None:
+        self._serial = first.terms[0][0][0].serial
+        pairs = zip(old.numbers, new.numbers, strict=True)
+        self._new = {one: Symbolic((((other,), 1),)) for one, other in pairs}
+
+    def of_shape(self, shape: Shape) -> Shape:
+        return tuple(self.of(size) if type(size) is Symbolic else size for size in shape)
+
+    def of(self, size: Dim) -> Dim:
+        if not isinstance(size, Symbolic):
+            return size
+        products = (
+            functools.reduce(multiply, map(self._of_symbol, symbols), cast(Dim, factor))
+            for symbols, factor in size.terms
+        )
+        return functools.reduce(add, products)
+
+    def _of_symbol(self, symbol: _Symbol) -> Dim:
+        if symbol.formula is not None:
+            a, b = map(self.of, symbol.formula[1:])
+            return None if a is None or b is None else _derive((symbol.formula[0], a, b))
+        if symbol not in self._new and symbol.serial > self._serial:
+            self._new[symbol] = fresh_symbol(symbol.name, may_be_zero=symbol.may_be_zero)
+        return self._new.get(symbol) or Symbolic((((symbol,), 1),))
+
+
 def is_capped(size: Dim, other: Dim) -> bool:
     """Whether `size` is `other` unless it exceeds some positive limit, as in `table[:other]`."""
     match size:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Final
 
 from typedtorch.analysis.findings.log import place_of
-from typedtorch.analysis.findings.report import Finding, Note
+from typedtorch.analysis.findings.report import Finding, Note, Place
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.values.atoms import Site
 from typedtorch.analysis.values.tensors import Array, Tensor
@@ -41,18 +41,18 @@ def report(
         return
     if code == "torch-dtype" and _rests_on_hint(message, operands):
         return
-    chain = []
-    link: Frame | None = frame
-    while link is not None:
-        chain.append(place_of(link.site))
-        link = link.caller
+    chain = chain_of(frame)
     if is_about_dtype is None:
         is_about_dtype = code in ("torch-dtype", "torch-lossy")
     origins = _dtype_origins(operands, message) if is_about_dtype else _shape_origins(operands)
     lines = {(note.place[:2], note.text): note for note in origins}
     elsewhere = (note for (line, _), note in lines.items() if line != chain[0][:2])
     said = (*islice(elsewhere, _MOST_ORIGINS), *notes, *run.assumptions)
-    run.log.findings.append(Finding(code, message, tuple(chain), said))
+    run.log.findings.append(Finding(code, message, chain, said))
+
+
+def chain_of(frame: Frame) -> tuple[Place, ...]:
+    return (place_of(frame.site), *(chain_of(frame.caller) if frame.caller else ()))
 
 
 def _indexes_by_quotient(message: str, operands: list[Tensor | Array]) -> bool:

@@ -32,7 +32,7 @@ from typedtorch.analysis.values.devices import (
     is_gpu,
 )
 from typedtorch.analysis.values.heap import Cell, Heap, History, Writes, read
-from typedtorch.analysis.values.joins import join, join_all, join_entries, join_items
+from typedtorch.analysis.values.joins import is_same, join, join_all, join_entries, join_items
 from typedtorch.analysis.values.objects import UNSURE, Class, Instance, Scope
 from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import LOCATION, Tensor
@@ -156,6 +156,21 @@ def run_arm(frame: Frame, arm: Arm) -> Writes | Raised | None:
     if flow is not None and flow is not Flow.LEFT:
         frame.run.exits.append(Exit(frame, flow, position, writes))
     return writes if flow is None else None
+
+
+def changes_since(heap: Heap, position: int, born: int) -> Writes:
+    """The old values of the cells from before `born` that now say something else."""
+    return {
+        cell: old
+        for cell, old in dict(reversed(heap.trail[position:])).items()
+        if (cell[0].born < born or cell[0].heap is not heap)
+        and not (is_harmless(cell, old) or is_same(old, read(cell)))
+    }
+
+
+def is_harmless(cell: Cell, old: Value) -> bool:
+    """Reading a variable that was not yet bound gave an unknown value, which admits any other."""
+    return old is NOTHING and isinstance(cell[0], Scope)
 
 
 def _undo(frame: Frame, position: int) -> Writes:

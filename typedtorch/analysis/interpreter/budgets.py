@@ -38,6 +38,12 @@ STARRED_MODULES: Final = 24
 GREEDY_CALLS: Final = 6
 GREEDY_STEPS: Final = 20_000
 
+# Calls are kept for reuse once a function has taken so many steps on average, unless they could
+# read more objects than so many for each step. So many states are kept for the same arguments.
+MEMO_STEPS: Final = 8
+MEMO_OWNERS_PER_STEP: Final = 40
+MEMO_STATES: Final = 3
+
 CALL_DEPTH: Final = 40
 # How often a function may be on the stack, if all tests on the way were decided and if not.
 RECURSION: Final = 12

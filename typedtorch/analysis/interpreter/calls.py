@@ -1,6 +1,7 @@
 """Calls of every kind of callable, and which of the program's own functions are followed."""
 
 import ast
+from functools import partial
 from typing import Final
 
 from typedtorch.analysis.interpreter import (
@@ -11,6 +12,7 @@ from typedtorch.analysis.interpreter import (
     expressions,
     generators,
     iteration,
+    memos,
     statements,
 )
 from typedtorch.analysis.interpreter.arguments import Arguments, bind
@@ -123,6 +125,9 @@ def call(frame: Frame, callee: Value, arguments: Arguments) -> Value:
     match callee:
         case BoundMethod():
             return call(frame, callee.callee, arguments.after(callee.receiver))
+        case Function() if frame.run.is_reached:
+            follow = partial(_call_function, frame, callee, arguments)
+            return memos.call(frame, callee, arguments, follow)
         case Function():
             return _call_function(frame, callee, arguments)
         case Instance():

@@ -42,8 +42,12 @@ def look_up_name(frame: Frame, node: ast.Name) -> Value:
     scope: Scope = frame.scope
     while (value := scope.slots.get(name, NOTHING)) is NOTHING:
         if scope.parent is None:
-            return imports.find_elsewhere(frame, scope, name)
+            break
         scope = scope.parent
+    if frame.run.outer_reads is not None:
+        frame.run.outer_reads[scope, name] = value
+    if value is NOTHING:
+        return imports.find_elsewhere(frame, scope, name)
     return imports.resolve(frame, value) if isinstance(value, Deferred) else value
 
 

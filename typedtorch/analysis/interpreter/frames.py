@@ -21,6 +21,7 @@ from typedtorch.rules.sizes import Dim
 
 if TYPE_CHECKING:
     from typedtorch.analysis.interpreter.imports import Importer, Module
+    from typedtorch.analysis.interpreter.memos import Memo
 
 
 # It is told the value of each expression, each time that one is evaluated, and the value that each
@@ -102,6 +103,9 @@ class Run:
         self.steps = 0
         # How often each function has run, and the steps that this took.
         self.costs: dict[ast.AST, tuple[int, int]] = {}
+        self.memos: dict[object, list[Memo]] = {}
+        # The variables of outer scopes and modules that have been read, while a call is recorded.
+        self.outer_reads: Writes | None = None
         self.is_exhausted = False
         self.exits: list[Exit] = []
         # The arms under way that were entered on a guess, in frames that were given tensors.

@@ -368,6 +368,8 @@ def module_attribute(frame: Frame, location: Location, name: str) -> Value:
     importer = frame.run.importer
     module = importer.import_into(frame.run, location)
     value = NOTHING if module is None else module.slots.get(name, NOTHING)
+    if module is not None and frame.run.outer_reads is not None:
+        frame.run.outer_reads[module, name] = value
     # `from . import name` in a package's own `__init__.py` means its submodule.
     if value is not NOTHING and not (type(value) is ImportedName and value.is_resolving):
         return resolve(frame, value)

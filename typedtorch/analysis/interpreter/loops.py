@@ -17,7 +17,9 @@ from typedtorch.analysis.interpreter.branches import (
     Arm,
     Doubt,
     branch,
+    changes_since,
     gather_exits,
+    is_harmless,
     join_cell,
     run_arm,
 )
@@ -153,7 +155,7 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
         if flow := _round(frame, partial(body, iteration.drawn(frame, first))):
             return flow
         cost = run.steps - cost
-        changed = _changes(heap, start, born) if len(run.exits) == waiting else None
+        changed = changes_since(heap, start, born) if len(run.exits) == waiting else None
         if changed:
             _widen_counters(heap, changed)
         if changed != {} or items.first is not NOTHING:
@@ -177,21 +179,6 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
             _count_growth(frame, position, born, items.length, partial(_round, frame, any_round))
         heap.horizon = horizon
     return flow
-
-
-def _changes(heap: Heap, position: int, born: int) -> Writes:
-    """The old values of the cells that would make the next round differ from the last."""
-    return {
-        cell: old
-        for cell, old in dict(reversed(heap.trail[position:])).items()
-        if (cell[0].born < born or cell[0].heap is not heap)
-        and not (_is_harmless(cell, old) or is_same(old, read(cell)))
-    }
-
-
-def _is_harmless(cell: Cell, old: Value) -> bool:
-    """Reading a variable that was not yet bound gave an unknown value, which admits any other."""
-    return old is NOTHING and isinstance(cell[0], Scope)
 
 
 def _widen_counters(heap: Heap, changed: Writes) -> None:
@@ -288,7 +275,7 @@ def _repeat(frame: Frame, body: Arm) -> None:
             if not is_same(old, joined):
                 is_widened = rounds >= budgets.WIDENING_ROUNDS and old is not NOTHING
                 heap.write(*cell, _widest(cell, joined) if is_widened else joined)
-                is_stable &= _is_harmless(cell, old)
+                is_stable &= is_harmless(cell, old)
         if is_stable:
             return
         del run.log.findings[found:]

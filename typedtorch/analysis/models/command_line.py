@@ -18,7 +18,7 @@ from typedtorch.analysis.models.registry import (
     raw_model,
     returns,
 )
-from typedtorch.analysis.project.commands import BLANK
+from typedtorch.analysis.project.commands import BLANK, is_telling
 from typedtorch.analysis.values.atoms import (
     ANY_FLOAT,
     ANY_INT,
@@ -32,6 +32,7 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.containers import Dict, Entries, List
 from typedtorch.analysis.values.devices import CHOSEN, HAS_GPU
+from typedtorch.analysis.values.joins import is_same
 from typedtorch.analysis.values.objects import HELD, OPEN, Instance
 
 _PARSER: Final = "argparse.ArgumentParser"
@@ -39,6 +40,8 @@ _COMMANDS: Final = "argparse._SubParsersAction"
 # For each first flag: all flags, the destination, `nargs`, the value when given, and the type.
 _OPTIONS: Final = "<options>"
 _SUBCOMMANDS: Final = "<subcommands>"
+# Set on the options of a command that asks for something else than the defaults.
+_DIFFERS: Final = "<differs>"
 _WITHOUT_VALUE: Final = ("store_true", "store_false", "store_const", "count", "help", "version")
 _TYPES: Final = {"builtins.int": ANY_INT, "builtins.float": ANY_FLOAT, "builtins.str": ANY_TEXT}
 _GPU_SWITCHES: Final = ("cuda", "use_cuda", "gpu", "use_gpu")
@@ -179,6 +182,9 @@ def _make_namespace(frame: Frame, parser: Instance, args: Value, takes_others: b
             raise Raised(library("builtins.SystemExit"))
         attributes.set_unknown_attribute(frame, namespace, NOTHING)
     if (command := frame.run.command) is not None:
+        if _DIFFERS not in namespace.slots and not others:
+            # The run with the defaults has shown all that this one would.
+            raise Raised(library("builtins.SystemExit"))
         place = Place(command.file, command.line, 0, command.line, 0)
         frame.run.assume(Note(place, "when it is run with this command"))
     else:
@@ -212,8 +218,12 @@ def _fill(frame: Frame, namespace: Instance, parser: Instance, words: list[str])
         name: copying.deep_copy(frame, each) for name, each in tables[0].entries.known.items()
     }
     for at, (_, name, _, when_given, kind) in enumerate(options):
-        if str(at) in given and given[str(at)] is not None:
-            values[name] = _converted(frame, given[str(at)], kind, when_given)
+        if (written := given.get(str(at))) is not None:
+            value = _converted(frame, written, kind, when_given)
+            word = written if type(written) is str else "-"
+            if not is_same(value, values.get(name)) and is_telling(str(name), word):
+                namespace.slots[_DIFFERS] = True
+            values[name] = value
     for name, value in values.items():
         attributes.store(frame, namespace, str(name), value)
     if type(commands) is not Instance:
@@ -223,6 +233,7 @@ def _fill(frame: Frame, namespace: Instance, parser: Instance, words: list[str])
     if type(inner) is not Instance or chosen is UNKNOWN:
         namespace.slots[OPEN] = True
         return others + rest
+    namespace.slots[_DIFFERS] = True
     if type(name := commands.slots["dest"]) is str:
         attributes.store(frame, namespace, name, chosen)
     return others + _fill(frame, namespace, inner, rest)

@@ -39,6 +39,8 @@ from typedtorch.rules.values import ArrayValue, TensorValue
 
 _DATA: Final = "torch.utils.data"
 _LOADER: Final = f"{_DATA}.DataLoader"
+# One symbol serves in all of a loader's passes, so that their calls can be told to be alike.
+_ANY_SIZE: Final = "<any size>"
 _COLLATED: Final = {"bool": "bool", "int": "int64", "float": "float64"}
 _READING: Final = re.compile(
     r"open\(|imread\(|np\.|numpy|torchaudio|librosa|transform|tokeni[sz]er"
@@ -129,6 +131,7 @@ def _hold_options(frame: Frame, arguments: Arguments) -> Value:
     for name, (position, default) in _LOADER_OPTIONS.items():
         value = arguments.get(position, name.strip("<>"), default)
         attributes.set_attribute(frame, arguments.get(0), name, value)
+    attributes.set_attribute(frame, arguments.get(0), _ANY_SIZE, number_of(fresh_symbol("batch")))
     return None
 
 
@@ -175,9 +178,9 @@ def _batches(frame: Frame, loader: Instance) -> Value:
     if sample is NOTHING or not (is_sampled or kinds_of(size) or type(size) is Unknown):
         return List(frame.heap, Repeated(UNKNOWN), ITERATOR)
     batch = partial(_make_batch, frame, loader, sample)
-    count = _sample_count(frame, loader)
+    count, any_size = _sample_count(frame, loader), dim_of(options.get(_ANY_SIZE))
     if is_sampled or type(size) is not int or size < 1:
-        items = Repeated(batch(fresh_symbol("batch")))
+        items = Repeated(batch(any_size))
     elif size == 1 or options.get("drop_last") is True or sizes.modulo(count, size) == 0:
         items = Repeated(batch(size), length=sizes.floor_divide(count, size))
     elif type(count) is int and count < size and options.get("drop_last") is False:
@@ -185,7 +188,7 @@ def _batches(frame: Frame, loader: Instance) -> Value:
     else:
         is_counted = type(count) is int and options.get("drop_last") is False
         last = batch(sizes.modulo(count, size)) if is_counted else NOTHING
-        items = Repeated(batch(fresh_symbol("batch")), is_counted, None, batch(size), last)
+        items = Repeated(batch(any_size), is_counted, None, batch(size), last)
     return List(frame.heap, items, ITERATOR)
 
 

@@ -16,8 +16,13 @@ _CONTINUATION: Final = re.compile(r"\\[ \t\r]*\n")
 _LAUNCHER: Final = re.compile(r"\b(?:python[\d.]*|torchrun|accelerate launch|deepspeed) ")
 _PLACEHOLDER: Final = re.compile(r"<[\w -/]+>|\[[A-Za-z][\w -/]*\]|\$?\{[^}]*\}|\$\([^)]*\)")
 _END: Final = re.compile(r"\d?[<>|&;]|\.\.\.$")
-# Paths to data and rates of learning change nothing that is checked.
-_TELLING: Final = re.compile(r"[\w=,-]+|.*\.(?:ya?ml|json)")
+_PLAIN: Final = re.compile(r"[\w=,-]+")
+_OPTION: Final = re.compile(r"-[\w-]+")
+_SETTINGS: Final = (".yaml", ".yml", ".json")
+# Like paths to data and fractions, these options change nothing that is checked.
+_IDLE: Final = re.compile(
+    r"(?i)epoch|iter|step|seed|worker|interval|freq|every|log|save|gpu|port|dir|path|root|out|exp"
+)
 
 
 class Command(NamedTuple):
@@ -43,11 +48,18 @@ def commands_for(script: str, files: Iterable[str], most: int) -> list[Command]:
 
 def _choices(command: Command) -> set[tuple[str, str]]:
     pairs = zip(command.words, (*command.words[1:], "-"), strict=False)
+    after_option = {at + 1 for at, word in enumerate(command.words) if _OPTION.fullmatch(word)}
     return {
         (word, "" if following.startswith("-") else following)
-        for word, following in pairs
-        if _TELLING.fullmatch(word) and _TELLING.fullmatch(following)
+        for at, (word, following) in enumerate(pairs)
+        if (word.startswith("-") or at not in after_option) and is_telling(word, following)
     }
+
+
+def is_telling(option: str, value: str) -> bool:
+    if option.endswith(_SETTINGS) or value.endswith(_SETTINGS):
+        return True
+    return bool(_PLAIN.fullmatch(option) and _PLAIN.fullmatch(value)) and not _IDLE.search(option)
 
 
 def _commands_in(file: str, script: str) -> Iterator[Command]:
