@@ -9,7 +9,7 @@ from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Finding, Note, Place
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.values.atoms import Site
-from typedtorch.analysis.values.tensors import Array, Tensor
+from typedtorch.analysis.values.tensors import Array, Tensor, is_quotient
 from typedtorch.rules.problems import name_dtypes
 from typedtorch.rules.sizes import ANY_SHAPE, name_shape
 
@@ -57,21 +57,14 @@ def chain_of(frame: Frame) -> tuple[Place, ...]:
 
 def _indexes_by_quotient(message: str, operands: list[Tensor | Array]) -> bool:
     """No caller can make a quotient an integer, so no guess about callers hides this mistake."""
-    origins = (site.node for site, _ in _blamed(operands, message))
-    return "indices" in message and any(map(_is_division, origins))
+    blamed = (each for each in operands if any(_blamed((each,), message)))
+    return "indices" in message and any(map(is_quotient, blamed))
 
 
 def _rests_on_hint(message: str, operands: list[Tensor | Array]) -> bool:
     """Floats that go straight into a layer are often hinted as a `LongTensor` by mistake."""
     hints = (getattr(site.node, "annotation", None) for site, _ in _blamed(operands, message))
     return "weight" in message and any(hint and "LongTensor" in ast.unparse(hint) for hint in hints)
-
-
-def _is_division(node: ast.AST) -> bool:
-    match node:
-        case ast.BinOp(_, ast.Div()) | ast.Call(ast.Attribute(_, "div" | "true_divide")):
-            return True
-    return False
 
 
 def _blamed(operands: Iterable[Tensor | Array], message: str) -> Iterator[tuple[Site, str]]:

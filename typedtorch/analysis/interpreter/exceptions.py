@@ -1,6 +1,7 @@
 """`raise` and `try`."""
 
 import ast
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Final
@@ -23,6 +24,9 @@ from typedtorch.analysis.values.objects import Scope
 
 # What a failing op of torch raises.
 _OP_ERRORS: Final = ("RuntimeError", "TypeError", "ValueError", "IndexError", "NotImplementedError")
+# A short block whose traceback is printed may be there to show the error.
+_LINES_OF_WHOLE_JOB: Final = 10
+_TRACEBACK: Final = re.compile(r"traceback\.|\.exception\(|exc_info")
 
 
 def execute_raise(frame: Frame, node: ast.Raise) -> None:
@@ -60,19 +64,23 @@ def execute_try(frame: Frame, node: ast.Try) -> Flow | None:
             (_caught_by(frame, each), partial(_handle, frame, each)) for each in node.handlers
         ]
         is_quiet = any(
-            catches_op_errors(caught) and not _passes_on(frame, each)
+            catches_op_errors(caught) and not _gives_up(frame, node, each)
             for each, (caught, _) in zip(node.handlers, handlers, strict=True)
         )
         body = partial(catch, frame, body, handlers, is_quiet, block(node.orelse))
     return with_cleanup(frame, body, block(node.finalbody)) if node.finalbody else body()
 
 
-def _passes_on(frame: Frame, handler: ast.ExceptHandler) -> bool:
-    """An error that is turned into another may be caught further out."""
-    match last := handler.body[-1]:
-        case ast.Expr(ast.Call(ast.Name("exit") | ast.Attribute(_, "exit" | "_exit"))):
-            return True
-    return type(last) is ast.Raise and not (last.exc and frame.run.expected)
+def _gives_up(frame: Frame, node: ast.Try, handler: ast.ExceptHandler) -> bool:
+    """Whether the handler treats an op's error as a failure, and not as something expected."""
+    last = handler.body[-1]
+    if type(last) is ast.Raise:
+        # An error that is turned into another may be caught further out.
+        return not (last.exc and frame.run.expected)
+    text = frame.code.text_of(handler)
+    lines = (node.body[-1].end_lineno or 0) - node.lineno
+    is_reporting = lines >= _LINES_OF_WHOLE_JOB and _TRACEBACK.search(text) is not None
+    return statements.stops(last) or is_reporting or ("out of memory" in text and "raise" in text)
 
 
 def catch(

@@ -54,7 +54,7 @@ def _if(frame: Frame, node: ast.If) -> Flow | None:
     if answer is False:
         return execute_block(frame, node.orelse)
     if answer is True:
-        if _stops(node.body[-1]) and assertions.is_excused(frame, node.test):
+        if stops(node.body[-1]) and assertions.is_excused(frame, node.test):
             return execute_block(frame, node.orelse)
         if type(node.body[0]) is ast.Raise:
             assertions.report_failed_check(frame, node.test)
@@ -67,9 +67,11 @@ def _if(frame: Frame, node: ast.If) -> Flow | None:
     return conditions.split_on(frame, answer, node.test, *arms)
 
 
-def _stops(node: ast.stmt) -> bool:
+def stops(node: ast.stmt) -> bool:
     match node:
-        case ast.Expr(ast.Call(ast.Name("exit") | ast.Attribute(_, "exit" | "error"))):
+        case ast.Expr(ast.Call(ast.Name("exit") | ast.Attribute(_, "exit" | "_exit"))):
+            return True
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("parser"), "error"))):
             return True
     return type(node) is ast.Raise
 

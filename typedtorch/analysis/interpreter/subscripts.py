@@ -41,7 +41,7 @@ from typedtorch.analysis.values.containers import Dict, List
 from typedtorch.analysis.values.devices import CHOSEN
 from typedtorch.analysis.values.joins import element_of, shape_in
 from typedtorch.analysis.values.objects import HELD, Class, Instance
-from typedtorch.analysis.values.tensors import Array, Tensor, as_filled
+from typedtorch.analysis.values.tensors import ANY_TENSOR, Array, Tensor, as_filled, is_quotient
 from typedtorch.dtypes import FLOATS
 from typedtorch.rules.sizes import Dim, name_shape
 
@@ -52,6 +52,7 @@ def get_item(frame: Frame, owner: Value, index: Value) -> Value:
             frame.run.hazards += 1
             if index == "device" and torch_devices.is_configured_device(frame):
                 return CHOSEN
+            _check_index_of_unknown(frame, index)
             is_field = type(index) is str or (
                 type(index) is int and stand_ins.is_whole_batch(owner)
             )
@@ -91,6 +92,14 @@ def get_item(frame: Frame, owner: Value, index: Value) -> Value:
         case range():
             return get_item(frame, iteration.items_of(frame, owner), index)
     return ANY_TEXT if is_text(owner) else frame.unknown()
+
+
+def _check_index_of_unknown(frame: Frame, index: Value) -> None:
+    """A dict takes any tensor as a key, but no slice. A quotient is hardly meant as one."""
+    entries = index if type(index) is tuple else (index,)
+    tensors = [each for each in entries if type(each) is Tensor]
+    if tensors and (slice in map(type, entries) or any(map(is_quotient, tensors))):
+        torch_ops.call_method(frame, Tensor(frame.heap, ANY_TENSOR), "__getitem__", index)
 
 
 def _check_array_index(frame: Frame, index: Value) -> None:

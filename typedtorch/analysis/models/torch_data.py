@@ -8,7 +8,7 @@ from typedtorch.analysis.interpreter import attributes, calls, classes, iteratio
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_generators
+from typedtorch.analysis.models import device_checks, torch_generators
 from typedtorch.analysis.models.registry import library, model, raw_model
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
@@ -195,6 +195,10 @@ def _batches(frame: Frame, loader: Instance) -> Value:
 def _make_batch(frame: Frame, loader: Instance, sample: Value, size: Dim) -> Value:
     collate = loader.slots.get("collate_fn")
     batch = _collate_with(frame, collate, sample, size)
+    if loader.slots.get("pin_memory") is True:
+        pinned = device_checks.first_on_gpu((batch,))
+        repair = "move the batch after loading it"
+        device_checks.require_cpu(frame, pinned, "`pin_memory` needs a batch", repair)
     if not frame.run.is_reached or frame.run.ambience.may_set_device:
         return batch
     return _on_cpu(frame, batch, collate is None) if _loads_to_cpu(loader, sample) else batch

@@ -12,6 +12,7 @@ from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import (
     device_checks,
     device_results,
+    quotients,
     silent_mistakes,
     torch_generators,
     torch_gradients,
@@ -30,7 +31,7 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.heap import Heap
 from typedtorch.analysis.values.joins import join_all
-from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, Tensor
+from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, Tensor, is_quotient
 from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.sizes import fresh_symbol
 from typedtorch.rules.values import UNKNOWN, Call, Outcome, TensorValue
@@ -82,6 +83,8 @@ def apply_operator(frame: Frame, tensor: Tensor, method: str, other: Value) -> V
 
 
 def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
+    if op in quotients.INDEX_POSITIONS:
+        arguments = quotients.with_float_index(frame, op, arguments)
     result = apply_rule(frame, lambda call: rules.evaluate(op, call), arguments, op in _CONTENTS)
     if frame.run.follows_devices and (form := rules.form_of(op)):
         follow_effects(frame, Application(op, form, arguments, result, []))
@@ -162,7 +165,7 @@ def apply_rule(
     if not working:
         return frame.unknown()
     value = working[0] if len(working) == 1 else join_all(frame.heap, working)
-    if type(value) is Tensor and not worth_telling(value.facts.dtypes):
+    if type(value) is Tensor and not (worth_telling(value.facts.dtypes) or is_quotient(value)):
         _blame_unknown(value, arguments)
     return value
 

@@ -7,7 +7,7 @@ from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import torch_devices
 from typedtorch.analysis.models.registry import library, model, raw_model
 from typedtorch.analysis.values import stand_ins
-from typedtorch.analysis.values.atoms import UNKNOWN, Repeated, Value, kinds_of
+from typedtorch.analysis.values.atoms import UNKNOWN, Repeated, Value, kinds_of, members_of
 from typedtorch.analysis.values.containers import ITERATOR, List
 from typedtorch.analysis.values.devices import as_device
 from typedtorch.analysis.values.objects import HELD, Instance
@@ -21,7 +21,7 @@ def _make(frame: Frame, arguments: Arguments) -> Value:
     """It takes a number, as it does no device at all, for the CPU."""
     asked = arguments.get(None, "device") if len(arguments.positional) < 4 else UNKNOWN
     iterator = Instance(frame.heap, library(_ITERATOR), frame.site)
-    is_on_cpu = asked is None or kinds_of(asked)
+    is_on_cpu = all(each is None or kinds_of(each) for each in members_of(asked))
     iterator.slots[HELD] = torch_devices.default_device(frame) if is_on_cpu else as_device(asked)
     return iterator
 

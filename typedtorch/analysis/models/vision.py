@@ -79,6 +79,12 @@ def _open(frame: Frame, arguments: Arguments) -> Value:
     return Instance(frame.heap, library(_IMAGE), frame.site)
 
 
+@raw_model("PIL.Image", "new")
+def _new_image(frame: Frame, arguments: Arguments) -> Value:
+    blank = _convert(frame, _image(frame, (None, None, None)), arguments.get(0, "mode"))
+    return _resize_image(frame, Arguments((blank, arguments.get(1, "size"))))
+
+
 @model(_IMAGE, "convert", on=Instance)
 def _convert(frame: Frame, image: Instance, mode: Value) -> Value:
     _, height, width = _extent_of(image) or (None, None, None)
@@ -231,6 +237,9 @@ def _normalise(frame: Frame, options: Arguments, image: Value) -> Value:
     if dtypes and dtypes.isdisjoint(FLOATS):
         found = f"needs Float, but the image is {name_dtypes(dtypes)}"
         reporting.report(frame, "torch-dtype", f"`Normalize` {found}; use `ToTensor`", [image])
+    elif image.facts.rank is not None and image.facts.rank < 3:
+        found = f"needs rank 3 or more, but the image has shape {name_shape(shape)}"
+        reporting.report(frame, "torch-rank", f"`Normalize` {found}; add its channels", [image])
     elif len(shape) >= 3 and type(shape[-3]) is type(count) is int and count not in (1, shape[-3]):
         found = f"has {count} means, but the image has shape {name_shape(shape)}"
         reporting.report(frame, "torch-size", f"`Normalize` {found}", [image])

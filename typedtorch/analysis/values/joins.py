@@ -39,6 +39,7 @@ from typedtorch.analysis.values.tensors import (
     REQUIRES_GRAD,
     Array,
     Tensor,
+    is_quotient,
     join_dtypes,
     join_facts,
 )
@@ -193,7 +194,10 @@ def shape_in(size: Size | OpenSize) -> Shape:
 
 
 def _join_tensors(heap: Heap, first: Tensor, second: Tensor) -> Tensor:
-    site = first.dtype_site if worth_telling(second.facts.dtypes) else second.dtype_site
+    is_decisive = not (worth_telling(second.facts.dtypes) or is_quotient(first)) or is_quotient(
+        second
+    )
+    site = second.dtype_site if is_decisive else first.dtype_site
     joined = Tensor(heap, join_facts(first.facts, second.facts), site, first.shape_site)
     joined.aliases = (first, second)
     if len(first.slots) > 1:

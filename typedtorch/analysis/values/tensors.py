@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 from typing import Final, cast
 
 from typedtorch.analysis.values.atoms import DEVICE, UNKNOWN, Device, Site, Value
 from typedtorch.analysis.values.devices import join_devices
 from typedtorch.analysis.values.heap import Heap, Owner
-from typedtorch.dtypes import DTypes
+from typedtorch.dtypes import INTS, DTypes
 from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.sizes import ANY_SHAPE, join_shapes
 from typedtorch.rules.values import ArrayValue, TensorValue
@@ -167,6 +168,14 @@ def is_informative(value: Value) -> bool:
         return False
     facts = value.facts
     return worth_telling(facts.dtypes) is not None or facts.rank is not None
+
+
+def is_quotient(value: Tensor | Array) -> bool:
+    """Whether a true division decided its dtype."""
+    match value.dtype_site and value.dtype_site.node:
+        case ast.BinOp(_, ast.Div()) | ast.Call(ast.Attribute(_, "div" | "true_divide")):
+            return not (value.facts.dtypes or INTS) <= INTS
+    return False
 
 
 def as_filled(heap: Heap, value: Tensor | Array) -> Tensor | Array:
