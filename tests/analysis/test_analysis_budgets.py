@@ -55,7 +55,7 @@ ENDING = {
 # Each uses up the budget, which the report must say.
 EXHAUSTING = {
     "module that holds itself": "m = torch.nn.Sequential()\nm.append(m)\nm(x)",
-    "exponential calls": "def f0(x): return x\n"
+    "exponential calls": "def f0(x):\n global calls\n calls += 1\n return x\ncalls = 0\n"
     + "".join(f"def f{at + 1}(x): return f{at}(f{at}(x))\n" for at in range(35))
     + "f35(x)",
     "deep loops": nested("for i{at} in range(50):", 18, "n += 1"),

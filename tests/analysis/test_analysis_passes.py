@@ -133,3 +133,62 @@ def test_a_function_that_a_test_expects_to_raise_is_not_reported(tmp_path):
     assert analyze(write(tmp_path, text)).findings
     text += "def test(self):\n    self.assertRaises(RuntimeError, wrong)\n"
     assert not analyze(write(tmp_path, text)).findings
+
+
+BEAM = """import torch
+def search(scores, words):
+    for step in range(2):
+        if eval("step"):
+            parents = scores.argmax(dim=1) / 2
+        else:
+            parents = torch.zeros(2, dtype=torch.long)
+        words = {use}
+eval("search(torch.ones(2, 2), torch.ones(2, 2))")
+"""
+
+
+@pytest.mark.parametrize(
+    ("use", "raises"),
+    [
+        ("torch.index_select(words, 0, parents)", True),
+        ("words[:, parents]", True),
+        ("words[parents]", True),
+        ("words[parents.long()]", False),
+        ("words * parents", False),
+    ],
+)
+def test_an_index_that_is_a_quotient_in_some_rounds(use, raises, tmp_path):
+    path = write(tmp_path, BEAM.format(use=use))
+    lines = {finding.chain[0].line for finding in analyze(path).findings}
+    assert lines == ({8} if raises else set())
+    assert bool(run(path).errors) is raises
+
+
+def test_a_quotient_for_an_old_release_of_torch_is_not_reported(tmp_path):
+    text = BEAM.replace('eval("step")', 'torch.__version__ < "1.5"')
+    assert analyze(write(tmp_path, text.format(use="words[parents]"))).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("lines", "handler", "is_reported"),
+    [
+        (12, "traceback.print_exc()", True),
+        (0, "traceback.print_exc()", False),
+        (12, "print('it fails, as expected')", False),
+        (0, "if 'out of memory' not in str(error): raise", True),
+    ],
+)
+def test_a_handler_that_gives_up_hides_nothing(lines, handler, is_reported, tmp_path):
+    body = "    pass\n" * lines + "    torch.ones(2).view(3)\n"
+    text = f"import torch, traceback\ntry:\n{body}except RuntimeError as error:\n    {handler}\n"
+    assert bool(analyze(write(tmp_path, text)).findings) is is_reported
+
+
+def test_a_reused_call_reports_its_mistake_for_each_caller(tmp_path):
+    body = "    x = x + 1\n" * 9
+    calls = "average(ids)\n" * 4
+    text = (
+        f"import torch\ndef average(x):\n{body}    return x.mean()\nids = torch.arange(3)\n{calls}"
+    )
+    chains = [[at.line for at in each.chain] for each in analyze(write(tmp_path, text)).findings]
+    assert chains == [[12, 14], [12, 15], [12, 16], [12, 17]]

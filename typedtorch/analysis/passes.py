@@ -112,10 +112,10 @@ class Passes:
         return run.defined
 
     def _has_run(self, function: Function) -> bool:
-        """Once more would find nothing new, but only a run that starts in it gives it types."""
+        """Training once more would find nothing new, but only such a run gives it types."""
         code, ambience = function.code, self._importer.project.ambience
         needs_types = code.uses_typedtorch or ambience.may_promise or "_type(" in code.text
-        return function.node in self._log.reached and not needs_types
+        return function.node in self._log.reached and sets_up_run(function) and not needs_types
 
     def _is_unreached_driver(self, function: Function) -> bool:
         """Such as `main(config)`, which a launcher or another flag would call."""
@@ -239,10 +239,9 @@ class Passes:
 
     def _try_on_gpu(self, cls: Class) -> None:
         """In a project that uses a GPU, each module is taken to be moved there at some time."""
-        project, constructor = self._importer.project, _constructor(cls)
-        ambience = project.ambience
+        constructor = _constructor(cls)
         methods = [each for each in cls.slots.values() if type(each) is Function]
-        if not ambience.moves_to_gpu or ambience.may_set_device or is_test_file(cls.code.file):
+        if not self._may_be_moved(cls):
             return
         is_built_here = constructor is not None and constructor.node in self._log.reached
         if is_built_here and trains(cls.code):
@@ -276,6 +275,13 @@ class Passes:
         self._log.findings += [each for each in log.findings if each.code == "torch-device"]
         self._log.faults += log.faults
         self._log.dependencies |= log.dependencies
+
+    def _may_be_moved(self, cls: Class) -> bool:
+        """A file outside any package belongs only to the programs that import it."""
+        project, file = self._importer.project, cls.code.file
+        users = project.ambience if project.is_in_package(file) else project.ambience_around(file)
+        is_public = not (cls.name.startswith("_") or is_test_file(file))
+        return is_public and users.moves_to_gpu and not project.ambience.may_set_device
 
     def _start_seeded(self, assumption: Note) -> Run:
         run = self._start(min(budgets.SEEDED_STEPS, self._steps_left), follows_all=True)

@@ -189,3 +189,17 @@ for batch in data.Iterator(rows, 1, device=device):
 (iterator,) = data.BucketIterator.splits((rows,), batch_size=1, device=0)
 for batch in iterator:
     embed(batch.text[0])  # bug
+
+# %% what a library without tensors gives is copied to the CPU
+import json
+
+table = json.JSONDecoder().decode("[[1.0, 2.0, 3.0]]")
+nn.Linear(3, 2).to(device)(torch.tensor(table))  # bug
+torch.tensor(eval("torch.ones(3).cuda()")) + torch.ones(3, device=device)
+
+# %% tensors of unknown rank that are taken to have axes
+values = torch.ones(2, device=device)
+values * torch.ones(eval("[2]"))  # bug
+values * torch.FloatTensor(eval("[1, 2]"))  # bug
+torch.eye(2)[eval("torch.ones(2, 1).long()").to(device).squeeze(1)]  # bug
+values * torch.tensor(eval("2.0"))

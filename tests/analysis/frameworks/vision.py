@@ -50,3 +50,8 @@ back = torch.from_numpy(np.array(transforms.ToPILImage()(torch.rand(3, 5, 7))))
 maybe = transforms.RandomApply([transforms.RandomHorizontalFlip()])(grey)
 flat = torch.from_numpy(np.array(maybe))
 transforms.functional.normalize(padded, [0.5] * 3, [0.5] * 3)  # raises
+
+# %% a blank image, and a tensor without channels
+blank = transforms.ToTensor()(Image.new("L", (4, 6)))
+transforms.Normalize([0.5] * 3, [0.5] * 3)(blank)  # raises
+transforms.Normalize(0.5, 0.5)(blank[0])  # raises

@@ -121,6 +121,8 @@ class Run:
         self.hazards = 0
         # How many backward passes and passes over a data loader there have been.
         self.training_steps = 0
+        # The calls that gave unknown values which are no tensors, such as what a file holds.
+        self.plain_data: set[Site | None] = set()
         self.stack: list[ast.AST] = []
         # What every finding of the run assumes, such as default arguments.
         self.assumptions: list[Note] = []

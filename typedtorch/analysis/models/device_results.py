@@ -12,6 +12,7 @@ from typedtorch.analysis.values.atoms import (
     Device,
     OpenSize,
     Repeated,
+    Unknown,
     Value,
 )
 from typedtorch.analysis.values.containers import List
@@ -22,6 +23,7 @@ from typedtorch.analysis.values.devices import (
 )
 from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import LOCATION, Tensor
+from typedtorch.dtypes import LEGACY_CLASSES
 from typedtorch.rules.devices import POINTWISE_SECTIONS, REDUCING_FIRST, SECTIONS_WITHOUT_SCALARS
 from typedtorch.rules.sizes import ANY_SHAPE
 
@@ -33,6 +35,8 @@ _MOVES: Final = words("to type_as type cuda cpu xpu ipu mtia")
 _SECTIONS_GIVING_AXES: Final = (*SECTIONS_WITHOUT_SCALARS, "Normalisation", "Pooling")
 # It is assumed that nobody picks the top of a 0-dim tensor.
 _GIVING_AXES: Final = words("unsqueeze cat stack topk nonzero bmm flatten interpolate pad repeat")
+# Nor does anybody make one with these.
+_MAKING_AXES: Final = words("view reshape expand zeros ones empty full rand randn")
 _KEEPING_AXES: Final = _MOVES | words(
     """float double half long int bool detach clone contiguous data permute transpose t softmax
     sort argsort tile"""
@@ -66,7 +70,7 @@ def _device_of_result(frame: Frame, applied: Application) -> Device:
     if name in _ON_CPU:
         return CPU
     if applied.is_factory:
-        return DEVICE if frame.run.ambience.may_set_device else _device_of_new(applied)
+        return DEVICE if frame.run.ambience.may_set_device else _device_of_new(frame, applied)
     if name in _STAY or name.startswith("new") or name.endswith("_like"):
         first = as_operand(arguments.get(0, "input"))
         return first.device if type(first) is Tensor else DEVICE
@@ -88,11 +92,13 @@ def _shared_device(applied: Application) -> Device:
     return devices.pop() if len(devices) == 1 and not applied.has_unknown else DEVICE
 
 
-def _device_of_new(applied: Application) -> Device:
+def _device_of_new(frame: Frame, applied: Application) -> Device:
     """Only data that is itself a tensor passes its device on, and not to a class of one dtype."""
     data = applied.arguments.get(0, "data")
     are_sizes = applied.name == "Tensor" and len(applied.arguments.positional) > 1
     if applied.name not in _COPIES or are_sizes or isinstance(data, tuple | Repeated | List):
+        return CPU
+    if type(data) is Unknown and data.stand_in is None and data.cause in frame.run.plain_data:
         return CPU
     return data.device if type(data) is Tensor else CPU if applied.is_plain_data else DEVICE
 
@@ -113,6 +119,10 @@ def _gives_axes(applied: Application) -> bool:
     size = applied.arguments.get(0, "size")
     if applied.is_factory and type(size) is OpenSize:
         return type(size.tensor) is Tensor and size.tensor.has_axes
+    if applied.name in _MAKING_AXES or applied.name in LEGACY_CLASSES:
+        return OpenSize not in map(type, applied.arguments)
+    if applied.name == "squeeze":
+        return type(dim := applied.arguments.get(1, "dim")) is int and dim > 0
     if applied.section in POINTWISE_SECTIONS:
         return any(each.has_axes for each in applied.tensors)
     keeps = applied.name in _KEEPING_AXES or applied.name.endswith("_like")

@@ -37,6 +37,11 @@ _HARMFUL: Final = (
     *("torch.nn.SyncBatchNorm.", "torch.nn.Module.", "builtins.dict.", "builtins.list."),
     *("operator.setitem", "operator.delitem", "operator.i", "builtins.object."),
 )
+# These know nothing of torch, and give no tensors.
+_PLAIN: Final = (
+    *("numpy.", "pandas.", "scipy.", "sklearn.", "skimage.", "PIL.", "cv2.", "imageio.", "json."),
+    *("h5py.", "xarray.", "scanpy.", "nibabel.", "librosa.", "soundfile.", "gym.", "gymnasium."),
+)
 # Their results lie where their operands do.
 _COMPUTING: Final = ("torch.sparse.", "torch.nn.functional.", "torchvision.ops.")
 # They are too large or too dynamic for their source to tell anything, or they have models.
@@ -125,6 +130,8 @@ def _call_opaque(name: str, frame: Frame, arguments: Arguments) -> Value:
     is_harmless = name.startswith(_HARMLESS) and not name.startswith(_HARMFUL)
     if name.startswith(_COMPUTING) and (gpu := device_checks.first_on_gpu(arguments)):
         return stand_ins.placed(frame.heap, frame.unknown(), gpu.device, gpu.device_site)
+    if name.startswith(_PLAIN):
+        frame.run.plain_data.add(frame.site)
     return frame.unknown() if is_harmless else frame.call_unknown(arguments)
 
 
