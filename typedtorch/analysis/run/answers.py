@@ -95,7 +95,7 @@ class Answers:
         wants_all = self._request.wants_all_facts
         is_daemon = self._watched is not None
         job = Job(self._project, self._cache, unsaved, wants_all, self._is_shared, is_daemon)
-        return Results(job, sorted(filter(self._is_shown, files)))
+        return Results(job, filter(self._is_shown, files))
 
     def _is_shown(self, file: str) -> bool:
         if file in self._request.sources:

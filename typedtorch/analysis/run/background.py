@@ -48,6 +48,7 @@ class Job(NamedTuple):
 
     def run(self, files: list[str], urgent: Urgent | None = None) -> Arriving:
         from typedtorch.analysis.facts.watching import FactWatcher
+        from typedtorch.analysis.run.ordering import in_checking_order
         from typedtorch.analysis.run.worker import Worker
 
         texts = {file: (text, ()) for file, text in self.unsaved.items()}
@@ -63,6 +64,7 @@ class Job(NamedTuple):
             cached = cache.get(files) if cache else {}
             yield from cached.items()
             if pending := [file for file in files if file not in cached]:
+                pending = in_checking_order(pending, self.project.imports_of)
                 worker = Worker(self.project, False, FactWatcher(self.wants_all_facts))
                 arriving = analyze_files(worker, pending, cache, urgent=urgent)
                 yield from stack.enter_context(closing(arriving))
@@ -75,7 +77,7 @@ class Job(NamedTuple):
 
 class Results:
     def __init__(self, job: Job, files: Iterable[str]) -> None:
-        """Begins with those of the files that are not cached, in this order."""
+        """Begins with those of the files that are not cached."""
         self._job = job
         self._cache = job.open_cache()
         self._results: dict[str, Result] = {}

@@ -69,6 +69,11 @@ class RecordingProject(Project):
         self._note(script, "instructions", answer)
         return answer
 
+    def imports_of(self, file: str) -> set[str]:
+        """The project's modules that its statements name, without the packages above them."""
+        chains = (list(self._follow(imported, file)) for imported in self._scan(file).imports)
+        return {named for chain in chains if chain and (named := chain[-1].file)}
+
     def record_read(self, file: str, data: bytes | None) -> None:
         if self.recorded is not None:
             merge(self.recorded, {file: {CONTENT: digest(data)}})

@@ -15,13 +15,16 @@ from typedtorch.analysis.run.inputs import Inputs
 from typedtorch.analysis.run.results import Result
 from typedtorch.analysis.run.worker import Worker, crashed
 
-_LOWEST_PRIORITY: Final = 19
+# At the lowest priority it would starve on a busy machine, with a file that the checker needs.
+_LOW_PRIORITY: Final = 10
 
 
 class _Child(NamedTuple):
     process: BaseProcess
     # The first of these is being analysed.
     files: deque[str]
+    # It has a low priority, and takes one file at a time from those that are needed last.
+    is_spare: bool
 
 
 def analyze_in_parallel(
@@ -30,17 +33,16 @@ def analyze_in_parallel(
     """Gives each file's result as it arrives. Each process has its own copy of `worker`.
 
     `urgent` is given if a checker runs beside them, and names a file that should be the next. The
-    checker needs a core, so one process then works only while it waits.
+    checker needs a core, so one process is then a spare, which works mostly while it waits.
     """
     children: dict[Connection, _Child] = {}
     try:
+        if urgent and count > 1:
+            _start(worker, deque(files[-1:]), children, is_spare=True)
+            files, count = files[:-1], count - 1
         for index in range(count):
             share = files[len(files) * index // count : len(files) * (index + 1) // count]
             _start(worker, deque(share), children)
-        if urgent and sys.platform != "win32":
-            with suppress(OSError):  # If it has just died, the next `recv` says so.
-                *_, last = children.values()
-                os.setpriority(os.PRIO_PROCESS, last.process.pid or 0, _LOWEST_PRIORITY)
         while children:
             ready = wait(list(children))
             for connection in [each for each in children if each in ready]:
@@ -53,21 +55,23 @@ def analyze_in_parallel(
 def _receive(
     connection: Connection, worker: Worker, children: dict[Connection, _Child], urgent: str | None
 ) -> tuple[str, Result, Inputs]:
-    process, files = children[connection]
-    for _, others in children.values():
+    process, files, is_spare = children[connection]
+    for _, others, _ in children.values():
         if urgent and urgent in others and urgent != others[0]:
             others.remove(urgent)
             files.insert(1, urgent)
             break
     file = files.popleft()
     if not files:
-        _take_half(max((child.files for child in children.values()), key=len), files)
+        longest = max((child.files for child in children.values()), key=len)
+        half = len(longest) // 2
+        files.extendleft(longest.pop() for _ in range(min(half, 1) if is_spare else half))
     try:
         result, inputs = connection.recv()
     except (EOFError, OSError):
         _stop(connection, children)
         if files:
-            _start(worker, files, children)
+            _start(worker, files, children, is_spare)
         return file, crashed(file, _cause_of_death(process.exitcode or 0)), {}
     if files:
         # If it has just died, the next `recv` says so.
@@ -78,12 +82,9 @@ def _receive(
     return file, result, inputs
 
 
-def _take_half(longest: deque[str], empty: deque[str]) -> None:
-    for _ in range(len(longest) // 2):
-        empty.appendleft(longest.pop())
-
-
-def _start(worker: Worker, files: deque[str], children: dict[Connection, _Child]) -> None:
+def _start(
+    worker: Worker, files: deque[str], children: dict[Connection, _Child], is_spare: bool = False
+) -> None:
     ours, theirs = multiprocessing.Pipe()
     arguments = worker, files[0], theirs, [ours, *children]
     if sys.platform == "win32":
@@ -92,7 +93,10 @@ def _start(worker: Worker, files: deque[str], children: dict[Connection, _Child]
         process = multiprocessing.get_context("fork").Process(target=_serve, args=arguments)
     process.start()
     theirs.close()
-    children[ours] = _Child(process, files)
+    children[ours] = _Child(process, files, is_spare)
+    if is_spare and process.pid and sys.platform != "win32":
+        with suppress(OSError):  # If it has just died, the next `recv` says so.
+            os.setpriority(os.PRIO_PROCESS, process.pid, _LOW_PRIORITY)
 
 
 def _stop(connection: Connection, children: dict[Connection, _Child]) -> None:
