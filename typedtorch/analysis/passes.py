@@ -6,6 +6,7 @@ built with its defaults, and its `forward` is called on unknown input.
 """
 
 import ast
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Final
@@ -52,6 +53,7 @@ from typedtorch.dtypes import MARKERS
 from typedtorch.rules.values import TensorValue
 
 _MOST_DEFAULTS_NAMED: Final = 6
+_BATCH_PART: Final = re.compile(r"(?:att\w*_|src_|pad\w*_)?mask|targets?|labels?")
 
 
 class Passes:
@@ -260,7 +262,7 @@ class Passes:
             frame.node = site.node
             frame.scope.slots.update(method.defaults)
             calls.call_with(frame, library("torch.nn.Module.cuda"), instance)
-            for parameter in annotations.parameters_of(method)[1:2] * (method.name == "forward"):
+            for parameter in _batch_parameters(method):
                 value = frame.scope.slots[parameter.arg]
                 place = Site(cls.code.file, parameter)
                 if type(value) is Unknown:
@@ -314,6 +316,12 @@ def _is_entry_point(function: Function) -> bool:
     takes_any = annotations.parameters_of(function) or signature.vararg or signature.kwarg
     is_test = function.name.startswith("test") and is_test_file(function.code.file)
     return function.scope.parent is None and (is_test or not takes_any)
+
+
+def _batch_parameters(method: Function) -> list[ast.arg]:
+    """Those that a caller would move. Lengths and indices may well stay on the CPU."""
+    given = annotations.parameters_of(method)[1:] if method.name == "forward" else []
+    return [*given[:1], *(each for each in given[1:] if _BATCH_PART.fullmatch(each.arg))]
 
 
 def _applies_layer(method: Function, module: Instance) -> bool:

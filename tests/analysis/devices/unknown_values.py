@@ -203,3 +203,13 @@ values * torch.ones(eval("[2]"))  # bug
 values * torch.FloatTensor(eval("[1, 2]"))  # bug
 torch.eye(2)[eval("torch.ones(2, 1).long()").to(device).squeeze(1)]  # bug
 values * torch.tensor(eval("2.0"))
+
+# %% with one GPU, a model is not wrapped for several
+layer = nn.Linear(3, 2).to(device)
+if torch.cuda.device_count() > 1:
+    layer = nn.DataParallel(layer)
+layer(torch.ones(3))  # bug
+
+# %% an unknown model that has been moved leaves its results on the GPU
+loaded = eval("nn.Identity()").to(device)
+loaded(torch.ones(3, device=device)).numpy()  # bug

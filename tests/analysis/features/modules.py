@@ -115,3 +115,11 @@ output, (hidden, cell) = nn.LSTM(6, 4, 2, batch_first=True, bidirectional=True)(
 attended, weights = nn.MultiheadAttention(8, 2, batch_first=True)(output, output, output)
 encoded = nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2, 16), 2)(attended)
 nn.GRU(6, 4)(x, hidden)  # raises
+
+# %% statistics need several values in training
+norm = nn.BatchNorm1d(3)
+norm(torch.ones(1, 3))  # raises
+along_time = norm(torch.ones(1, 3, 2))
+nn.InstanceNorm2d(3)(torch.ones(4, 3, 1, 1))  # raises
+norm.eval()
+single = norm(torch.ones(1, 3))

@@ -147,6 +147,10 @@ def call(frame: Frame, callee: Value, arguments: Arguments) -> Value:
             return call(frame, callee.base, arguments)
         case Descriptor(kind="staticmethod"):
             return call(frame, callee.function, arguments)
+        case Unknown(stand_in=Tensor(device=device) as model) if is_gpu(device):
+            # It was moved, and so is a module.
+            result = frame.call_unknown(arguments)
+            return stand_ins.placed(frame.heap, result, device, model.device_site)
     return _call_opaque(frame, arguments)
 
 

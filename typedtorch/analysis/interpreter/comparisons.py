@@ -42,7 +42,7 @@ from typedtorch.analysis.values.atoms import (
     without_none,
 )
 from typedtorch.analysis.values.containers import Dict, List, is_key
-from typedtorch.analysis.values.devices import as_device
+from typedtorch.analysis.values.devices import GPU_COUNT, HAS_GPU, LACKS_GPU, as_device
 from typedtorch.analysis.values.objects import Class, Function, Instance
 from typedtorch.analysis.values.tensors import Array, Tensor
 
@@ -113,6 +113,9 @@ def compare(frame: Frame, name: str, left: Value, right: Value) -> Value:
         return torch_ops.apply_operator(frame, left, f"__{name}__", right)
     elif type(right) is Tensor and not (type(left) is Array and not left.facts.is_scalar):
         return torch_ops.apply_operator(frame, right, f"__{_MIRRORED[name]}__", left)
+    elif left is GPU_COUNT and type(right) is int:
+        without, with_one = (numbers.compare(name, count, right) for count in (0, 1))
+        return with_one if with_one is without else HAS_GPU if with_one else LACKS_GPU
     elif kinds_of(numbers.as_number(left)) and kinds_of(numbers.as_number(right)):
         return numbers.compare(name, numbers.as_number(left), numbers.as_number(right))
     elif type(left) is Array:

@@ -90,6 +90,8 @@ def _add_argument(frame: Frame, arguments: Arguments) -> Value:
     is_required = settings.get("required", False) is not False or (
         not flags[0].startswith("-") and settings.get("nargs") not in ("?", "*", argparse.REMAINDER)
     )
+    # The default of a required option is never used, but shows what is usually given.
+    is_required &= settings.get("default") in (None, "")
     when_given = _given_value(frame, settings)
     if is_required or "default" in settings or dicts.has_key(frame, tables[0], name) is not True:
         default = when_given if is_required else _default(frame, settings)

@@ -29,6 +29,7 @@ from typedtorch.analysis.values.escape import BUFFER, WEIGHTS, own_weights
 from typedtorch.analysis.values.objects import HELD, Class, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, LOCATION, REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import DTypes
+from typedtorch.rules.sizes import name_shape
 from typedtorch.rules.values import Call, TensorValue
 
 _OPTIONS: Final = "<options>"
@@ -165,10 +166,29 @@ def _forward(frame: Frame, arguments: Arguments) -> Value:
         applied = Application(name, rules.layer_form(name), given, result, weights)
         applied.has_unknown |= options is _ANY_OPTIONS
         torch_ops.follow_effects(frame, applied)
+    if "Norm" in name and layer.slots.get("training") is True and frame.run.is_reached:
+        _check_statistics(frame, name, given.get(0, "input"), layer)
     if name.startswith("nn.Conv") and type(result) is Tensor and frame.run.follows_all:
         _take_as_batched(result)
     fields = rules.result_fields(name)
     return Record.of(result, fields) if fields and type(result) is tuple else result
+
+
+def _check_statistics(frame: Frame, name: str, batch: Value, layer: Instance) -> None:
+    """In training, a variance is taken for each channel, which needs more than one value."""
+    shape = batch.facts.shape if type(batch) is Tensor else ()
+    if name.startswith("nn.BatchNorm"):
+        counted, repair = (*shape[:1], *shape[2:]), "use `drop_last=True`, or call `eval()`"
+    elif name.startswith("nn.InstanceNorm"):
+        counted, repair = shape[-int(name[-2]) :], "give it a larger input"
+    else:
+        return
+    if type(batch) is Tensor and len(shape) > 1 and set(counted) == {1}:
+        found = f"needs several values for each channel, but `input` has shape {name_shape(shape)}"
+        notes = (origin.note,) if type(origin := layer.slots.get(_BUILT_AT)) is _Origin else ()
+        reporting.report(
+            frame, "torch-size", f"in training, `{name}` {found}; {repair}", [batch], notes
+        )
 
 
 def _is_unpacked(frame: Frame) -> bool:

@@ -22,7 +22,7 @@ from typedtorch.analysis.values.atoms import (
     Value,
     members_of,
 )
-from typedtorch.analysis.values.devices import device_of_class
+from typedtorch.analysis.values.devices import GPU_COUNT, device_of_class
 from typedtorch.analysis.values.joins import join_all
 from typedtorch.analysis.values.objects import HELD, Function, Instance, Native
 from typedtorch.dtypes import ALIASES, LEGACY_CLASSES, MARKERS, DTypeName, DTypes
@@ -145,7 +145,7 @@ def _decorate(frame: Frame, manager: Value, function: Value, /) -> Value:
 raw_model("torch torch.autograd", "no_grad inference_mode")(partial(_fixed_mode, False))
 raw_model("torch torch.autograd", "enable_grad")(partial(_fixed_mode, True))
 returns("torch.cuda", "is_bf16_supported", FREE_BOOL)
-returns("torch.cuda", "device_count", ANY_INT)
+returns("torch.cuda", "device_count", GPU_COUNT)
 returns("torch.distributed", "get_rank get_world_size", ANY_INT)
 returns("torch.distributed", "is_available is_initialized", ANY_BOOL)
 returns("torch.jit", "is_scripting is_tracing", False)

@@ -23,6 +23,8 @@ CHOSEN: Final = Device("chosen")
 # The answers to `torch.cuda.is_available()` and to its negation.
 HAS_GPU: Final = Number(ANY_BOOL.kinds, is_free=True)
 LACKS_GPU: Final = Number(ANY_BOOL.kinds, is_free=True)
+# The answer to `torch.cuda.device_count()`. A program is followed as it runs with one GPU.
+GPU_COUNT: Final = Number(ANY_INT.kinds)
 
 _PACKAGES: Final = {"torch": CPU, "torch.cuda": CHOSEN}
 _ACCELERATORS: Final = ("cuda", "mps", "xpu")

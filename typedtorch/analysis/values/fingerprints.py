@@ -22,6 +22,7 @@ from typedtorch.analysis.values.atoms import (
     Value,
 )
 from typedtorch.analysis.values.containers import Dict, Entries, List
+from typedtorch.analysis.values.devices import GPU_COUNT, HAS_GPU, LACKS_GPU
 from typedtorch.analysis.values.heap import Heap, Owner
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import Array, Tensor
@@ -68,7 +69,7 @@ class Fingerprint:
                 )
             case Unknown():
                 return kind, value.cause, value.stand_in and self._key(value.stand_in, level)
-            case Number() if value.kinds != {"bool"}:
+            case Number() if value not in (HAS_GPU, LACKS_GPU, GPU_COUNT):
                 return value.kinds, self.sizes.of(value.size), value.is_free
             case tuple() if kind is not Record and level < _MOST_LEVELS:
                 return kind, *(self._key(each, level + 1) for each in value)
