@@ -45,3 +45,17 @@ def test_what_stays_on_the_cpu_is_reported(method, body, raises, tmp_path):
 def test_a_module_that_is_kept_on_the_cpu_is_not_reported(rest, tmp_path):
     text = MODULE.format(method="forward", body="return self.layer(x) * self.plain")
     assert analyze(write(tmp_path, text + rest)).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("_Net", "return self.layer(x) * self.plain"),
+        ("Augmentation", "return self.layer(x) * self.plain"),
+        ("Net", "return x.numpy() if self.exports else self.layer(x)"),
+        ("Net", "return self.layer(x) if self.plainly else x[:0] + torch.empty(0)"),
+    ],
+)
+def test_what_may_never_meet_a_gpu_is_not_reported(name, body, tmp_path):
+    text = MODULE.format(method="forward", body=body).replace("Net", name)
+    assert analyze(write(tmp_path, text + "torch.ones(1).cuda()\n")).findings == ()

@@ -13,7 +13,7 @@ from typedtorch.analysis.findings.report import FileReport, Note, Place
 from typedtorch.analysis.interpreter import budgets
 from typedtorch.analysis.interpreter.frames import Watcher
 from typedtorch.analysis.interpreter.imports import Importer, Module
-from typedtorch.analysis.passes import Passes
+from typedtorch.analysis.passes.functions import Passes
 from typedtorch.analysis.project.commands import commands_for
 from typedtorch.analysis.project.project import Project
 from typedtorch.analysis.project.sources import Unreadable

@@ -55,7 +55,9 @@ def _check_mix(frame: Frame, applied: Application) -> None:
     target = applied.arguments.get(0 if applied.is_in_place else None, "out")
     for other, need in operands:
         is_scalar = other.device is CPU and not other.has_axes and other is not as_operand(target)
-        is_exempt = is_scalar and need is Need.THERE_UNLESS_SCALAR
+        # An empty tensor is mostly a placeholder that the op does not read.
+        is_unused = other.facts.shape == (0,) and applied.name != "cat"
+        is_exempt = is_unused or (is_scalar and need is Need.THERE_UNLESS_SCALAR)
         if gpu is not None and are_apart(gpu.device, other.device) and not is_exempt:
             _report_mix(frame, applied, gpu, other)
             return

@@ -1,0 +1,90 @@
+"""Checks the modules of a project that uses a GPU as they are once they have been moved there."""
+
+import ast
+import os
+import re
+from functools import partial
+from typing import Final
+
+from typedtorch.analysis.findings.log import Log, place_of
+from typedtorch.analysis.findings.report import Note
+from typedtorch.analysis.interpreter import annotations, budgets, calls
+from typedtorch.analysis.interpreter.frames import Frame, Run
+from typedtorch.analysis.models.registry import library
+from typedtorch.analysis.passes.starting import Starter, constructor_of
+from typedtorch.analysis.relevance import is_test_file, may_stay_on_cpu, trains
+from typedtorch.analysis.values.atoms import Site, Unknown
+from typedtorch.analysis.values.devices import CHOSEN
+from typedtorch.analysis.values.escape import children_of
+from typedtorch.analysis.values.objects import Class, Function, Instance
+from typedtorch.analysis.values.stand_ins import placed
+from typedtorch.analysis.values.tensors import Tensor
+
+_BATCH_PART: Final = re.compile(r"(?:att\w*_|src_|pad\w*_)?mask|targets?|labels?")
+# Such modules mostly run in a loader, on the CPU.
+_DATA_STEP: Final = re.compile(r"(?i)transform(?!er)|augment|preproc|dataset")
+
+
+def check(starter: Starter, cls: Class) -> None:
+    constructor = constructor_of(cls)
+    methods = [each for each in cls.slots.values() if type(each) is Function]
+    if not _may_be_moved(starter, cls):
+        return
+    is_built_here = constructor is not None and constructor.node in starter.log.reached
+    if is_built_here and trains(cls.code):
+        return
+    if not any(may_stay_on_cpu(cls.code.text_of_code(each.node) + "\n") for each in methods):
+        return
+    log, site = Log(is_detailed=False), Site(cls.code.file, (constructor or methods[0]).node)
+    assumption = Note(place_of(site), f"when `{cls.name}` is moved to a GPU")
+
+    def start() -> Run:
+        run = starter.start(budgets.CONTEXT_FREE_STEPS, follows_all=True, log=log)
+        run.places_tensors, run.watcher, run.assumptions = True, None, [assumption]
+        return run
+
+    def use_gpu(method: Function, frame: Frame) -> None:
+        frame.node, frame.is_given_tensors = site.node, True
+        frame.scope.slots.update(method.defaults)
+        calls.call_with(frame, library("torch.nn.Module.cuda"), instance)
+        for parameter in _batch_parameters(method):
+            value = frame.scope.slots[parameter.arg]
+            place = Site(cls.code.file, parameter)
+            if type(value) is Unknown:
+                frame.scope.slots[parameter.arg] = placed(frame.heap, value, CHOSEN, place)
+            elif type(value) is Tensor:
+                value.move(frame.heap, CHOSEN, place)
+
+    instance = starter.build(start(), cls, constructor)
+    setting_up = "" if constructor is None else constructor.code.text_of_code(constructor.node)
+    for method in methods:
+        is_used_later = _applies_layer(method, instance) and f".{method.name}(" not in setting_up
+        if method.name == "forward" or is_used_later:
+            starter.call(start(), method, instance, partial(use_gpu, method))
+    starter.log.findings += [each for each in log.findings if each.code == "torch-device"]
+    starter.log.faults += log.faults
+    starter.log.dependencies |= log.dependencies
+
+
+def _may_be_moved(starter: Starter, cls: Class) -> bool:
+    """A file outside any package belongs only to the programs that import it."""
+    project, file = starter.importer.project, cls.code.file
+    users = project.ambience if project.is_in_package(file) else project.ambience_around(file)
+    is_public = not (cls.name.startswith("_") or is_test_file(file))
+    is_for_data = _DATA_STEP.search(os.sep.join([*file.split(os.sep)[-2:], cls.name])) is not None
+    return (
+        is_public and not is_for_data and users.moves_to_gpu and not project.ambience.may_set_device
+    )
+
+
+def _batch_parameters(method: Function) -> list[ast.arg]:
+    """Those that a caller would move. Lengths and indices may well stay on the CPU."""
+    given = annotations.parameters_of(method)[1:] if method.name == "forward" else []
+    return [*given[:1], *(each for each in given[1:] if _BATCH_PART.fullmatch(each.arg))]
+
+
+def _applies_layer(method: Function, module: Instance) -> bool:
+    """Other methods, such as those that set the weights, may run before it is moved."""
+    text = method.code.text_of_code(method.node)
+    is_computing = any(f"self.{name}(" in text for name, _ in children_of(module))
+    return is_computing and not method.name.startswith("_")
