@@ -192,3 +192,9 @@ def test_a_reused_call_reports_its_mistake_for_each_caller(tmp_path):
     )
     chains = [[at.line for at in each.chain] for each in analyze(write(tmp_path, text)).findings]
     assert chains == [[12, 14], [12, 15], [12, 16], [12, 17]]
+
+
+def test_a_check_that_a_test_expects_to_fail_is_not_reported(tmp_path):
+    text = "import pytest, torch\nx = torch.ones(2)\nwith pytest.raises(AssertionError):\n"
+    (path := tmp_path / "test_it.py").write_text(text + "    assert x.dim() == 2\n")
+    assert analyze(path).findings == ()

@@ -458,3 +458,22 @@ import numpy
 margins = opaque(numpy.ones(2)).astype(int) / 2
 boxes = torch.ones(3, 4)
 boxes[:, [0, 2]] -= margins[0]
+
+
+# %% options without a default of their own are left out
+import argparse
+
+parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
+parser.add_argument("--width", type=int)
+width = getattr(parser.parse_args([]), "width", 4)
+x = torch.ones(2) if width is None else torch.ones(3)
+
+
+# %% a dtype that is passed goes only with the data that it suits
+def check(data, dtype):
+    if torch.is_complex(data):
+        torch.view_as_real(data.to(dtype))
+
+
+check(opaque(x := torch.ones(2)), torch.float32)
+y = torch.ones(2)

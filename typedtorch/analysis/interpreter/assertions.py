@@ -8,6 +8,7 @@ from typedtorch.analysis.findings.words import describe
 from typedtorch.analysis.interpreter import calls, conditions, narrowing
 from typedtorch.analysis.interpreter.frames import Frame, Raised
 from typedtorch.analysis.models.registry import library
+from typedtorch.analysis.relevance import is_test_file
 from typedtorch.analysis.values.atoms import UNKNOWN
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
@@ -46,6 +47,8 @@ def is_excused(frame: Frame, test: ast.expr) -> bool:
 
 def report_failed_check(frame: Frame, test: ast.expr) -> None:
     """`test` has just been decided, in the way that raises."""
+    if frame.run.expected and is_test_file(frame.script):
+        return
     code, tensors = "", {}
     for node in ast.walk(test):
         if type(node) is not ast.Attribute or node.attr not in _CODES:

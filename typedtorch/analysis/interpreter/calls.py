@@ -279,7 +279,7 @@ def enter(run: Run, caller: Frame | None, function: Function, variables: dict[st
 def _holds_tensor(value: Value, level: int = 0) -> bool:
     """The attributes of an instance count as its own state, and not as the caller's."""
     match value:
-        case Tensor() | Array() | Size():
+        case Tensor() | Array() | Size() | DType():
             return True
         case _ if level > _MOST_LEVELS:
             return True

@@ -14,7 +14,6 @@ from typedtorch.analysis.models.registry import (
     CONSTANTS,
     library,
     model,
-    passes_on,
     raw_model,
     returns,
 )
@@ -39,6 +38,7 @@ _PARSER: Final = "argparse.ArgumentParser"
 _COMMANDS: Final = "argparse._SubParsersAction"
 # For each first flag: all flags, the destination, `nargs`, the value when given, and the type.
 _OPTIONS: Final = "<options>"
+_COMMON_DEFAULT: Final = "<common default>"
 _SUBCOMMANDS: Final = "<subcommands>"
 # Set on the options of a command that asks for something else than the defaults.
 _DIFFERS: Final = "<differs>"
@@ -54,12 +54,21 @@ def _initialise(frame: Frame, arguments: Arguments) -> Value:
         parser.slots[HELD] = Dict(frame.heap, Entries({}))
         parser.slots[_OPTIONS] = Dict(frame.heap, Entries({}))
         parents = iteration.items_of(frame, arguments.keywords.get("parents", ()))
-        is_plain = "argument_default" not in arguments.keywords and not arguments.is_open
+        is_plain = not arguments.is_open
+        _note_common_default(frame, arguments)
         for parent in parents if isinstance(parents, tuple) else (UNKNOWN,):
             is_plain &= _inherit(frame, parser, parent)
         if not is_plain:
             parser.slots[OPEN] = True
     return None
+
+
+@raw_model(_PARSER, "add_argument_group add_mutually_exclusive_group")
+def _note_common_default(frame: Frame, arguments: Arguments) -> Value:
+    """A group stands for its parser."""
+    if type(parser := arguments.get(0)) is Instance and "argument_default" in arguments.keywords:
+        frame.heap.write(parser, _COMMON_DEFAULT, True)
+    return parser
 
 
 def _inherit(frame: Frame, parser: Instance, parent: Value) -> bool:
@@ -83,6 +92,9 @@ def _add_argument(frame: Frame, arguments: Arguments) -> Value:
         return UNKNOWN
     flags, settings = [flag for flag in given if type(flag) is str], arguments.keywords
     if not flags or len(flags) < len(given) or arguments.is_open:
+        frame.heap.write(parser, OPEN, True)
+        return UNKNOWN
+    if _COMMON_DEFAULT in parser.slots and "default" not in settings:
         frame.heap.write(parser, OPEN, True)
         return UNKNOWN
     longest = next((flag for flag in flags if flag.startswith("--")), flags[0])
@@ -287,5 +299,4 @@ def _leave(frame: Frame, arguments: Arguments) -> Value:
 
 
 CONSTANTS["argparse.REMAINDER"] = argparse.REMAINDER
-passes_on(_PARSER, "add_argument_group add_mutually_exclusive_group")
 returns(_PARSER, "print_help print_usage", None)
