@@ -1,5 +1,7 @@
 """Modules that no run builds, checked as they are once they have been moved to a GPU."""
 
+import re
+
 import pytest
 from analysis_harness import analyze, run_with_gpu, write
 
@@ -59,3 +61,13 @@ def test_a_module_that_is_kept_on_the_cpu_is_not_reported(rest, tmp_path):
 def test_what_may_never_meet_a_gpu_is_not_reported(name, body, tmp_path):
     text = MODULE.format(method="forward", body=body).replace("Net", name)
     assert analyze(write(tmp_path, text + "torch.ones(1).cuda()\n")).findings == ()
+
+
+def test_a_helper_of_forward_is_checked_too(tmp_path):
+    text = MODULE.format(method="forward", body="return noisy(self.layer(x))")
+    text = (
+        re.sub(r"self.plain = .*", "pass", text) + "def noisy(x):\n    return x + torch.rand(3)\n"
+    )
+    path = write(tmp_path, text + "eval('Net().cuda()(torch.ones(3).cuda())')\n")
+    lines = [finding.chain[0].line for finding in analyze(path).findings]
+    assert lines == list(run_with_gpu(path).errors) != []

@@ -213,3 +213,10 @@ layer(torch.ones(3))  # bug
 # %% an unknown model that has been moved leaves its results on the GPU
 loaded = eval("nn.Identity()").to(device)
 loaded(torch.ones(3, device=device)).numpy()  # bug
+
+# %% a total that stays on the GPU is given to NumPy
+total = 0
+for _ in range(eval("2")):
+    total += torch.ones(2, device=device).sum()
+np.sqrt(total / 2)  # bug
+np.sqrt(total.item())

@@ -8,7 +8,7 @@ from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import device_checks
 from typedtorch.analysis.models.operands import Reading, result_value, with_filled
-from typedtorch.analysis.models.registry import CONSTANTS, library, raw_model
+from typedtorch.analysis.models.registry import CONSTANTS, library, raw_model, words
 from typedtorch.analysis.values.atoms import (
     NOTHING,
     Library,
@@ -28,6 +28,11 @@ from typedtorch.rules.numpy.constants import CONSTANTS as NUMPY_CONSTANTS
 from typedtorch.rules.values import NONE, DTypeValue, Scalar, State
 
 _STATE: Final = State()
+# Unlike `sum` or `reshape`, these never hand a tensor to its own method.
+_UFUNCS: Final = words(
+    """sqrt exp log log2 log10 log1p abs absolute square power sin cos tanh floor ceil sign isnan
+    isinf isfinite maximum minimum equal add subtract multiply divide"""
+)
 _TENSOR_ATTRIBUTES: Final = frozenset({"to", "cpu", "cuda", "detach", "numpy", "dim", "keys"})
 
 CONSTANTS.update(
@@ -45,6 +50,9 @@ def call_function(frame: Frame, name: str, arguments: Arguments) -> Value:
     if type(first := arguments.get(0)) is Union and arguments.positional:
         rest = arguments.rest()
         members = members_of(without_none(first))
+        if frame.run.follows_devices and name.removeprefix("numpy.") in _UFUNCS:
+            # A total that starts as a number is a tensor after the first round.
+            device_checks.require_convertible(frame, "NumPy", members)
         return for_each(frame, members, lambda each: call_function(frame, name, rest.after(each)))
     is_converting = name in ("numpy.array", "numpy.asarray") and arguments.positional
     convert = attributes.special_method(frame, first, "__array__") if is_converting else NOTHING
@@ -64,7 +72,7 @@ def _require_cpu(frame: Frame, name: str, arguments: Arguments, reading: Reading
     """Some functions hand a lone tensor to its own method, but all convert those in a list."""
     if name.startswith("numpy.") and type(first := arguments.get(0)) is List:
         return device_checks.require_convertible(frame, "NumPy", [first])
-    converts = name.endswith(("array", "where", "unique"))
+    converts = name.endswith(("array", "where", "unique")) or name.rpartition(".")[2] in _UFUNCS
     is_operator = name.startswith("ndarray.__") and device_checks.is_whole_array(arguments.get(0))
     for source in reading.sources:
         if (

@@ -1,5 +1,6 @@
 """The result of `/` as an index. It was an integer in old releases of torch, and is a float now."""
 
+import re
 from typing import Final
 
 from typedtorch.analysis.interpreter.arguments import Arguments
@@ -16,7 +17,7 @@ INDEX_POSITIONS: Final = {
     **dict.fromkeys(names_in("Tensor torch", "gather index_select"), 2),
 }
 # Code that says one of these may divide in the old way only where that works.
-_CAREFUL: Final = ("version", "VERSION", "rounding_mode")
+_CAREFUL: Final = re.compile(r"(?i)__version__|torch_?(?:version|[gl][et]_)|rounding_mode")
 
 
 def with_float_index(frame: Frame, op: str, arguments: Arguments) -> Arguments:
@@ -34,7 +35,7 @@ def _as_float(frame: Frame, index: Value) -> Value:
         return index
     is_here = index.dtype_site is not None and index.dtype_site.file == frame.code.file
     floats = dtypes - INTS - BOOL
-    if not is_here or not floats or any(word in frame.code.text for word in _CAREFUL):
+    if not is_here or not floats or _CAREFUL.search(frame.code.text):
         return index
     quotient = index.twin(frame.heap)
     quotient.slots[FACTS], quotient.if_filled = TensorValue(floats, index.facts.shape), None

@@ -8,12 +8,13 @@ from typing import Final
 
 from typedtorch.analysis.findings.log import Log, place_of
 from typedtorch.analysis.findings.report import Note
-from typedtorch.analysis.interpreter import annotations, budgets, calls
+from typedtorch.analysis.interpreter import annotations, budgets, calls, imports
 from typedtorch.analysis.interpreter.frames import Frame, Run
+from typedtorch.analysis.interpreter.runs import perform
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.passes.starting import Starter, constructor_of
 from typedtorch.analysis.relevance import is_test_file, may_stay_on_cpu, trains
-from typedtorch.analysis.values.atoms import Site, Unknown
+from typedtorch.analysis.values.atoms import Site, Unknown, Value
 from typedtorch.analysis.values.devices import CHOSEN
 from typedtorch.analysis.values.escape import children_of
 from typedtorch.analysis.values.objects import Class, Function, Instance
@@ -21,6 +22,7 @@ from typedtorch.analysis.values.stand_ins import placed
 from typedtorch.analysis.values.tensors import Tensor
 
 _BATCH_PART: Final = re.compile(r"(?:att\w*_|src_|pad\w*_)?mask|targets?|labels?")
+_CALLED: Final = re.compile(r"(?<![\w.])([a-z_]\w*)\(")
 # Such modules mostly run in a loader, on the CPU.
 _DATA_STEP: Final = re.compile(r"(?i)transform(?!er)|augment|preproc|dataset")
 
@@ -33,7 +35,8 @@ def check(starter: Starter, cls: Class) -> None:
     is_built_here = constructor is not None and constructor.node in starter.log.reached
     if is_built_here and trains(cls.code):
         return
-    if not any(may_stay_on_cpu(cls.code.text_of_code(each.node) + "\n") for each in methods):
+    functions = [*methods, *_helpers_of(starter, cls)]
+    if not any(may_stay_on_cpu(each.code.text_of_code(each.node) + "\n") for each in functions):
         return
     log, site = Log(is_detailed=False), Site(cls.code.file, (constructor or methods[0]).node)
     assumption = Note(place_of(site), f"when `{cls.name}` is moved to a GPU")
@@ -64,6 +67,18 @@ def check(starter: Starter, cls: Class) -> None:
     starter.log.findings += [each for each in log.findings if each.code == "torch-device"]
     starter.log.faults += log.faults
     starter.log.dependencies |= log.dependencies
+
+
+def _helpers_of(starter: Starter, cls: Class) -> list[Function]:
+    """The functions of the project that its `forward` calls by name."""
+    if type(forward := cls.slots.get("forward")) is not Function:
+        return []
+    names = dict.fromkeys(_CALLED.findall(cls.code.text_of_code(forward.node)))
+    frame = Frame(starter.start(budgets.CONTEXT_FREE_STEPS, follows_all=False), cls.code, cls.scope)
+    found: list[Value] = []
+    held = (starter.module.slots.get(name) for name in names)
+    perform(frame, lambda: found.extend(imports.resolve(frame, each) for each in held))
+    return [each for each in found if type(each) is Function and not each.code.is_installed]
 
 
 def _may_be_moved(starter: Starter, cls: Class) -> bool:
