@@ -198,3 +198,10 @@ def test_a_check_that_a_test_expects_to_fail_is_not_reported(tmp_path):
     text = "import pytest, torch\nx = torch.ones(2)\nwith pytest.raises(AssertionError):\n"
     (path := tmp_path / "test_it.py").write_text(text + "    assert x.dim() == 2\n")
     assert analyze(path).findings == ()
+
+
+@pytest.mark.parametrize(("move", "codes"), [(".cuda()", ["torch-device"]), ("", [])])
+def test_only_a_batch_on_the_cpu_can_be_pinned(move, codes, tmp_path):
+    loader = f"torch.utils.data.DataLoader([torch.ones(2){move}], pin_memory=True)"
+    report = analyze(write(tmp_path, f"import torch\nfor batch in {loader}:\n    pass\n"))
+    assert [each.code for each in report.findings] == codes

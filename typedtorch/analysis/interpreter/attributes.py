@@ -1,7 +1,5 @@
 """Reads and sets attributes, on every kind of value."""
 
-from functools import partial
-
 from typedtorch.analysis.interpreter import (
     annotations,
     calls,
@@ -10,7 +8,6 @@ from typedtorch.analysis.interpreter import (
     imports,
     subscripts,
 )
-from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import (
@@ -226,7 +223,7 @@ def _of_class(frame: Frame, cls: Class, name: str) -> Value:
     if found is not NOTHING:
         return _bind(frame, found, NOTHING, cls, name)
     if name == "from_pretrained" and cls.is_module and _is_from_transformers(cls):
-        return Native(partial(_load_pretrained, cls))
+        return BoundMethod(library("transformers.<subclass>.from_pretrained"), cls)
     if name == "__mro__" and not cls.has_unknown_base:
         return (*cls.order, library("builtins.object"))
     return cls.name if name == "__name__" else ANY_TEXT if name == "__module__" else UNKNOWN
@@ -234,14 +231,6 @@ def _of_class(frame: Frame, cls: Class, name: str) -> Value:
 
 def _is_from_transformers(cls: Class) -> bool:
     return any(name.startswith("transformers.") for name in cls.base_names)
-
-
-def _load_pretrained(cls: Class, frame: Frame, arguments: Arguments) -> Value:
-    """The checkpoint decides the config, and the dtype and place of the weights."""
-    given = Arguments((UNKNOWN, *arguments.positional[1:]), {}, arguments.more, True)
-    module = classes.instantiate(frame, cls, given)
-    frame.escape((module, *arguments))
-    return module
 
 
 def _of_super(frame: Frame, proxy: Super, name: str) -> Value:

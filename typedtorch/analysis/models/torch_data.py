@@ -177,7 +177,8 @@ def _batches(frame: Frame, loader: Instance) -> Value:
     )
     if sample is NOTHING or not (is_sampled or kinds_of(size) or type(size) is Unknown):
         return List(frame.heap, Repeated(UNKNOWN), ITERATOR)
-    batch = partial(_make_batch, frame, loader, sample)
+    is_placed = frame.run.is_reached and not frame.run.ambience.may_set_device
+    batch = partial(_make_batch, frame, loader, sample, is_placed and _loads_to_cpu(loader, sample))
     count, any_size = _sample_count(frame, loader), dim_of(options.get(_ANY_SIZE))
     if is_sampled or type(size) is not int or size < 1:
         items = Repeated(batch(any_size))
@@ -192,16 +193,14 @@ def _batches(frame: Frame, loader: Instance) -> Value:
     return List(frame.heap, items, ITERATOR)
 
 
-def _make_batch(frame: Frame, loader: Instance, sample: Value, size: Dim) -> Value:
+def _make_batch(frame: Frame, loader: Instance, sample: Value, is_on_cpu: bool, size: Dim) -> Value:
     collate = loader.slots.get("collate_fn")
     batch = _collate_with(frame, collate, sample, size)
     if loader.slots.get("pin_memory") is True:
         pinned = device_checks.first_on_gpu((batch,))
         repair = "move the batch after loading it"
         device_checks.require_cpu(frame, pinned, "`pin_memory` needs a batch", repair)
-    if not frame.run.is_reached or frame.run.ambience.may_set_device:
-        return batch
-    return _on_cpu(frame, batch, collate is None) if _loads_to_cpu(loader, sample) else batch
+    return _on_cpu(frame, batch, collate is None) if is_on_cpu else batch
 
 
 def _loads_to_cpu(loader: Instance, sample: Value) -> bool:

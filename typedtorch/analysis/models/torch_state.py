@@ -57,10 +57,14 @@ def state_of(frame: Frame) -> State:
     return State(default_dtypes(frame), run.autocast, run.importer.project.torch_version)
 
 
-@model("torch", "set_default_dtype set_default_tensor_type")
+@model("torch", "set_default_tensor_type")
+def _set_default_class(frame: Frame, cls: Value, /) -> None:
+    torch_generators.set_default_device(frame, device_of_class(cls))
+    _set_default_dtype(frame, cls)
+
+
+@model("torch", "set_default_dtype")
 def _set_default_dtype(frame: Frame, dtype: Value, /) -> None:
-    if "tensor_type" in frame.code.text_of(frame.node):
-        torch_generators.set_default_device(frame, device_of_class(dtype))
     name = dtype.name if type(dtype) is Library else dtype if type(dtype) is str else ""
     legacy: DTypeName | None = LEGACY_CLASSES.get(name.rpartition(".")[2])
     dtypes = dtype.dtypes if type(dtype) is DType else legacy and frozenset({legacy})
