@@ -36,3 +36,9 @@ from sklearn.model_selection import train_test_split
 rows, _, classes, _ = train_test_split(numpy.zeros((8, 3)), numpy.arange(8), test_size=0.25)
 x, y = torch.from_numpy(rows), torch.from_numpy(classes)  # unsized
 torch.nn.Linear(3, 2)(x)  # raises
+
+# %% what a library without tensors gives becomes a float in `torch.Tensor`
+import json
+
+labels = torch.Tensor(json.JSONDecoder().decode("[0, 1]"))  # inexact
+torch.nn.functional.one_hot(labels)  # raises

@@ -12,7 +12,6 @@ from typedtorch.analysis.values.atoms import (
     Device,
     OpenSize,
     Repeated,
-    Unknown,
     Value,
 )
 from typedtorch.analysis.values.containers import List
@@ -70,7 +69,7 @@ def _device_of_result(frame: Frame, applied: Application) -> Device:
     if name in _ON_CPU:
         return CPU
     if applied.is_factory:
-        return DEVICE if frame.run.ambience.may_set_device else _device_of_new(frame, applied)
+        return DEVICE if frame.run.ambience.may_set_device else _device_of_new(applied)
     if name in _STAY or name.startswith("new") or name.endswith("_like"):
         first = as_operand(arguments.get(0, "input"))
         return first.device if type(first) is Tensor else DEVICE
@@ -92,13 +91,11 @@ def _shared_device(applied: Application) -> Device:
     return devices.pop() if len(devices) == 1 and not applied.has_unknown else DEVICE
 
 
-def _device_of_new(frame: Frame, applied: Application) -> Device:
+def _device_of_new(applied: Application) -> Device:
     """Only data that is itself a tensor passes its device on, and not to a class of one dtype."""
     data = applied.arguments.get(0, "data")
     are_sizes = applied.name == "Tensor" and len(applied.arguments.positional) > 1
     if applied.name not in _COPIES or are_sizes or isinstance(data, tuple | Repeated | List):
-        return CPU
-    if type(data) is Unknown and data.stand_in is None and data.cause in frame.run.plain_data:
         return CPU
     return data.device if type(data) is Tensor else CPU if applied.is_plain_data else DEVICE
 

@@ -31,10 +31,10 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.heap import Heap
 from typedtorch.analysis.values.joins import join_all
-from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, Tensor, is_quotient
+from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, Array, Tensor, is_quotient
 from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.sizes import fresh_symbol
-from typedtorch.rules.values import UNKNOWN, Call, Outcome, TensorValue
+from typedtorch.rules.values import UNKNOWN, ArrayValue, Call, Outcome, TensorValue
 
 Rule: TypeAlias = Callable[[Call], Outcome]
 
@@ -43,6 +43,7 @@ _MOST_COMBINATIONS: Final = 8
 _ALIASING: Final = frozenset(
     names_in("Tensor", "to contiguous cpu cuda type type_as float double half long int bool")
 )
+_COPYING: Final = frozenset(names_in("torch", "tensor as_tensor Tensor"))
 _CONTENTS: Final = frozenset(names_in("Tensor", "item tolist"))
 # In place, they change more than the tensor's contents.
 _RESHAPING: Final = (
@@ -85,6 +86,8 @@ def apply_operator(frame: Frame, tensor: Tensor, method: str, other: Value) -> V
 def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
     if op in quotients.INDEX_POSITIONS:
         arguments = quotients.with_float_index(frame, op, arguments)
+    elif op in _COPYING:
+        arguments = _with_plain_data(frame, arguments)
     result = apply_rule(frame, lambda call: rules.evaluate(op, call), arguments, op in _CONTENTS)
     if frame.run.follows_devices and (form := rules.form_of(op)):
         follow_effects(frame, Application(op, form, arguments, result, []))
@@ -106,6 +109,14 @@ def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
     if op in _ALIASING and type(result) is Tensor:
         result.aliases, result.is_presumed = (first,), first.is_presumed
     return result
+
+
+def _with_plain_data(frame: Frame, arguments: Arguments) -> Arguments:
+    """What is known to be no tensor is copied as an array is."""
+    data = arguments.get(0)
+    if type(data) is Unknown and data.stand_in is None and data.cause in frame.run.plain_data:
+        return arguments.rest().after(Array(ArrayValue(), data.cause))
+    return arguments
 
 
 def follow_effects(frame: Frame, applied: Application) -> None:
