@@ -205,3 +205,18 @@ def test_only_a_batch_on_the_cpu_can_be_pinned(move, codes, tmp_path):
     loader = f"torch.utils.data.DataLoader([torch.ones(2){move}], pin_memory=True)"
     report = analyze(write(tmp_path, f"import torch\nfor batch in {loader}:\n    pass\n"))
     assert [each.code for each in report.findings] == codes
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "state = layer(state)",
+        "state = torch.relu(layer(state))",
+        "if step % 100 == 99: state = state + torch.zeros(3)",
+        "if step > 200: counts /= 2",
+    ],
+)
+def test_a_mistake_that_feeds_the_next_round_is_reported(body, tmp_path):
+    setting = "layer, state = torch.nn.Linear(4, 5), torch.zeros(4)\ncounts = torch.arange(3)\n"
+    path = write(tmp_path, f"import torch\n{setting}for step in range(300):\n    {body}\n")
+    assert {each.chain[0].line for each in analyze(path).findings} == set(run(path).errors) == {5}

@@ -220,3 +220,9 @@ for _ in range(eval("2")):
     total += torch.ones(2, device=device).sum()
 np.sqrt(total / 2)  # bug
 np.sqrt(total.item())
+
+# %% a model that is never moved is first used in a later round
+late = nn.Linear(3, 2)
+for step in range(100):
+    if step == 99:
+        late(torch.ones(3, device=device))  # bug

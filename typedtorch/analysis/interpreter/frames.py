@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, TypeAlias
 
 from typedtorch.analysis.findings.log import Log
-from typedtorch.analysis.findings.report import Note
+from typedtorch.analysis.findings.report import Finding, Note
 from typedtorch.analysis.interpreter.code import Code
 from typedtorch.analysis.project.ambience import Ambience
 from typedtorch.analysis.project.commands import Command
@@ -123,6 +123,8 @@ class Run:
         self.training_steps = 0
         # The calls that gave unknown values which are no tensors, such as what a file holds.
         self.plain_data: set[Site | None] = set()
+        # The findings that no later round of a loop can make again, since their cause is forgotten.
+        self.lasting: set[Finding] = set()
         self.stack: list[ast.AST] = []
         # What every finding of the run assumes, such as default arguments.
         self.assumptions: list[Note] = []

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias, cast
 
+from typedtorch.analysis.findings.log import place_of
+from typedtorch.analysis.findings.report import Finding
 from typedtorch.analysis.interpreter import (
     budgets,
     conditions,
@@ -25,6 +27,7 @@ from typedtorch.analysis.interpreter.branches import (
 )
 from typedtorch.analysis.interpreter.frames import Flow, Frame, OutOfSteps, Raised, Run
 from typedtorch.analysis.models import lists
+from typedtorch.analysis.models.applications import leaves_of
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     FREE_INT,
@@ -255,7 +258,7 @@ def _catching(
 
 
 def _repeat(frame: Frame, body: Arm) -> None:
-    """Makes the state admit any number of further rounds. Only the last one's findings hold."""
+    """Makes the state admit any number of further rounds. Most findings hold only in the last."""
     run, heap = frame.run, frame.heap
     horizon, waiting = heap.horizon, len(run.exits)
     for rounds in range(1, budgets.SUMMARISED_ROUNDS):
@@ -278,8 +281,17 @@ def _repeat(frame: Frame, body: Arm) -> None:
                 is_stable &= is_harmless(cell, old)
         if is_stable:
             return
-        del run.log.findings[found:]
+        _keep_self_hiding(run, run.log.findings[found:], writes)
+        run.log.findings[found:] = filter(run.lasting.__contains__, run.log.findings[found:])
     raise OutOfSteps
+
+
+def _keep_self_hiding(run: Run, findings: list[Finding], writes: Writes) -> None:
+    """The result of a failing op is unknown. A round that is given it cannot fail again."""
+    values = (leaf for each in writes.values() for leaf in leaves_of(each)) if findings else ()
+    sites = (getattr(each, "cause", None) or getattr(each, "dtype_site", None) for each in values)
+    lost_at = {place_of(site) for site in sites if site}
+    run.lasting.update(each for each in findings if each.chain[0] in lost_at)
 
 
 def _widest(cell: Cell, value: Value) -> Value:

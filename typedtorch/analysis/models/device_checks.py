@@ -112,6 +112,7 @@ def _report_mix(frame: Frame, applied: Application, gpu: Tensor, other: Tensor) 
     if len(frame.run.log.findings) > found_before and (
         other.is_parameter or other in applied.weights
     ):
+        frame.run.lasting.add(frame.run.log.findings[-1])
         _take_as_moved(frame)
 
 
