@@ -220,3 +220,16 @@ def test_a_mistake_that_feeds_the_next_round_is_reported(body, tmp_path):
     setting = "layer, state = torch.nn.Linear(4, 5), torch.zeros(4)\ncounts = torch.arange(3)\n"
     path = write(tmp_path, f"import torch\n{setting}for step in range(300):\n    {body}\n")
     assert {each.chain[0].line for each in analyze(path).findings} == set(run(path).errors) == {5}
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("def pad(tokens): return 1 - tokens.eq(0)", ["torch-dtype"]),
+        ("import pandas\ndef pad(column): return 1 - column.eq(0)", []),
+        ("def scale(workers): return 0.1 * workers.size()", []),
+    ],
+)
+def test_methods_of_an_unknown_value(text, codes, tmp_path):
+    report = analyze(write(tmp_path, f"import torch\n{text}\n"))
+    assert [each.code for each in report.findings] == codes

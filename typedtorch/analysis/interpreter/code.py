@@ -53,6 +53,10 @@ class Code:
         return "torch" in self.text
 
     @cached_property
+    def uses_tables(self) -> bool:
+        return "pandas" in self.text or "polars" in self.text
+
+    @cached_property
     def uses_typedtorch(self) -> bool:
         """Whether its `torch` or its `checkpoint` may be typedtorch's."""
         return re.search(r"typedtorch(?: as|\.utils| import.*\butils)", self.text) is not None

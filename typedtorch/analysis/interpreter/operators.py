@@ -109,6 +109,9 @@ def _combine_containers(
     heap = frame.heap
     if name == "mul" and kinds_of(left):
         left, right = right, left
+    if name == "mul" and type(left) is OpenSize and left.tensor is None:
+        # The `size()` of an unknown object may be a number, such as a count of workers.
+        return UNKNOWN
     if isinstance(left, List):
         if left.kind != "builtins.list":
             frame.escape([left] * is_in_place)

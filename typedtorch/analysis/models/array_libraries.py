@@ -15,6 +15,7 @@ from typedtorch.dtypes import BOOL
 from typedtorch.rules.sizes import Dim
 from typedtorch.rules.values import ArrayValue
 
+_DATA_KEYWORDS: Final = ("c", "y_true", "y_pred", "y_score")
 _BYTES: Final = frozenset({"uint8"})
 _NARROW: Final = ("float16", "float32")
 # The channels that a way of reading, or a conversion of colours, gives. A grey image has no axis.
@@ -111,7 +112,8 @@ def _to_grey(frame: Frame, rgb: Value) -> Value:
 
 
 def _read_as_arrays(name: str, frame: Frame, arguments: Arguments) -> Value:
-    device_checks.require_convertible(frame, f"`{name}`", arguments.positional[:2])
+    named = (value for key, value in arguments.keywords.items() if key in _DATA_KEYWORDS)
+    device_checks.require_convertible(frame, f"`{name}`", (*arguments.positional[:2], *named))
     return frame.unknown()
 
 

@@ -50,6 +50,8 @@ _TENSOR_ONLY: Final = words(
 )
 # Arrays have these too, but call the axis `axis`.
 _ALONG_AXIS: Final = words("sum mean max min argmax argmin any all squeeze cumsum sort norm gather")
+# So have data frames, and so these tell only in a file that uses none.
+_COMPARING: Final = words("eq ne gt ge lt le")
 # Modules have these too.
 _SHARED_CASTS: Final = frozenset({"float", "double", "half", "bfloat16", "bool"})
 # What has been moved to a GPU is no array.
@@ -128,6 +130,8 @@ def _call_on_unknown(frame: Frame, receiver: Unknown, name: str, arguments: Argu
     is_cast = (name in _SHARED_CASTS and first is None) or (
         name in ("to", "type") and DType in map(type, arguments)
     )
+    if name in _COMPARING and len(arguments.positional) == 1 and not arguments.keywords:
+        is_cast = frame.code.uses_torch and not frame.code.uses_tables
     is_view = name == "view" and (len(arguments.positional) > 1 or bool(kinds_of(first)))
     stand_in = receiver.stand_in
     is_along_axis = name in _ALONG_AXIS and type(arguments.keywords.get("dim")) is int
