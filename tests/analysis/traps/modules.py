@@ -265,3 +265,8 @@ class Mixed:
 
 with Mixed():
     y = nn.Linear(2, 2)(torch.ones(2).bfloat16())
+
+
+# %% a convolution with unknown channels keeps the rank of a batch
+stage = nn.Sequential(nn.AdaptiveAvgPool2d((2, 2)), nn.Conv2d(opaque(3), opaque(3), 1))
+pooled = nn.functional.interpolate(stage(opaque(torch.ones(1, 3, 4, 4))), size=(4, 4))

@@ -32,7 +32,7 @@ from typedtorch.analysis.values.tensors import Array, Tensor
 
 Truth: TypeAlias = bool | Doubt
 
-_DEVICE_WORD: Final = re.compile("cuda|[cg]pu|device", re.IGNORECASE)
+DEVICE_WORD: Final = re.compile("cuda|[cg]pu|device", re.IGNORECASE)
 _GPU_DOUBTS: Final = {HAS_GPU: Doubt.HAS_GPU, LACKS_GPU: Doubt.LACKS_GPU}
 _VALUES: Final = {Doubt.FREE: FREE_BOOL, Doubt.GUESS: ANY_BOOL} | {
     doubt: value for value, doubt in _GPU_DOUBTS.items()
@@ -163,7 +163,7 @@ def split_on(
 def _watching_devices(frame: Frame, doubt: Doubt, test: ast.expr) -> AbstractContextManager[None]:
     """Only a guess at a test that names a device casts doubt on where the tensors lie."""
     is_followed = doubt is Doubt.GUESS and frame.run.follows_devices
-    if is_followed and _DEVICE_WORD.search(frame.code.text_of(test)):
+    if is_followed and DEVICE_WORD.search(frame.code.text_of(test)):
         return _guessing_devices(frame.run)
     return nullcontext()
 

@@ -138,7 +138,8 @@ def _default(frame: Frame, settings: dict[str, Value]) -> Value:
     action = settings.get("action")
     unstated = action == "store_false" if action in ("store_true", "store_false") else None
     if settings.get("nargs") == argparse.REMAINDER:
-        return List(frame.heap, ())
+        # A default is never used here, but shows that words are expected.
+        return List(frame.heap, () if settings.get("default") is None else Repeated(ANY_TEXT))
     default = settings.get("default", UNKNOWN if settings.get("nargs") == "*" else unstated)
     if type(default) is Library and default.name == "argparse.SUPPRESS":
         return UNKNOWN

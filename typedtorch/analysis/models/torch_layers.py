@@ -29,7 +29,7 @@ from typedtorch.analysis.values.escape import BUFFER, WEIGHTS, own_weights
 from typedtorch.analysis.values.objects import HELD, Class, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, LOCATION, REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import DTypes
-from typedtorch.rules.sizes import name_shape
+from typedtorch.rules.sizes import name_shape, of_rank
 from typedtorch.rules.values import Call, TensorValue
 
 _OPTIONS: Final = "<options>"
@@ -169,7 +169,7 @@ def _forward(frame: Frame, arguments: Arguments) -> Value:
     if "Norm" in name and layer.slots.get("training") is True and frame.run.is_reached:
         _check_statistics(frame, name, given.get(0, "input"), layer)
     if name.startswith("nn.Conv") and type(result) is Tensor and frame.run.follows_all:
-        _take_as_batched(result)
+        _take_as_batched(result, int(name[-2]) + 2)
     fields = rules.result_fields(name)
     return Record.of(result, fields) if fields and type(result) is tuple else result
 
@@ -196,11 +196,11 @@ def _is_unpacked(frame: Frame) -> bool:
     return frame.run.follows_all and "pack" not in frame.code.text.lower()
 
 
-def _take_as_batched(result: Tensor) -> None:
+def _take_as_batched(result: Tensor, rank: int) -> None:
     """A convolution also takes one image, but what follows it is checked as for a batch."""
     facts = result.if_filled or result.facts
-    if facts.rank is None and len(facts.shape) > 1:
-        result.if_filled = TensorValue(facts.dtypes, (None, *facts.shape[1:]))
+    if facts.rank is None:
+        result.if_filled = TensorValue(facts.dtypes, (*of_rank(rank), *facts.shape[1:])[-rank:])
 
 
 def _current_state(layer: Instance, name: str) -> tuple[Call, DTypes | None]:

@@ -9,6 +9,7 @@ from typing import Final
 from typedtorch.analysis.findings.log import Log, place_of
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import annotations, budgets, calls, imports
+from typedtorch.analysis.interpreter.conditions import DEVICE_WORD
 from typedtorch.analysis.interpreter.frames import Frame, Run
 from typedtorch.analysis.interpreter.runs import perform
 from typedtorch.analysis.models.registry import library
@@ -48,7 +49,7 @@ def check(starter: Starter, cls: Class) -> None:
 
     def use_gpu(method: Function, frame: Frame) -> None:
         frame.node, frame.is_given_tensors = site.node, True
-        frame.scope.slots.update(method.defaults)
+        _use_defaults(frame)
         calls.call_with(frame, library("torch.nn.Module.cuda"), instance)
         for parameter in _batch_parameters(method):
             value = frame.scope.slots[parameter.arg]
@@ -58,7 +59,7 @@ def check(starter: Starter, cls: Class) -> None:
             elif type(value) is Tensor:
                 value.move(frame.heap, CHOSEN, place)
 
-    instance = starter.build(start(), cls, constructor)
+    instance = starter.build(start(), cls, constructor, _use_defaults)
     setting_up = "" if constructor is None else constructor.code.text_of_code(constructor.node)
     for method in methods:
         is_used_later = _applies_layer(method, instance) and f".{method.name}(" not in setting_up
@@ -67,6 +68,12 @@ def check(starter: Starter, cls: Class) -> None:
     starter.log.findings += [each for each in log.findings if each.code == "torch-device"]
     starter.log.faults += log.faults
     starter.log.dependencies |= log.dependencies
+
+
+def _use_defaults(frame: Frame) -> None:
+    """Whoever moves the module also sets the options that say where it is."""
+    defaults = frame.function.defaults if frame.function else {}
+    frame.scope.slots.update({k: v for k, v in defaults.items() if not DEVICE_WORD.search(k)})
 
 
 def _helpers_of(starter: Starter, cls: Class) -> list[Function]:
