@@ -53,6 +53,7 @@ def test_a_module_that_is_kept_on_the_cpu_is_not_reported(rest, tmp_path):
     ("name", "body"),
     [
         ("_Net", "return self.layer(x) * self.plain"),
+        ("Net", "return x + self.plain if self.plain.requires_grad else x"),
         ("Augmentation", "return self.layer(x) * self.plain"),
         ("Net", "return x.numpy() if self.exports else self.layer(x)"),
         ("Net", "return self.layer(x) if self.plainly else x[:0] + torch.empty(0)"),

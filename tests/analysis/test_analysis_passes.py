@@ -227,9 +227,11 @@ def test_a_mistake_that_feeds_the_next_round_is_reported(body, tmp_path):
     [
         ("def pad(tokens): return 1 - tokens.eq(0)", ["torch-dtype"]),
         ("import pandas\ndef pad(column): return 1 - column.eq(0)", []),
+        ("def see(x: torch.LongTensor): return torch.nn.Conv2d(3, 3, 1)(x)", []),
+        ("def average(ids: torch.LongTensor): return ids.mean()", ["torch-dtype"]),
         ("def scale(workers): return 0.1 * workers.size()", []),
     ],
 )
-def test_methods_of_an_unknown_value(text, codes, tmp_path):
+def test_what_is_made_of_a_parameter_without_a_caller(text, codes, tmp_path):
     report = analyze(write(tmp_path, f"import torch\n{text}\n"))
     assert [each.code for each in report.findings] == codes

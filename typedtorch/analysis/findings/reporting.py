@@ -1,6 +1,7 @@
 """Turns a failing op into a finding, unless it may never be reached or is expected to fail."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Final
@@ -14,6 +15,7 @@ from typedtorch.rules.problems import name_dtypes
 from typedtorch.rules.sizes import ANY_SHAPE, name_shape
 
 _MOST_ORIGINS: Final = 2
+_NEEDS_FLOATS: Final = re.compile(r"`(?:nn\.|binary_cross_entropy)\w*` needs Float")
 
 
 def report(
@@ -62,9 +64,10 @@ def _indexes_by_quotient(message: str, operands: list[Tensor | Array]) -> bool:
 
 
 def _rests_on_hint(message: str, operands: list[Tensor | Array]) -> bool:
-    """Floats that go straight into a layer are often hinted as a `LongTensor` by mistake."""
+    """Floats that go straight into a layer or a loss are often hinted as a `LongTensor`."""
     hints = (getattr(site.node, "annotation", None) for site, _ in _blamed(operands, message))
-    return "weight" in message and any(hint and "LongTensor" in ast.unparse(hint) for hint in hints)
+    is_layer = "weight" in message or _NEEDS_FLOATS.match(message) is not None
+    return is_layer and any(hint and "LongTensor" in ast.unparse(hint) for hint in hints)
 
 
 def _blamed(operands: Iterable[Tensor | Array], message: str) -> Iterator[tuple[Site, str]]:

@@ -32,7 +32,8 @@ from typedtorch.analysis.values.tensors import Array, Tensor
 
 Truth: TypeAlias = bool | Doubt
 
-DEVICE_WORD: Final = re.compile("cuda|[cg]pu|device", re.IGNORECASE)
+# A test of `requires_grad` tells a parameter, which moves, from a plain tensor, which does not.
+DEVICE_WORD: Final = re.compile("cuda|[cg]pu|device|requires_grad", re.IGNORECASE)
 _GPU_DOUBTS: Final = {HAS_GPU: Doubt.HAS_GPU, LACKS_GPU: Doubt.LACKS_GPU}
 _VALUES: Final = {Doubt.FREE: FREE_BOOL, Doubt.GUESS: ANY_BOOL} | {
     doubt: value for value, doubt in _GPU_DOUBTS.items()
