@@ -235,3 +235,11 @@ def test_a_mistake_that_feeds_the_next_round_is_reported(body, tmp_path):
 def test_what_is_made_of_a_parameter_without_a_caller(text, codes, tmp_path):
     report = analyze(write(tmp_path, f"import torch\n{text}\n"))
     assert [each.code for each in report.findings] == codes
+
+
+@pytest.mark.parametrize(
+    "check", ["assert torch.cuda.device_count() >= 2", "if count < 2: raise SystemExit"]
+)
+def test_a_script_that_needs_several_gpus_is_checked(check, tmp_path):
+    text = f"import torch\ncount = torch.cuda.device_count()\n{check}\ntorch.ones(2).view(3)\n"
+    assert [each.code for each in analyze(write(tmp_path, text)).findings] == ["torch-size"]

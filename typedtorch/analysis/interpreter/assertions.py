@@ -10,6 +10,7 @@ from typedtorch.analysis.interpreter.frames import Frame, Raised
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.relevance import is_test_file
 from typedtorch.analysis.values.atoms import UNKNOWN
+from typedtorch.analysis.values.devices import GPU_COUNT
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, Tensor
 
@@ -31,7 +32,12 @@ def execute_assertion(frame: Frame, node: ast.Assert) -> None:
 
 
 def is_excused(frame: Frame, test: ast.expr) -> bool:
-    """Whether a check fails for want of a command-line option. If so, the option is forgotten."""
+    """Whether a check fails for want of more GPUs, or of an option, which is then forgotten."""
+    names = (node for node in ast.walk(test) if isinstance(node, ast.Name | ast.Attribute))
+    if "device_count" in ast.unparse(test) or any(
+        narrowing.peek(frame, each) is GPU_COUNT for each in names
+    ):
+        return True
     options = [
         (owner, node.attr)
         for node in (ast.walk(test) if frame.run.assumptions else ())
