@@ -199,7 +199,7 @@ torch.tensor(eval("torch.ones(3).cuda()")) + torch.ones(3, device=device)
 
 # %% tensors of unknown rank that are taken to have axes
 values = torch.ones(2, device=device)
-values * torch.ones(eval("[2]"))  # bug
+values * torch.ones(eval("[]"))
 values * torch.FloatTensor(eval("[1, 2]"))  # bug
 torch.eye(2)[eval("torch.ones(2, 1).long()").to(device).squeeze(1)]  # bug
 values * torch.tensor(eval("2.0"))

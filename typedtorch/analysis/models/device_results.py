@@ -34,8 +34,6 @@ _MOVES: Final = words("to type_as type cuda cpu xpu ipu mtia")
 _SECTIONS_GIVING_AXES: Final = (*SECTIONS_WITHOUT_SCALARS, "Normalisation", "Pooling")
 # It is assumed that nobody picks the top of a 0-dim tensor.
 _GIVING_AXES: Final = words("unsqueeze cat stack topk nonzero bmm flatten interpolate pad repeat")
-# Nor does anybody make one with these.
-_MAKING_AXES: Final = words("view reshape expand zeros ones empty full rand randn")
 _KEEPING_AXES: Final = _MOVES | words(
     """float double half long int bool detach clone contiguous data permute transpose t softmax
     sort argsort tile"""
@@ -116,7 +114,7 @@ def _gives_axes(applied: Application) -> bool:
     size = applied.arguments.get(0, "size")
     if applied.is_factory and type(size) is OpenSize:
         return type(size.tensor) is Tensor and size.tensor.has_axes
-    if applied.name in _MAKING_AXES or applied.name in LEGACY_CLASSES:
+    if applied.name in LEGACY_CLASSES:
         return OpenSize not in map(type, applied.arguments)
     if applied.name == "squeeze":
         return type(dim := applied.arguments.get(1, "dim")) is int and dim > 0
