@@ -21,6 +21,7 @@ BATCHES: Final = (
     "eighth",
     "ninth",
     "tenth",
+    "eleventh",
 )
 _FOLDER: Final = Path(__file__).parent / "batches"
 
