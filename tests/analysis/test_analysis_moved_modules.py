@@ -72,3 +72,20 @@ def test_a_helper_of_forward_is_checked_too(tmp_path):
     path = write(tmp_path, text + "eval('Net().cuda()(torch.ones(3).cuda())')\n")
     lines = [finding.chain[0].line for finding in analyze(path).findings]
     assert lines == list(run_with_gpu(path).errors) != []
+
+
+CRITERION = """\
+import torch
+class BoxLoss:
+    def __call__(self, scores, targets):
+        weights = torch.ones(len(targets){device})
+        return scores.view(2, 3).sum(1) * weights
+eval("BoxLoss()(torch.ones(6).cuda(), torch.ones(2).cuda())")
+"""
+
+
+@pytest.mark.parametrize(("device", "raises"), [("", True), (", device=targets.device", False)])
+def test_a_loss_that_is_no_module_is_given_tensors_on_a_gpu(device, raises, tmp_path):
+    path = write(tmp_path, CRITERION.format(device=device))
+    lines = [finding.chain[0].line for finding in analyze(path).findings]
+    assert lines == list(run_with_gpu(path).errors) == [5] * raises

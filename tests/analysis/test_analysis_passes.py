@@ -243,3 +243,18 @@ def test_what_is_made_of_a_parameter_without_a_caller(text, codes, tmp_path):
 def test_a_script_that_needs_several_gpus_is_checked(check, tmp_path):
     text = f"import torch\ncount = torch.cuda.device_count()\n{check}\ntorch.ones(2).view(3)\n"
     assert [each.code for each in analyze(write(tmp_path, text)).findings] == ["torch-size"]
+
+
+@pytest.mark.parametrize(
+    ("mark", "is_reported"),
+    [
+        ("pytest.mark.xfail(strict=True)", False),
+        ("pytest.mark.skip", False),
+        ("unittest.expectedFailure", False),
+        ("pytest.mark.skipif(False, reason='')", True),
+    ],
+)
+def test_a_test_that_is_known_to_fail_is_not_reported(mark, is_reported, tmp_path):
+    text = f"import pytest, torch, unittest\n@{mark}\ndef test_it():\n    torch.ones(2).view(3)\n"
+    (path := tmp_path / "test_it.py").write_text(text)
+    assert bool(analyze(path).findings) is is_reported

@@ -17,6 +17,7 @@ _FIXED_WORDS: Final = re.compile(
     r"torch\.|Tensor|reveal_type|assert_type|self\.\w+[(\[]|in self\."
     r"|\.(?:float|long|int|half|double|bool|byte|to|type|view|permute|unsqueeze)\("
 )
+_FAILING_MARK: Final = re.compile(r"(?:[\w.]+\.)?(?:skip|xfail|expectedFailure)\b")
 _SETTING_UP: Final = re.compile(
     r"(?i)^[^(]*(?:register|deprecat|log|warn|check|require|append|extend|update|set|add|wrap|init)"
 )
@@ -38,6 +39,13 @@ _TORCH_IMPORT: Final = re.compile(
 
 def is_test_file(file: str) -> bool:
     return _TEST_FILE.fullmatch(os.path.basename(file)) is not None
+
+
+def is_expected_to_fail(function: Function) -> bool:
+    """A test that is always skipped mostly shows a known failure too."""
+    marks = map(ast.unparse, getattr(function.node, "decorator_list", ()))
+    is_marked = function.name.startswith("test") and any(map(_FAILING_MARK.match, marks))
+    return is_marked or function.name in function.code.expected_to_raise
 
 
 def has_main_guard(code: Code) -> bool:

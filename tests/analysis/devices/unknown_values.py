@@ -226,3 +226,14 @@ late = nn.Linear(3, 2)
 for step in range(100):
     if step == 99:
         late(torch.ones(3, device=device))  # bug
+
+# %% lengths on the GPU are refused in an arm that is entered on a guess
+
+
+def encode(words, lengths, is_packed):
+    if is_packed:
+        return nn.utils.rnn.pack_padded_sequence(words, lengths)  # bug
+    return words
+
+
+encode(torch.ones(3, 2, 1, device=device), torch.tensor([3, 2], device=device), eval("True"))

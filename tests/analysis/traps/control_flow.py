@@ -266,3 +266,54 @@ def run(x):
 
 
 y = run(torch.ones(3))
+
+# %% an arm for the first round does not run in a later one
+rounds = eval("4")
+score = torch.zeros(2, 3)
+for step in range(1, rounds):
+    if step == 1:
+        score = score.unsqueeze(-1).expand(-1, -1, 2)
+    score = score.view(2, 3, 2)
+for step, _ in enumerate(eval("'abc'")):
+    if step > 0:
+        state = state.view(2, 1, 3)
+    else:
+        state = score.unsqueeze(0).expand(1, -1, -1, -1)[0, :, :, 0] if step else torch.ones(6)
+    if not step:
+        score = score.permute(2, 0, 1)[0]
+    score = score.view(2, 3)
+
+# %% a counter that falls may reach any number
+flipped = torch.zeros(2)
+for step in range(2, eval("-1"), -1):
+    if step == 0:
+        flipped = flipped.long()
+result = flipped
+
+# %% the counters of two ranges start anew
+steps = [*range(eval("2")), *range(eval("2"))]
+marked = torch.zeros(2)
+seen = eval("0")
+for step in steps:
+    if step == 0 and seen:
+        marked = marked.long()
+    seen = eval("1")
+result = marked
+
+# %% an index from `np.s_` is a slice
+import numpy as np
+
+row = [1, 2, 3][np.s_[: eval("2")]]
+padded = torch.tensor(np.array([np.pad(row, (0, 1))]))[0, 1]
+
+# %% a counter that a loop may not take further
+scores, kept, at = torch.zeros(1), [], 0
+while len(kept) < eval("1"):
+    kept.append(scores[at])
+    at += 1
+at = 0
+for _ in eval("[0, 1]"):
+    if len(kept) > eval("1"):
+        break
+    kept.append(scores[at])
+    at += 1

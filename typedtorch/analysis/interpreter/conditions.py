@@ -47,6 +47,8 @@ def truth(frame: Frame, value: Value) -> Truth:
     if type(value) in CONSTANT_TYPES or isinstance(value, tuple | range):
         return bool(value)
     match value:
+        case Number(least=int(least)) if least > 0:
+            return True
         case Number():
             # A size that is not known may be 0 or not, whatever else is known of its tensor.
             is_free = value.is_free or value.size is not None

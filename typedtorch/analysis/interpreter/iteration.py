@@ -20,6 +20,7 @@ from typedtorch.analysis.values.atoms import (
     Union,
     Unknown,
     Value,
+    counting,
     dim_of,
     members_of,
     number_of,
@@ -50,7 +51,7 @@ def items_of(frame: Frame, value: Value) -> Items:
             length = range_length(value)
             if length is not None and length <= loops.most_rounds(frame):
                 return tuple(value)
-            return Repeated(FREE_INT, bool(value), length, first=value.start)
+            return counting(value.start, value.step, bool(value), length)
         case str():
             return tuple(value) if len(value) <= budgets.ITEMS else Repeated(ANY_TEXT, True)
         case Dict():

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias, cast
+from typing import TypeAlias, TypeGuard, cast
 
 from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Finding
@@ -30,13 +30,13 @@ from typedtorch.analysis.models import lists
 from typedtorch.analysis.models.applications import leaves_of
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
-    FREE_INT,
     NOTHING,
     NUMBER_TYPES,
     UNKNOWN,
     Items,
     Repeated,
     Value,
+    counter_from,
 )
 from typedtorch.analysis.values.containers import ANY_ENTRIES, CONTENT, Entries, List
 from typedtorch.analysis.values.heap import Cell, Heap, Writes, read
@@ -79,11 +79,14 @@ def execute_while(frame: Frame, node: ast.While) -> Flow | None:
         return conditions.split(frame, node.test, enter, leave, Doubt.FREE)
 
     def loop() -> Flow | None:
-        run = frame.run
+        run, heap = frame.run, frame.heap
         waiting, started, trained = len(run.exits), run.steps, run.training_steps
         for _ in range(most_rounds(frame)):
+            position, born = len(heap.trail), heap.clock + 1
             if flow := _round(frame, body):
                 return flow
+            if len(run.exits) > waiting:
+                _widen_counters(heap, changes_since(heap, position, born))
             is_long = run.steps - started > _most_steps(run) or run.training_steps > trained
             if len(run.exits) > waiting or is_long:
                 break
@@ -114,7 +117,7 @@ def for_items(frame: Frame, items: Items, body: Body) -> Flow | None:
         is_long = run.steps - started > _most_steps(run) or run.training_steps > trained
         is_costly = is_long and (_is_counter(item) or not run.is_reached)
         if (is_costly or run.steps > run.budget) and len(items) - at > 1:
-            counted = (_as_counter(each) if is_costly else each for each in items[at:])
+            counted = _as_counters(items[at:]) if is_costly else items[at:]
             return _for_repeated(
                 frame, Repeated(join_all(frame.heap, counted), length=len(items) - at), body
             )
@@ -136,12 +139,13 @@ def fold(frame: Frame, items: Items, step: Callable[[Value, Value], Value], star
     return read(cell)
 
 
-def _is_counter(item: Value) -> bool:
+def _is_counter(item: Value) -> TypeGuard[int]:
     return type(item) is int
 
 
-def _as_counter(item: Value) -> Value:
-    return FREE_INT if _is_counter(item) else item
+def _as_counters(items: tuple[Value, ...]) -> list[Value]:
+    counter = counter_from(min(filter(_is_counter, items), default=0))
+    return [counter if _is_counter(each) else each for each in items]
 
 
 def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
@@ -149,6 +153,9 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
 
     def any_round() -> Flow | None:
         return body(iteration.drawn(frame, items.element))
+
+    def later_round() -> Flow | None:
+        return body(iteration.drawn(frame, items.later))
 
     def rounds() -> Flow | None:
         nonlocal cost
@@ -158,11 +165,10 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
         if flow := _round(frame, partial(body, iteration.drawn(frame, first))):
             return flow
         cost = run.steps - cost
-        changed = changes_since(heap, start, born) if len(run.exits) == waiting else None
-        if changed:
-            _widen_counters(heap, changed)
-        if changed != {} or items.first is not NOTHING:
-            _repeat(frame, any_round)
+        changed = changes_since(heap, start, born)
+        _widen_counters(heap, changed)
+        if changed or len(run.exits) > waiting or items.first is not NOTHING:
+            _repeat(frame, later_round)
         if items.last is not NOTHING:
             # A loop that may have been left may never come to its last item.
             is_guess = len(run.exits) > waiting

@@ -70,6 +70,8 @@ def get_item(frame: Frame, owner: Value, index: Value) -> Value:
             _check_array_index(frame, index)
             owner = as_filled(frame.heap, owner) if kinds_of(index) else owner
             return numpy_ops.call_method(frame, owner, "__getitem__", index)
+        case Library(name="numpy.s_"):
+            return index
         case Library() if libraries.is_type(owner):
             return Subscripted(owner, index if type(index) is tuple else (index,))
         case Class() if "__class_getitem__" not in owner.slots:

@@ -30,6 +30,7 @@ from typedtorch.analysis.values.atoms import (
     Repeated,
     Unknown,
     Value,
+    counting,
     dim_of,
     kinds_of,
 )
@@ -54,7 +55,7 @@ def _range(frame: Frame, first: Value, stop: Value = NOTHING, step: Value = 1, /
     span = sizes.subtract(dim_of(stop), dim_of(start))
     length = span if step == 1 and sizes.is_at_most(0, span) else None
     # The counter really varies, but whether it reaches a given number depends on the bounds.
-    return List(frame.heap, Repeated(FREE_INT, length=length, first=start), _RANGE)
+    return List(frame.heap, counting(start, step, False, length), _RANGE)
 
 
 @model("builtins", "enumerate")
@@ -62,7 +63,7 @@ def _enumerate(frame: Frame, iterable: Value, start: Value = 0) -> Value:
     items = iteration.items_of(frame, iterable)
     if isinstance(items, tuple) and type(start) is int:
         return _iterator(frame, tuple(enumerate(items, start)))
-    return _iterator(frame, _zipped(frame, [Repeated(FREE_INT, True, first=start), items], 1))
+    return _iterator(frame, _zipped(frame, [counting(start, 1, True), items], 1))
 
 
 def _zip_exactly(frame: Frame, *iterables: Value) -> Value:
@@ -100,7 +101,11 @@ def _zipped(frame: Frame, columns: list[Items], endless: int = 0) -> Items:
     first = tuple(subscripts.get_item(frame, column, 0) for column in columns)
     last = getattr(columns[-1], "last", NOTHING) if len(columns) == endless + 1 else NOTHING
     ending = NOTHING if last is NOTHING else (*element[:-1], last)
-    return Repeated(element, all(map(is_filled, columns)), length, first, ending)
+    rows = Repeated(element, all(map(is_filled, columns)), length, first, ending)
+    rows.later = tuple(
+        getattr(each, "later", item) for each, item in zip(columns, element, strict=True)
+    )
+    return rows
 
 
 @model("builtins", "reversed")
@@ -263,7 +268,9 @@ def _cycle(frame: Frame, iterable: Value, /) -> Value:
 @model("itertools", "count")
 def _count(frame: Frame, start: Value = 0, step: Value = 1) -> Value:
     is_whole = kinds_of(start) == kinds_of(step) == FREE_INT.kinds
-    return _iterator(frame, Repeated(FREE_INT if is_whole else UNKNOWN, True, first=start))
+    return _iterator(
+        frame, counting(start, step, True) if is_whole else Repeated(UNKNOWN, True, first=start)
+    )
 
 
 @model("itertools", "islice")

@@ -147,12 +147,12 @@ def require_beside(
         _report(frame, f"{title} needs one device, but {found}; {repair}", value, weights)
 
 
-def require_cpu(frame: Frame, value: Value, need: str, repair: str) -> None:
+def require_cpu(frame: Frame, value: Value, need: str, repair: str, is_mix: bool = False) -> None:
+    """It `is_mix` if the op takes its other operands on any device."""
     value = as_operand(value)
     if type(value) is Tensor and is_gpu(value.device) and frame.run.checks_devices:
-        _report(
-            frame, f"{need} on the CPU, but it is on {name_device(value.device)}; {repair}", value
-        )
+        message = f"{need} on the CPU, but it is on {name_device(value.device)}; {repair}"
+        _report(frame, message, value, is_mix=is_mix)
 
 
 def require_convertible(frame: Frame, reader: str, values: Iterable[Value]) -> None:
@@ -165,10 +165,10 @@ def first_on_gpu(values: Iterable[Value]) -> Tensor | None:
     return next((each for each in operands if type(each) is Tensor and is_gpu(each.device)), None)
 
 
-def _report(frame: Frame, message: str, *operands: Tensor) -> None:
+def _report(frame: Frame, message: str, *operands: Tensor, is_mix: bool = True) -> None:
     notes = (
         Note(place_of(each.device_site), f"this puts it on {name_device(each.device)}")
         for each in operands
         if each.device_site is not None
     )
-    reporting.report(frame, "torch-device", message, notes=notes, is_mix=len(operands) > 1)
+    reporting.report(frame, "torch-device", message, notes=notes, is_mix=is_mix)

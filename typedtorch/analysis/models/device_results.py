@@ -24,6 +24,7 @@ from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import LOCATION, Tensor
 from typedtorch.dtypes import LEGACY_CLASSES
 from typedtorch.rules.devices import POINTWISE_SECTIONS, REDUCING_FIRST, SECTIONS_WITHOUT_SCALARS
+from typedtorch.rules.shapes.axes import known
 from typedtorch.rules.sizes import ANY_SHAPE
 
 # The other operands only lend their shape, or are copied from wherever they are.
@@ -110,7 +111,9 @@ def _gives_axes(applied: Application) -> bool:
     if applied.section == "Reductions":
         is_second = applied.name in ("max", "min") or applied.parameters[1:2] == ("dim",)
         dim = applied.arguments.get(1 if is_second else None, "dim")
-        return type(dim) is int and dim not in (0, -1)
+        first = as_operand(applied.arguments.get(0, "input"))
+        has_two = type(first) is Tensor and len(known(first.facts.shape)) > 1
+        return type(dim) is int and (has_two or dim not in (0, -1))
     size = applied.arguments.get(0, "size")
     if applied.is_factory and type(size) is OpenSize:
         return type(size.tensor) is Tensor and size.tensor.has_axes

@@ -298,7 +298,11 @@ def _pack(
     enforce_sorted: Value = True,
 ) -> Value:
     device_checks.require_cpu(
-        frame, lengths, "`pack_padded_sequence` needs `lengths`", "pass `lengths.cpu()`"
+        frame,
+        lengths,
+        "`pack_padded_sequence` needs `lengths`",
+        "pass `lengths.cpu()`",
+        is_mix=True,
     )
     return _packed(frame, _in_order(frame, input, batch_first))
 

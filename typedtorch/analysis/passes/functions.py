@@ -45,8 +45,11 @@ class Passes:
                 done.add(function.node)
                 pending += (each for each in self._check(function) if isinstance(each, Function))
         for cls in dict.fromkeys(each.owner for each in pending if each.is_method):
-            if cls is not None and cls.is_module and cls.code is self._module.code:
+            if cls is None or cls.code is not self._module.code:
+                continue
+            if cls.is_module:
                 seeded.check(self._starter, cls)
+            if cls.is_module or moved.is_criterion(cls):
                 moved.check(self._starter, cls)
 
     def _check(self, function: Function) -> list[Value]:

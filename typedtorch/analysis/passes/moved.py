@@ -22,10 +22,17 @@ from typedtorch.analysis.values.objects import Class, Function, Instance
 from typedtorch.analysis.values.stand_ins import placed
 from typedtorch.analysis.values.tensors import Tensor
 
+_ENTRIES: Final = ("forward", "__call__")
 _BATCH_PART: Final = re.compile(r"(?:att\w*_|src_|pad\w*_)?mask|targets?|labels?")
+_CRITERION: Final = re.compile(r"Loss|Criterion")
 _CALLED: Final = re.compile(r"(?<![\w.])([a-z_]\w*)\(")
 # Such modules mostly run in a loader, on the CPU.
 _DATA_STEP: Final = re.compile(r"(?i)transform(?!er)|augment|preproc|dataset")
+
+
+def is_criterion(cls: Class) -> bool:
+    """A loss that is no module is given what a module has computed."""
+    return not cls.is_module and "__call__" in cls.slots and _CRITERION.search(cls.name) is not None
 
 
 def check(starter: Starter, cls: Class) -> None:
@@ -40,7 +47,8 @@ def check(starter: Starter, cls: Class) -> None:
     if not any(may_stay_on_cpu(each.code.text_of_code(each.node) + "\n") for each in functions):
         return
     log, site = Log(is_detailed=False), Site(cls.code.file, (constructor or methods[0]).node)
-    assumption = Note(place_of(site), f"when `{cls.name}` is moved to a GPU")
+    use = "is moved to a GPU" if cls.is_module else "is given tensors on a GPU"
+    assumption = Note(place_of(site), f"when `{cls.name}` {use}")
 
     def start() -> Run:
         run = starter.start(budgets.CONTEXT_FREE_STEPS, follows_all=True, log=log)
@@ -50,7 +58,8 @@ def check(starter: Starter, cls: Class) -> None:
     def use_gpu(method: Function, frame: Frame) -> None:
         frame.node, frame.is_given_tensors = site.node, True
         _use_defaults(frame)
-        calls.call_with(frame, library("torch.nn.Module.cuda"), instance)
+        if cls.is_module:
+            calls.call_with(frame, library("torch.nn.Module.cuda"), instance)
         for parameter in _batch_parameters(method):
             value = frame.scope.slots[parameter.arg]
             place = Site(cls.code.file, parameter)
@@ -63,7 +72,7 @@ def check(starter: Starter, cls: Class) -> None:
     setting_up = "" if constructor is None else constructor.code.text_of_code(constructor.node)
     for method in methods:
         is_used_later = _applies_layer(method, instance) and f".{method.name}(" not in setting_up
-        if method.name == "forward" or is_used_later:
+        if method.name in _ENTRIES or is_used_later:
             starter.call(start(), method, instance, partial(use_gpu, method))
     starter.log.findings += [each for each in log.findings if each.code == "torch-device"]
     starter.log.faults += log.faults
@@ -101,7 +110,7 @@ def _may_be_moved(starter: Starter, cls: Class) -> bool:
 
 def _batch_parameters(method: Function) -> list[ast.arg]:
     """Those that a caller would move. Lengths and indices may well stay on the CPU."""
-    given = annotations.parameters_of(method)[1:] if method.name == "forward" else []
+    given = annotations.parameters_of(method)[1:] if method.name in _ENTRIES else []
     return [*given[:1], *(each for each in given[1:] if _BATCH_PART.fullmatch(each.arg))]
 
 

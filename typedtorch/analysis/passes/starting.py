@@ -9,6 +9,7 @@ from typedtorch.analysis.interpreter.code import Code
 from typedtorch.analysis.interpreter.frames import Frame, Run
 from typedtorch.analysis.interpreter.imports import Importer, Module, adopt
 from typedtorch.analysis.interpreter.runs import perform
+from typedtorch.analysis.relevance import is_expected_to_fail
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     ANY_TEXT,
@@ -55,7 +56,7 @@ class Starter:
     ) -> None:
         """Runs the function on unknown arguments. `prepare` may change them."""
         is_reached = function.node in self.log.reached
-        run.catchers += function.name in function.code.expected_to_raise
+        run.catchers += is_expected_to_fail(function)
         frame = calls.enter(run, None, function, {})
         if function.code.is_generator(function.node):
             frame.on_yield = lambda frame, items: None

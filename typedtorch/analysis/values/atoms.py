@@ -57,10 +57,10 @@ class Number:
     """A Python number of one of `kinds`.
 
     It is free if it really varies as the program runs, as a step counter or a loss does. Both arms
-    of a test on a free number are taken to run.
+    of a test on a free number are taken to run. A counter past its first round has a `least` value.
     """
 
-    __slots__ = ("is_free", "kinds", "size")
+    __slots__ = ("is_free", "kinds", "least", "size")
 
     def __init__(
         self, kinds: frozenset[ScalarKind], size: Symbolic | None = None, is_free: bool = False
@@ -68,6 +68,7 @@ class Number:
         self.kinds = kinds
         self.size = size
         self.is_free = is_free
+        self.least: int | None = None
 
 
 ANY_BOOL: Final = Number(frozenset({"bool"}))
@@ -77,6 +78,13 @@ ANY_REAL: Final = Number(frozenset({"int", "float"}))
 FREE_BOOL: Final = Number(ANY_BOOL.kinds, is_free=True)
 FREE_INT: Final = Number(ANY_INT.kinds, is_free=True)
 FREE_FLOAT: Final = Number(ANY_FLOAT.kinds, is_free=True)
+
+
+def counter_from(least: int) -> Number:
+    counter = Number(ANY_INT.kinds, is_free=True)
+    counter.least = least
+    return counter
+
 
 _KINDS: Final[dict[type, frozenset[ScalarKind]]] = {
     bool: ANY_BOOL.kinds,
@@ -160,10 +168,19 @@ class EitherDeferred(Deferred):
 class Repeated:
     """A sequence whose items are not known one by one. As a value, it is a tuple.
 
-    `element` admits every item. `first` and `last`, where they are known, say more.
+    `element` admits every item. `first`, `later` and `last`, where they are known, say more.
     """
 
-    __slots__ = ("element", "first", "is_filled", "last", "length", "source", "usual_length")
+    __slots__ = (
+        "element",
+        "first",
+        "is_filled",
+        "last",
+        "later",
+        "length",
+        "source",
+        "usual_length",
+    )
 
     def __init__(
         self,
@@ -178,10 +195,20 @@ class Repeated:
         self.length = length
         self.first = first
         self.last = last
+        # It admits every item but the first.
+        self.later = element
         # The length of a sliding window that is not cut short.
         self.usual_length: Dim = None
         # The entries of the dict whose pairs these are.
         self.source: Value = None
+
+
+def counting(start: Value, step: Value, is_filled: bool, length: Dim = None) -> Repeated:
+    """The ints from `start` on."""
+    items = Repeated(FREE_INT, is_filled, length, first=start)
+    if type(start) is int and type(step) is int and step > 0:
+        items.later = counter_from(start + step)
+    return items
 
 
 Items: TypeAlias = tuple[Value, ...] | Repeated

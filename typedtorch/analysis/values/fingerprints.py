@@ -70,14 +70,14 @@ class Fingerprint:
             case Unknown():
                 return kind, value.cause, value.stand_in and self._key(value.stand_in, level)
             case Number() if value not in (HAS_GPU, LACKS_GPU, GPU_COUNT):
-                return value.kinds, self.sizes.of(value.size), value.is_free
+                return value.kinds, self.sizes.of(value.size), value.is_free, value.least
             case tuple() if kind is not Record and level < _MOST_LEVELS:
                 return kind, *(self._key(each, level + 1) for each in value)
             case Union() if level < _MOST_LEVELS:
                 return kind, self._key(value.members, level)
             case Repeated() if level < _MOST_LEVELS:
                 lengths = self.sizes.of_shape((value.length, value.usual_length))
-                items = self._key((value.element, value.first, value.last), level)
+                items = self._key((value.element, value.first, value.later, value.last), level)
                 return items, lengths, value.is_filled
             case List(items=items) if kind is List and level < _MOST_LEVELS:
                 self.described.append(value)

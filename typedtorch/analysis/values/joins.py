@@ -316,7 +316,7 @@ def _parts(value: Value) -> tuple[Value, ...] | None:
         case Array():
             return (value.facts,)
         case Number():
-            return value.kinds, value.size, value.is_free
+            return value.kinds, value.size, value.is_free, value.least
         case Unknown():
             return (value.stand_in,)
         case Deferred():
@@ -326,7 +326,7 @@ def _parts(value: Value) -> tuple[Value, ...] | None:
         case Union():
             return value.members
         case Repeated():
-            return value.element, value.is_filled, value.length
+            return value.element, value.is_filled, value.length, value.later
         case List():
             return (value.items,)
         case Dict():
