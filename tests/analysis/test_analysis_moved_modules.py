@@ -74,6 +74,12 @@ def test_a_helper_of_forward_is_checked_too(tmp_path):
     assert lines == list(run_with_gpu(path).errors) != []
 
 
+def test_a_default_tensor_is_replaced_by_whoever_moves_the_module(tmp_path):
+    text = MODULE.format(method="forward", body="return self.layer(x) * state")
+    text = text.replace("state=None", "state=torch.ones(3)") + "torch.ones(1).cuda()\n"
+    assert analyze(write(tmp_path, text)).findings == ()
+
+
 CRITERION = """\
 import torch
 class BoxLoss:

@@ -261,3 +261,17 @@ x[:2] = torch.rand(2)
 # %% `out` decides the device
 positions = torch.arange(4.0, out=torch.empty(0, device=device))
 positions + torch.ones(4, device=device)
+
+
+# %% a conversion that changes nothing leaves a parameter a parameter
+class Scaled(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.kept = nn.Parameter(torch.ones(3)).float()
+        self.placed = nn.Parameter(torch.ones(3)).to("cpu")
+        self.copied = nn.Parameter(torch.ones(3)).double()
+
+
+scaled, values = Scaled().cuda(), torch.ones(3).cuda()
+values * scaled.kept * scaled.placed
+values * scaled.copied  # bug

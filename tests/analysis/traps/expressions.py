@@ -198,3 +198,11 @@ class Pair(NamedTuple):
 
 a = torch.ones(Pair._make([1, 2]))
 b = torch.ones(Pair(1).swapped() + (4,))
+
+
+# %% TorchScript's hint for a dtype is `int`
+def window(size: int, dtype: int):
+    return torch.hann_window(size, dtype=dtype)
+
+
+made = opaque(window)(4, torch.float32)

@@ -179,6 +179,8 @@ def unknown_parameter(frame: Frame, function: Function, parameter: ast.arg) -> V
     frame.axes = frame.axes or {}
     hint = hint_in(frame, function, parameter.annotation)
     value = value_of(frame, hint, site, frame.axes)
+    if value is ANY_INT and name == "dtype":
+        return Unknown(site)  # That is how TorchScript spells the type of a dtype.
     # A function that looks at the dtype expects more than the one that `LongTensor` names.
     tensor = without_none(value)
     is_legacy = type(tensor) is Tensor and tensor.facts.dtypes and not hints.holds_promise(hint)

@@ -29,6 +29,7 @@ from typedtorch.analysis.values.atoms import (
     members_of,
     without_none,
 )
+from typedtorch.analysis.values.devices import CPU
 from typedtorch.analysis.values.heap import Heap
 from typedtorch.analysis.values.joins import join_all
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, Array, Tensor, is_quotient
@@ -40,9 +41,8 @@ Rule: TypeAlias = Callable[[Call], Outcome]
 
 _MOST_COMBINATIONS: Final = 8
 # They may return the tensor itself.
-_ALIASING: Final = frozenset(
-    names_in("Tensor", "to contiguous cpu cuda type type_as float double half long int bool")
-)
+_MOVING: Final = frozenset(names_in("Tensor", "to cpu cuda type type_as"))
+_ALIASING: Final = _MOVING.union(names_in("Tensor", "contiguous float double half long int bool"))
 _COPYING: Final = frozenset(names_in("torch", "tensor as_tensor Tensor"))
 _CONTENTS: Final = frozenset(names_in("Tensor", "item tolist"))
 # In place, they change more than the tensor's contents.
@@ -107,8 +107,16 @@ def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
             first.change(frame.heap, result.facts if type(result) is Tensor else unknown)
         return first
     if op in _ALIASING and type(result) is Tensor:
+        if first.is_parameter and _is_idle(op, first, result):
+            return first
         result.aliases, result.is_presumed = (first,), first.is_presumed
     return result
+
+
+def _is_idle(op: str, tensor: Tensor, result: Tensor) -> bool:
+    """A conversion that changes nothing gives the tensor itself, which stays a parameter."""
+    stays = op not in _MOVING or result.device is tensor.device is CPU
+    return stays and result.facts == tensor.facts and len(tensor.facts.dtypes or ()) == 1
 
 
 def _with_plain_data(frame: Frame, arguments: Arguments) -> Arguments:

@@ -80,9 +80,10 @@ def check(starter: Starter, cls: Class) -> None:
 
 
 def _use_defaults(frame: Frame) -> None:
-    """Whoever moves the module also sets the options that say where it is."""
-    defaults = frame.function.defaults if frame.function else {}
-    frame.scope.slots.update({k: v for k, v in defaults.items() if not DEVICE_WORD.search(k)})
+    """Whoever moves the module also gives it tensors, and the options that say where it is."""
+    for name, value in frame.function.defaults.items() if frame.function else ():
+        if type(value) is not Tensor and not DEVICE_WORD.search(name):
+            frame.scope.slots[name] = value
 
 
 def _helpers_of(starter: Starter, cls: Class) -> list[Function]:
