@@ -258,3 +258,11 @@ def test_a_test_that_is_known_to_fail_is_not_reported(mark, is_reported, tmp_pat
     text = f"import pytest, torch, unittest\n@{mark}\ndef test_it():\n    torch.ones(2).view(3)\n"
     (path := tmp_path / "test_it.py").write_text(text)
     assert bool(analyze(path).findings) is is_reported
+
+
+def test_the_rank_that_a_hinted_list_gives_draws_no_error(tmp_path):
+    text = "import torch\ndef flip(pairs: list[int]):\n    return torch.tensor(pairs).flip([1])\n"
+    path = write(tmp_path, text + "eval('flip([[1, 2]])')\n")
+    assert not run(path).errors
+    assert analyze(path).findings == ()
+    assert analyze(write(tmp_path, text + "flip([1, 2])\n")).findings

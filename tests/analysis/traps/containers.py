@@ -144,3 +144,8 @@ y = torch.ones(len(rows[0]), len(rows[1]))
 # %% pairs of unknown number
 rows = list(itertools.islice(itertools.cycle([1, 2]), 3))
 y = torch.ones(rows)
+
+# %% only one of the values that a state may be is a pair
+first = torch.zeros(1, 2, 3)
+state = (first, first) if YES else first
+hidden, cell = state

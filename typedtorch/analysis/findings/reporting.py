@@ -43,6 +43,8 @@ def report(
         return
     if code == "torch-dtype" and _rests_on_hint(message, operands):
         return
+    if code == "torch-rank" and any(_is_from_hinted_list(frame, each) for each in operands):
+        return
     chain = chain_of(frame)
     if is_about_dtype is None:
         is_about_dtype = code in ("torch-dtype", "torch-lossy")
@@ -68,6 +70,19 @@ def _rests_on_hint(message: str, operands: list[Tensor | Array]) -> bool:
     hints = (getattr(site.node, "annotation", None) for site, _ in _blamed(operands, message))
     is_layer = "weight" in message or _NEEDS_FLOATS.match(message) is not None
     return is_layer and any(hint and "LongTensor" in ast.unparse(hint) for hint in hints)
+
+
+def _is_from_hinted_list(frame: Frame, operand: Tensor | Array) -> bool:
+    """A list of pairs is often hinted as `List[int]`."""
+    site = getattr(operand, "shape_site", None)
+    if frame.depth or frame.function is None or site is None:
+        return False
+    match site.node:
+        case ast.Call(ast.Attribute(_, "tensor" | "as_tensor"), [ast.Name(name), *_]):
+            return any(
+                each.arg == name and each.annotation for each in frame.function.node.args.args
+            )
+    return False
 
 
 def _blamed(operands: Iterable[Tensor | Array], message: str) -> Iterator[tuple[Site, str]]:

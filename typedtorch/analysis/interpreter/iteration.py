@@ -28,7 +28,7 @@ from typedtorch.analysis.values.atoms import (
     without_none,
 )
 from typedtorch.analysis.values.containers import ITERATOR, UNSTARTED, USED, Dict, Generator, List
-from typedtorch.analysis.values.joins import element_of, join_all, join_items, shape_in
+from typedtorch.analysis.values.joins import element_of, join_items, shape_in
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import Array, Tensor, as_filled
 from typedtorch.rules.sizes import fresh_symbol, name_shape
@@ -194,13 +194,11 @@ def length_of(frame: Frame, value: Value) -> Value:
 def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Value]:
     """The values for `count` targets, of which the one at `star` takes a list."""
     if type(value) is Union:
-        fitting = [
-            unpack(frame, member, count, star)
-            for member in value.members
-            if _may_unpack(member, count, star)
-        ]
-        columns = zip(*fitting, strict=True) if fitting else [[UNKNOWN]] * count
-        return [join_all(frame.heap, column) for column in columns]
+        fitting = [each for each in value.members if _may_unpack(each, count, star)]
+        if not fitting:
+            return [UNKNOWN] * count
+        joined = for_each(frame, fitting, lambda each: tuple(unpack(frame, each, count, star)))
+        return list(joined) if type(joined) is tuple else [UNKNOWN] * count
     if type(value) is OpenSize:
         return _unpack_open_size(frame, value, count, star)
     if type(value) is Unknown and value.stand_in and star is None:
