@@ -237,3 +237,10 @@ def encode(words, lengths, is_packed):
 
 
 encode(torch.ones(3, 2, 1, device=device), torch.tensor([3, 2], device=device), eval("True"))
+
+# %% one label of a batch that has been moved has no axes
+counts = torch.zeros(2)
+for features, labels in DataLoader(Stored(), batch_size=2):
+    labels = labels.to(device)
+    counts[labels[0]] += 1
+    counts[labels]  # bug

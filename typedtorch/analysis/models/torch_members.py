@@ -148,7 +148,9 @@ def _call_on_unknown(frame: Frame, receiver: Unknown, name: str, arguments: Argu
         _forget_if_moved_in_place(frame, receiver)
         device = torch_devices.destination(name, arguments, DEVICE)
         has_axes = stand_in is not None and stand_in.has_axes
-        return stand_ins.placed(frame.heap, frame.unknown(), device, frame.site, has_axes)
+        moved = stand_ins.placed(frame.heap, frame.unknown(), device, frame.site, has_axes)
+        # A tuple of fields cannot be moved, so an int picks a row of this.
+        return stand_ins.part_of(frame.heap, moved, is_field=True)
     if stand_in and name in _KEEPING_PLACE:
         return stand_ins.part_of(frame.heap, receiver, is_field=False)
     if name == "astype" and type(first) in (Library, DType) and not stand_in:
