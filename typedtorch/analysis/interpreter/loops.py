@@ -87,8 +87,8 @@ def execute_while(frame: Frame, node: ast.While) -> Flow | None:
                 return flow
             if len(run.exits) > waiting:
                 _widen_counters(heap, changes_since(heap, position, born))
-            is_long = run.steps - started > _most_steps(run) or run.training_steps > trained
-            if len(run.exits) > waiting or is_long:
+                break
+            if run.steps - started > _most_steps(run) or run.training_steps > trained:
                 break
         _repeat(frame, body)
         return Flow.LEFT
@@ -155,7 +155,7 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
         return body(iteration.drawn(frame, items.element))
 
     def later_round() -> Flow | None:
-        return body(iteration.drawn(frame, items.later))
+        return body(iteration.drawn(frame, items.later_element))
 
     def rounds() -> Flow | None:
         nonlocal cost

@@ -102,9 +102,9 @@ def _zipped(frame: Frame, columns: list[Items], endless: int = 0) -> Items:
     last = getattr(columns[-1], "last", NOTHING) if len(columns) == endless + 1 else NOTHING
     ending = NOTHING if last is NOTHING else (*element[:-1], last)
     rows = Repeated(element, all(map(is_filled, columns)), length, first, ending)
-    rows.later = tuple(
-        getattr(each, "later", item) for each, item in zip(columns, element, strict=True)
-    )
+    if any(getattr(column, "later", NOTHING) is not NOTHING for column in columns):
+        pairs = zip(columns, element, strict=True)
+        rows.later = tuple(getattr(column, "later_element", item) for column, item in pairs)
     return rows
 
 

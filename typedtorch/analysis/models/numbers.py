@@ -93,10 +93,10 @@ def compare(name: str, left: Value, right: Value) -> Value:
     if type(left) is not Number and type(right) is not Number:
         with suppress(TypeError):
             return getattr(operator, name)(left, right)
-    if is_above(left, right) or is_above(right, left):
-        return getattr(operator, name)(*((1, 0) if is_above(left, right) else (0, 1)))
-    if is_above(left, right, or_equal=True) and name in ("ge", "lt"):
-        return name == "ge"
+    if _is_above(left, right, or_equal=name in ("ge", "lt")):
+        return name in ("gt", "ge", "ne")
+    if _is_above(right, left):
+        return name in ("lt", "le", "ne")
     first, second = dim_of(left), dim_of(right)
     if first is not None and second is not None:
         if name in ("eq", "ne"):
@@ -112,7 +112,7 @@ def compare(name: str, left: Value, right: Value) -> Value:
     return FREE_BOOL if is_free_or_known(left) and is_free_or_known(right) else ANY_BOOL
 
 
-def is_above(counter: Value, limit: Value, or_equal: bool = False) -> bool:
+def _is_above(counter: Value, limit: Value, or_equal: bool = False) -> bool:
     least = counter.least if type(counter) is Number else None
     return least is not None and type(limit) is int and least + or_equal > limit
 

@@ -31,8 +31,8 @@ _DATA_STEP: Final = re.compile(r"(?i)transform(?!er)|augment|preproc|dataset")
 
 
 def is_criterion(cls: Class) -> bool:
-    """A loss that is no module is given what a module has computed."""
-    return not cls.is_module and "__call__" in cls.slots and _CRITERION.search(cls.name) is not None
+    """A loss is given what a module has computed, even if it is no module itself."""
+    return "__call__" in cls.slots and _CRITERION.search(cls.name) is not None
 
 
 def check(starter: Starter, cls: Class) -> None:

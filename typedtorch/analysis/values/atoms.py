@@ -196,11 +196,15 @@ class Repeated:
         self.first = first
         self.last = last
         # It admits every item but the first.
-        self.later = element
+        self.later: Value = NOTHING
         # The length of a sliding window that is not cut short.
         self.usual_length: Dim = None
         # The entries of the dict whose pairs these are.
         self.source: Value = None
+
+    @property
+    def later_element(self) -> Value:
+        return self.element if self.later is NOTHING else self.later
 
 
 def counting(start: Value, step: Value, is_filled: bool, length: Dim = None) -> Repeated:
