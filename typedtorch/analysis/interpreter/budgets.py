@@ -53,6 +53,8 @@ GUESSED_RECURSION: Final = 2
 # steps. Its other rounds are summarised.
 UNROLLED_ROUNDS: Final = 64
 UNROLLED_STEPS: Final = 6_000
+# Steps for all of one loop's rounds, in any pass through it, that come to no further module.
+IDLE_STEPS: Final = 600
 # A round of more steps is not run again just to count what it appends to lists.
 COUNTED_ROUND_STEPS: Final = 200
 # Where not every call is followed, numbers matter less.

@@ -148,6 +148,7 @@ def allocate(frame: Frame, cls: Class | Library) -> Instance:
         instance.slots[OPEN] = True
     if is_module:
         instance.slots["training"] = True
+        frame.run.module_uses.append(instance)
     elif is_subclass(cls, library("builtins.dict")):
         instance.slots[HELD] = Dict(heap, Entries({}))
     elif is_subclass(cls, library("builtins.list")):

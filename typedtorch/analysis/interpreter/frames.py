@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from typing import TYPE_CHECKING, TypeAlias
@@ -15,7 +16,7 @@ from typedtorch.analysis.project.commands import Command
 from typedtorch.analysis.values.atoms import Items, Site, Unknown, Value
 from typedtorch.analysis.values.escape import escape
 from typedtorch.analysis.values.heap import Heap, Writes
-from typedtorch.analysis.values.objects import Function, Scope
+from typedtorch.analysis.values.objects import Function, Instance, Scope
 from typedtorch.dtypes import DTypes
 from typedtorch.rules.sizes import Dim
 
@@ -121,6 +122,10 @@ class Run:
         self.hazards = 0
         # How many backward passes and passes over a data loader there have been.
         self.training_steps = 0
+        # The modules that have been built or called, in order.
+        self.module_uses: list[Instance] = []
+        # For each loop, the steps of the rounds that came to no other module than those before.
+        self.idle_steps: Counter[ast.AST] = Counter()
         # The calls that gave unknown values which are no tensors, such as what a file holds.
         self.plain_data: set[Site | None] = set()
         # The findings that no later round of a loop can make again, since their cause is forgotten.

@@ -1,7 +1,7 @@
 """The items and the length of anything that can be iterated over."""
 
 from typedtorch.analysis.findings import reporting
-from typedtorch.analysis.interpreter import attributes, budgets, calls, loops, narrowing
+from typedtorch.analysis.interpreter import attributes, budgets, calls, narrowing, unrolling
 from typedtorch.analysis.interpreter.branches import Doubt, for_each, perhaps
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import dicts, lists, numpy_ops, torch_ops
@@ -49,7 +49,7 @@ def items_of(frame: Frame, value: Value) -> Items:
             return _take(frame, value) if value.kind == ITERATOR else lists.in_order(frame, value)
         case range():
             length = range_length(value)
-            if length is not None and length <= loops.most_rounds(frame):
+            if length is not None and length <= unrolling.most_rounds(frame):
                 return tuple(value)
             return counting(value.start, value.step, bool(value), length)
         case str():

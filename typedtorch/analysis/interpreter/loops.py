@@ -1,7 +1,7 @@
 """Loops: round by round while that is cheap, and then summarised until nothing changes."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import TypeAlias, TypeGuard, cast
 
@@ -26,6 +26,7 @@ from typedtorch.analysis.interpreter.branches import (
     run_arm,
 )
 from typedtorch.analysis.interpreter.frames import Flow, Frame, OutOfSteps, Raised, Run
+from typedtorch.analysis.interpreter.unrolling import Unrolling, most_rounds
 from typedtorch.analysis.models import lists
 from typedtorch.analysis.models.applications import leaves_of
 from typedtorch.analysis.values.atoms import (
@@ -59,12 +60,12 @@ def execute_for(frame: Frame, node: ast.For | ast.AsyncFor) -> Flow | None:
     items = iteration.items_of(frame, iterable)
 
     def loop() -> Flow | None:
-        flow = for_items(frame, items, body)
+        flow = for_items(frame, items, body, node.target)
         # A list that grows meanwhile has its new items visited too.
         if flow is None and type(iterable) is List and iterable.kind == "builtins.list":
             now = iterable.items
             if now is not items and (count_of(now) is None or count_of(now) != count_of(items)):
-                return for_items(frame, lists.some_of(frame.heap, now), body)
+                return for_items(frame, lists.some_of(frame.heap, now), body, node.target)
         return flow
 
     return _catching(frame, Flow.BREAK, loop, node.orelse)
@@ -80,7 +81,8 @@ def execute_while(frame: Frame, node: ast.While) -> Flow | None:
 
     def loop() -> Flow | None:
         run, heap = frame.run, frame.heap
-        waiting, started, trained = len(run.exits), run.steps, run.training_steps
+        frame.node = node.test
+        waiting, unrolling = len(run.exits), Unrolling(frame)
         for _ in range(most_rounds(frame)):
             position, born = len(heap.trail), heap.clock + 1
             if flow := _round(frame, body):
@@ -88,7 +90,7 @@ def execute_while(frame: Frame, node: ast.While) -> Flow | None:
             if len(run.exits) > waiting:
                 _widen_counters(heap, changes_since(heap, position, born))
                 break
-            if run.steps - started > _most_steps(run) or run.training_steps > trained:
+            if unrolling.is_spent():
                 break
         _repeat(frame, body)
         return Flow.LEFT
@@ -96,31 +98,19 @@ def execute_while(frame: Frame, node: ast.While) -> Flow | None:
     return _catching(frame, Flow.BREAK, partial(_catching, frame, Flow.DONE, loop), node.orelse)
 
 
-def most_rounds(frame: Frame) -> int:
-    run = frame.run
-    if run.steps > run.budget:
-        return 1
-    return budgets.UNROLLED_ROUNDS if run.is_reached else budgets.CONTEXT_FREE_ROUNDS
-
-
-def _most_steps(run: Run) -> int:
-    return budgets.UNROLLED_STEPS if run.is_reached else budgets.CONTEXT_FREE_LOOP_STEPS
-
-
-def for_items(frame: Frame, items: Items, body: Body) -> Flow | None:
+def for_items(
+    frame: Frame, items: Items, body: Body, target: ast.expr | None = None
+) -> Flow | None:
+    """`target` is what the body first assigns its item to."""
     if isinstance(items, Repeated):
-        return _for_repeated(frame, items, body)
-    run = frame.run
-    started, trained = run.steps, run.training_steps
+        return _for_repeated(frame, items, body, target)
+    run, unrolling = frame.run, Unrolling(frame)
     for at, item in enumerate(items):
-        # One round of training is much like the next.
-        is_long = run.steps - started > _most_steps(run) or run.training_steps > trained
-        is_costly = is_long and (_is_counter(item) or not run.is_reached)
+        is_costly = at > 0 and (_is_counter(item) or not run.is_reached) and unrolling.is_spent()
         if (is_costly or run.steps > run.budget) and len(items) - at > 1:
             counted = _as_counters(items[at:]) if is_costly else items[at:]
-            return _for_repeated(
-                frame, Repeated(join_all(frame.heap, counted), length=len(items) - at), body
-            )
+            rest = Repeated(join_all(frame.heap, counted), length=len(items) - at)
+            return _for_repeated(frame, rest, body, target)
         if flow := _round(frame, partial(body, item)):
             return flow
     return None
@@ -148,8 +138,16 @@ def _as_counters(items: tuple[Value, ...]) -> list[Value]:
     return [counter if _is_counter(each) else each for each in items]
 
 
-def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
-    cost = 0
+def _cells_of(frame: Frame, target: ast.expr | None) -> set[Cell]:
+    if isinstance(target, ast.Tuple | ast.List):
+        return {cell for part in target.elts for cell in _cells_of(frame, part)}
+    return {(frame.scope, target.id)} if type(target) is ast.Name else set()
+
+
+def _for_repeated(
+    frame: Frame, items: Repeated, body: Body, target: ast.expr | None
+) -> Flow | None:
+    cost, overwritten = 0, _cells_of(frame, target)
 
     def any_round() -> Flow | None:
         return body(iteration.drawn(frame, items.element))
@@ -167,8 +165,8 @@ def _for_repeated(frame: Frame, items: Repeated, body: Body) -> Flow | None:
         cost = run.steps - cost
         changed = changes_since(heap, start, born)
         _widen_counters(heap, changed)
-        if changed or len(run.exits) > waiting or items.first is not NOTHING:
-            _repeat(frame, later_round)
+        if changed.keys() - overwritten or len(run.exits) > waiting or items.first is not NOTHING:
+            _repeat(frame, later_round, overwritten)
         if items.last is not NOTHING:
             # A loop that may have been left may never come to its last item.
             is_guess = len(run.exits) > waiting
@@ -263,8 +261,11 @@ def _catching(
     return None
 
 
-def _repeat(frame: Frame, body: Arm) -> None:
-    """Makes the state admit any number of further rounds. Most findings hold only in the last."""
+def _repeat(frame: Frame, body: Arm, overwritten: Collection[Cell] = ()) -> None:
+    """Makes the state admit any number of further rounds. Most findings hold only in the last.
+
+    No round reads what the one before it left in the `overwritten` cells.
+    """
     run, heap = frame.run, frame.heap
     horizon, waiting = heap.horizon, len(run.exits)
     for rounds in range(1, budgets.SUMMARISED_ROUNDS):
@@ -284,7 +285,7 @@ def _repeat(frame: Frame, body: Arm) -> None:
             if not is_same(old, joined):
                 is_widened = rounds >= budgets.WIDENING_ROUNDS and old is not NOTHING
                 heap.write(*cell, _widest(cell, joined) if is_widened else joined)
-                is_stable &= is_harmless(cell, old)
+                is_stable &= is_harmless(cell, old) or cell in overwritten
         if is_stable:
             return
         _keep_self_hiding(run, run.log.findings[found:], writes)

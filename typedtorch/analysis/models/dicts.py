@@ -10,7 +10,7 @@ from typedtorch.analysis.interpreter import (
     exceptions,
     imports,
     iteration,
-    loops,
+    unrolling,
 )
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import Doubt, perhaps
@@ -103,7 +103,7 @@ def pairs_of(frame: Frame, entries: Entries) -> Items:
 def rebuilt(frame: Frame, pairs: Items, comprehend: Callable[[Items], Items]) -> Entries:
     """What a comprehension makes of the pairs. Those of a dict are taken key by key."""
     source = pairs.source if isinstance(pairs, Repeated) else None
-    if type(source) is not Entries or not 0 < len(source.known) <= loops.most_rounds(frame):
+    if type(source) is not Entries or not 0 < len(source.known) <= unrolling.most_rounds(frame):
         return entries_from_pairs(frame, comprehend(pairs))
     others = () if source.rest is NOTHING else Repeated((source.rest_key, source.rest))
     entries = entries_from_pairs(frame, comprehend(others))

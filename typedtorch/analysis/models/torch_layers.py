@@ -1,5 +1,6 @@
 """torch's built-in layers and losses, and packed sequences."""
 
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Final
 
@@ -111,11 +112,9 @@ def _place_weights(frame: Frame, layer: Instance, arguments: Arguments) -> None:
         tensor.device_site = frame.site
 
 
+@dataclass(frozen=True, slots=True)
 class _Origin:
-    __slots__ = ("note",)
-
-    def __init__(self, note: Note) -> None:
-        self.note = note
+    note: Note
 
 
 def notice_change(frame: Frame, module: Instance, name: str, value: Value) -> None:

@@ -78,6 +78,7 @@ def _call(frame: Frame, arguments: Arguments) -> Value:
     module, given = arguments.get(0), arguments.rest()
     if type(module) is not Instance:
         return frame.call_unknown(arguments)
+    frame.run.module_uses.append(module)
     if ESCAPED in module.slots and not frame.run.is_reached and frame.code.adds_hooks:
         # The module may have been given hooks since it was built.
         return frame.unknown()

@@ -79,6 +79,10 @@ def join(heap: Heap, first: Value, second: Value, level: int = 0) -> Value:
             members.append(added)
     if len(members) > 2:
         members = _fold_tuples(heap, members, level + 1)
+        # A third closure of one function suggests that a loop makes another in every round.
+        nodes = [member.node for member in members if type(member) is Function]
+        if len(nodes) - len(set(nodes)) > 1:
+            return UNKNOWN
     return union_of(members) if len(members) <= _MOST_MEMBERS else UNKNOWN
 
 
@@ -260,7 +264,7 @@ def _join_objects(heap: Heap, first: Value, second: Value, level: int) -> Value:
         case Function(), Function() if first.node is second.node and first.scope is second.scope:
             is_alike = all(map(is_same, first.defaults.values(), second.defaults.values()))
             return first if is_alike else NOTHING
-    return NOTHING
+    return first if first == second else NOTHING
 
 
 def _join_calls(first: Call, second: Call) -> Call:
