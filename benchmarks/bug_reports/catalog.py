@@ -22,6 +22,7 @@ BATCHES: Final = (
     "ninth",
     "tenth",
     "eleventh",
+    "twelfth",
 )
 _FOLDER: Final = Path(__file__).parent / "batches"
 
