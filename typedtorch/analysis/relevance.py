@@ -41,6 +41,10 @@ def is_test_file(file: str) -> bool:
     return _TEST_FILE.fullmatch(os.path.basename(file)) is not None
 
 
+def is_test(function: Function) -> bool:
+    return function.name.startswith("test") and is_test_file(function.code.file)
+
+
 def is_expected_to_fail(function: Function) -> bool:
     """A test that is always skipped mostly shows a known failure too."""
     marks = map(ast.unparse, getattr(function.node, "decorator_list", ()))

@@ -128,8 +128,13 @@ def build_problem(name: str, options: Call) -> Problem | None:
         return None  # They may be built without weights.
     try:
         whole_numbers.require_ints(f"`{name}`", values, whole_numbers.OF_LAYERS)
+        whole_numbers.require_divisible(f"`{name}`", values)
     except Rejected as rejected:
         return rejected.problem
+    flag = values.get("size_average")
+    if isinstance(flag, TensorValue) and any(type(size) is int and size > 1 for size in flag.shape):
+        repair = f"build it first, as in `{name}()(input, target)`"
+        return Problem("torch-size", f"`{name}` is built from tensors to compare; {repair}")
     return None
 
 

@@ -1,9 +1,9 @@
-"""The parameters that take only ints. A float gets there when `/` is written for `//`."""
+"""The parameters that take only ints, which `/` does not give, and those that divide others."""
 
 from collections.abc import Iterable, Mapping
 from typing import Final
 
-from typedtorch.rules.problems import wrong_dtype
+from typedtorch.rules.problems import wrong_dtype, wrong_size
 from typedtorch.rules.values import Items, Many, Scalar, Value
 
 _OF_OPS: Final = frozenset(
@@ -24,6 +24,14 @@ OF_LAYERS: Final = (
     *("in_features", "out_features", "in_channels", "out_channels", "num_features"),
     *("num_embeddings", "embedding_dim", "input_size", "hidden_size", "embed_dim", "d_model"),
 )
+# The options of layers that are split into equal parts, with the option that counts the parts.
+_SPLIT: Final = {
+    "in_channels": "groups",
+    "out_channels": "groups",
+    "num_channels": "num_groups",
+    "embed_dim": "num_heads",
+    "d_model": "nhead",
+}
 
 
 def check_op(name: str, title: str, values: Mapping[str, Value]) -> None:
@@ -39,6 +47,16 @@ def require_ints(title: str, values: Mapping[str, Value], parameters: Iterable[s
             raise wrong_dtype(
                 f"{title} needs ints, but `{parameter}` {found} a Python float; "
                 "divide with `//`, or use `int()`"
+            )
+
+
+def require_divisible(title: str, values: Mapping[str, Value]) -> None:
+    for split, counting in _SPLIT.items():
+        whole, parts = (getattr(values.get(name), "value", None) for name in (split, counting))
+        if type(whole) is int and type(parts) is int and parts > 0 and whole % parts:
+            raise wrong_size(
+                f"{title} needs `{split}` to be a multiple of `{counting}`, "
+                f"but they are {whole} and {parts}"
             )
 
 

@@ -12,8 +12,10 @@ from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import (
     libraries,
+    non_tensors,
     numpy_ops,
     torch_devices,
+    torch_gradients,
     torch_members,
     torch_modules,
 )
@@ -59,7 +61,11 @@ from typedtorch.rules.values import ArrayValue
 
 def get_attribute(frame: Frame, owner: Value, name: str) -> Value:
     value = find_attribute(frame, owner, name)
-    return exceptions.fail(frame, "AttributeError") if value is NOTHING else value
+    if value is not NOTHING:
+        return value
+    unknown = exceptions.fail(frame, "AttributeError")
+    non_tensors.check_attribute(frame, owner, name)
+    return unknown
 
 
 def find_attribute(frame: Frame, owner: Value, name: str) -> Value:
@@ -82,6 +88,10 @@ def find_attribute(frame: Frame, owner: Value, name: str) -> Value:
             return imports.module_attribute(frame, owner.location, name)
         case Super():
             return _of_super(frame, owner, name)
+        case Record() if name in owner.fields or owner.cls is not None:
+            return _of_record(frame, owner, name)
+        case _ if non_tensors.lacks(owner, name):
+            return NOTHING
         case Container():
             return _builtin_method(owner.kind, owner, name)
         case Class():
@@ -322,6 +332,8 @@ def _set_on_instance(frame: Frame, instance: Instance, name: str, value: Value) 
         if calls.overrides(instance, "__getattribute__") and not instance.is_module:
             # What is read later need not be what was set.
             value = frame.call_unknown((value,))
+    if instance.is_module and frame.run.is_reached:
+        torch_gradients.check_replacement(frame, name, instance.slots.get(name), value)
     store(frame, instance, _mangled(frame, name), value)
 
 

@@ -20,7 +20,7 @@ from typedtorch.analysis.interpreter import (
     windows,
 )
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import dicts, lists
+from typedtorch.analysis.models import dicts, lists, strings
 from typedtorch.analysis.values.atoms import ANY_TEXT, NOTHING, UNKNOWN, Deferred, Items, Value
 from typedtorch.analysis.values.containers import Dict, Entries, List, is_key
 from typedtorch.analysis.values.devices import CHOSEN
@@ -146,6 +146,9 @@ def _formatted(frame: Frame, node: ast.JoinedStr) -> Value:
 
 def _field(frame: Frame, node: ast.FormattedValue) -> Value:
     value = evaluate(frame, node.value)
+    if node.conversion == -1 and getattr(node.format_spec, "values", None):
+        frame.node = node.value
+        strings.check_format(frame, value)
     is_plain = node.conversion == -1 and node.format_spec is None and type(value) in (str, int)
     return str(value) if is_plain else ANY_TEXT
 

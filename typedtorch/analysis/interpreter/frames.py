@@ -17,6 +17,7 @@ from typedtorch.analysis.values.atoms import Items, Site, Unknown, Value
 from typedtorch.analysis.values.escape import escape
 from typedtorch.analysis.values.heap import Heap, Writes
 from typedtorch.analysis.values.objects import Function, Instance, Scope
+from typedtorch.analysis.values.tensors import Node, Tensor
 from typedtorch.dtypes import DTypes
 from typedtorch.rules.sizes import Dim
 
@@ -97,6 +98,10 @@ class Run:
         self.tracks_gradients: bool | None = None
         # Whether an in-place op may have drawn a tensor into the graph.
         self.has_grafted = False
+        # The steps of the graph that have saved a layer's weights, and the weights that the latest
+        # backward pass has given gradients.
+        self.nodes_with_weights: list[Node] = []
+        self.differentiated: set[Tensor] = set()
         # Whether the current path is taken only on machines that have no GPU.
         self.is_without_gpu = False
         # The heap's clock when the innermost of torch's own checkpoints began.

@@ -208,7 +208,7 @@ def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Val
         rest = List(frame.heap, Repeated(items.element))
         return [rest if at == star else drawn(frame, items.element) for at in range(count)]
     if not _may_unpack(items, count, star):
-        _report_misfit(frame, value, count, star)
+        _report_misfit(frame, value, items, count, star)
         return [frame.unknown()] * count
     if star is None:
         return list(items)
@@ -222,7 +222,9 @@ def _may_unpack(value: Value, count: int, star: int | None) -> bool:
     return value is not None
 
 
-def _report_misfit(frame: Frame, value: Value, count: int, star: int | None) -> None:
+def _report_misfit(
+    frame: Frame, value: Value, items: tuple[Value, ...], count: int, star: int | None
+) -> None:
     names = f"{count} names" if star is None else f"{count - 1} names or more"
     if type(value) is Size:
         found = f"the shape is {name_shape(shape_in(value))}, of rank {len(value)}"
@@ -230,6 +232,10 @@ def _report_misfit(frame: Frame, value: Value, count: int, star: int | None) -> 
     elif type(value) is Tensor:
         message = f"a tensor of shape {name_shape(value.facts.shape)} is unpacked into {names}"
         reporting.report(frame, "torch-size", message, [value])
+    elif frame.run.is_reached and Tensor in map(type, items):
+        kind = "list" if type(value) is List else "tuple"
+        message = f"a {kind} with tensors is unpacked into {names}, but its length is {len(items)}"
+        reporting.report(frame, "torch-size", message)
 
 
 def _unpack_open_size(frame: Frame, size: OpenSize, count: int, star: int | None) -> list[Value]:

@@ -9,6 +9,7 @@ from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import (
     dicts,
     lists,
+    non_tensors,
     numbers,
     numpy_ops,
     strings,
@@ -22,6 +23,7 @@ from typedtorch.analysis.values.atoms import (
     Items,
     Library,
     OpenSize,
+    Record,
     Repeated,
     Size,
     Subscripted,
@@ -71,6 +73,10 @@ def binary(frame: Frame, name: str, left: Value, right: Value, is_in_place: bool
     if type(right) is Union:
         members = members_of(without_none(right))
         return for_each(frame, members, lambda each: binary(frame, name, left, each, is_in_place))
+    if Record in (type(left), type(right)) and (
+        name not in ("add", "mul", "mod") or Tensor in (type(left), type(right))
+    ):
+        non_tensors.check_arithmetic(frame, left if type(left) is Record else right)
     method = f"__i{name}__" if is_in_place and name != "matmul" else f"__{name}__"
     if type(left) is Tensor:
         return torch_ops.apply_operator(frame, left, method, right)

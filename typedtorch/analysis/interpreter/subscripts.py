@@ -9,6 +9,7 @@ from typedtorch.analysis.models import (
     dicts,
     libraries,
     lists,
+    non_tensors,
     numbers,
     numpy_ops,
     torch_devices,
@@ -198,10 +199,13 @@ def set_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
     """Setting NOTHING deletes."""
     match owner:
         case Tensor():
+            non_tensors.check_stored(frame, value)
             torch_ops.call_method(frame, owner, "__setitem__", index, value)
         case Array():
             operands = map(stand_ins.as_operand, (index, value))
             whole = [t for t in operands if type(t) is Tensor and device_checks.has_several(t)]
+            if type(value) is Tensor and _picks_row(frame, owner, index):
+                whole.append(value)
             device_checks.require_convertible(frame, "NumPy", whole)
         case Dict():
             dicts.set_item(frame, owner, index, value)
@@ -220,6 +224,14 @@ def set_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
                 calls.call_with(frame, method, *given)
         case Unknown():
             frame.escape((owner, value))
+
+
+def _picks_row(frame: Frame, array: Array, index: Value) -> bool:
+    """What is stored in a single element is read as a number, and not as an array."""
+    part = (
+        None if type(index) is Tensor else numpy_ops.call_method(frame, array, "__getitem__", index)
+    )
+    return type(part) is Array and bool(part.facts.rank)
 
 
 def _set_in(frame: Frame, owner: Value, index: Value, value: Value) -> Value:

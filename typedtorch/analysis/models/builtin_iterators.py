@@ -19,7 +19,7 @@ from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import Doubt
 from typedtorch.analysis.interpreter.comprehensions import flat_map
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import lists, numbers
+from typedtorch.analysis.models import lists, numbers, torch_ops
 from typedtorch.analysis.models.registry import model, raw_model
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
@@ -37,6 +37,7 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.containers import ITERATOR, USED, Generator, List
 from typedtorch.analysis.values.joins import concatenate, count_of, element_of, is_filled, join
 from typedtorch.analysis.values.objects import Instance
+from typedtorch.analysis.values.tensors import Tensor
 from typedtorch.rules import sizes
 
 _RANGE: Final = "builtins.range"
@@ -99,12 +100,13 @@ def _zipped(frame: Frame, columns: list[Items], endless: int = 0) -> Items:
         return tuple(zip(*spread, strict=True))
     element = tuple(element_of(frame.heap, column) for column in columns)
     first = tuple(subscripts.get_item(frame, column, 0) for column in columns)
+    pairs = zip(columns, element, strict=True)
+    later = tuple(getattr(column, "later_element", item) for column, item in pairs)
     last = getattr(columns[-1], "last", NOTHING) if len(columns) == endless + 1 else NOTHING
-    ending = NOTHING if last is NOTHING else (*element[:-1], last)
+    ending = NOTHING if last is NOTHING else (*later[:-1], last)
     rows = Repeated(element, all(map(is_filled, columns)), length, first, ending)
     if any(getattr(column, "later", NOTHING) is not NOTHING for column in columns):
-        pairs = zip(columns, element, strict=True)
-        rows.later = tuple(getattr(column, "later_element", item) for column, item in pairs)
+        rows.later = later
     return rows
 
 
@@ -225,6 +227,9 @@ def _extreme(pick: Callable[..., Any], frame: Frame, arguments: Arguments) -> Va
             low = numbers.compare("le", *known) if all(map(kinds_of, known)) else ANY_BOOL
             if type(low) is bool:
                 return items[low is (pick is max)]
+    for each in given if len(given) > 1 and "key" not in options else ():
+        if type(each) is Tensor:
+            torch_ops.check_method(frame, each, "__bool__")
     found = join(frame.heap, element_of(frame.heap, items), options.get("default", NOTHING))
     return frame.unknown() if found is NOTHING else found
 

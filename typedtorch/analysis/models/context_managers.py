@@ -72,8 +72,13 @@ def _enter_context(frame: Frame, stack: Value, manager: Value, /) -> Value:
     return contexts.enter(frame, manager)
 
 
-@raw_model("contextlib", "suppress")
 @raw_model("pytest", "raises")
+def _expect_any_error(frame: Frame, arguments: Arguments) -> Value:
+    """Whichever it names, a check that was not decided may raise it before an op can fail."""
+    return _expect_error(frame, Arguments())
+
+
+@raw_model("contextlib", "suppress")
 def _expect_error(frame: Frame, arguments: Arguments) -> Value:
     manager = Instance(frame.heap, library("contextlib.suppress"), frame.site)
     is_named = arguments.positional and not arguments.is_open

@@ -1,6 +1,6 @@
 """Reports of operands on two devices, and of tensors on a GPU where only the CPU will do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Final
 
 from typedtorch.analysis.findings import reporting
@@ -8,6 +8,7 @@ from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import calls
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models import torch_gradients
 from typedtorch.analysis.models.applications import Application, leaves_of
 from typedtorch.analysis.values.atoms import (
     DEVICE,
@@ -155,9 +156,12 @@ def require_cpu(frame: Frame, value: Value, need: str, repair: str, is_mix: bool
         _report(frame, message, value, is_mix=is_mix)
 
 
-def require_convertible(frame: Frame, reader: str, values: Iterable[Value]) -> None:
+def require_convertible(frame: Frame, reader: str, values: Sequence[Value]) -> None:
     """For a library that makes arrays of what it is given."""
-    require_cpu(frame, first_on_gpu(values), f"{reader} needs a tensor", _TO_CPU)
+    if (remote := first_on_gpu(values)) is not None:
+        require_cpu(frame, remote, f"{reader} needs a tensor", _TO_CPU)
+    else:
+        torch_gradients.require_detached(frame, reader, values)
 
 
 def first_on_gpu(values: Iterable[Value]) -> Tensor | None:

@@ -6,7 +6,7 @@ from typedtorch.analysis.interpreter import attributes, calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import device_checks
+from typedtorch.analysis.models import device_checks, layouts, non_tensors
 from typedtorch.analysis.models.operands import Reading, result_value, with_filled
 from typedtorch.analysis.models.registry import CONSTANTS, library, raw_model, words
 from typedtorch.analysis.values.atoms import (
@@ -33,7 +33,6 @@ _UFUNCS: Final = words(
     """sqrt exp log log2 log10 log1p abs absolute square power sin cos tanh floor ceil sign isnan
     isinf isfinite maximum minimum equal add subtract multiply divide"""
 )
-_TENSOR_ATTRIBUTES: Final = frozenset({"to", "cpu", "cuda", "detach", "numpy", "dim", "keys"})
 
 CONSTANTS.update(
     {
@@ -54,6 +53,8 @@ def call_function(frame: Frame, name: str, arguments: Arguments) -> Value:
             # A total that starts as a number is a tensor after the first round.
             device_checks.require_convertible(frame, "NumPy", members)
         return for_each(frame, members, lambda each: call_function(frame, name, rest.after(each)))
+    if non_tensors.check_numpy_call(frame, name, first):
+        return frame.unknown()
     is_converting = name in ("numpy.array", "numpy.asarray") and arguments.positional
     convert = attributes.special_method(frame, first, "__array__") if is_converting else NOTHING
     if convert is not NOTHING:
@@ -63,6 +64,8 @@ def call_function(frame: Frame, name: str, arguments: Arguments) -> Value:
     if frame.run.follows_devices:
         _require_cpu(frame, name, arguments, reading)
     value = result_value(frame, result, reading.sources, name.endswith(("item", "tolist")))
+    if type(value) is Array:
+        layouts.follow_array(name, arguments, value)
     if not reading.has_doubt:
         return value
     return with_filled(value, evaluate_numpy(name, Reading(True, True).call(arguments, _STATE)))
@@ -77,7 +80,7 @@ def _require_cpu(frame: Frame, name: str, arguments: Arguments, reading: Reading
     for source in reading.sources:
         if (
             type(source) is Tensor
-            and is_gpu(source.device)
+            and (is_gpu(source.device) or source.requires_grad is True)
             and (
                 converts
                 or (is_operator and device_checks.has_several(source))
@@ -100,7 +103,7 @@ def attribute_of_array(frame: Frame, array: Array, name: str) -> Value:
         return Native(lambda at, given: call_function(at, f"ndarray.{name}", given.after(array)))
     if name == "resize":
         array.forget_shape()
-    return NOTHING if name in _TENSOR_ATTRIBUTES else frame.unknown()
+    return NOTHING if name == "keys" else frame.unknown()
 
 
 def attribute_of_generator(generator: Library, name: str) -> Value:

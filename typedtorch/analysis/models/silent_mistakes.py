@@ -5,7 +5,7 @@ from typing import Final
 
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import masks
+from typedtorch.analysis.models import masks, ranges
 from typedtorch.analysis.models.applications import Application
 from typedtorch.analysis.values.atoms import Value
 from typedtorch.analysis.values.objects import Instance
@@ -17,7 +17,6 @@ from typedtorch.rules.sizes import name_shape
 # What a tensor may hold, besides what `masks` lists.
 _PROBABILITIES: Final = "probabilities"
 _SQUASHED: Final = "squashed scores"
-_POSITIONS: Final = "consecutive integers"
 _FRACTIONS: Final = "numbers with fractions"
 _OUTPUTS: Final = (masks.SCORES, _PROBABILITIES, _SQUASHED)
 _POINTWISE: Final = ("Pointwise", "Comparison", "Activations and dropout")
@@ -36,8 +35,16 @@ def follow(frame: Frame, applied: Application) -> None:
     first = applied.tensors[0] if applied.tensors else None
     if first is not None:
         _check(frame, applied, first)
-    meaning = masks.meaning_of_result(applied) or _meaning_of_result(applied, first)
-    if meaning is not None and meaning.kind == _POSITIONS and _rounds(frame, applied, meaning):
+    meaning = (
+        masks.meaning_of_result(applied)
+        or ranges.meaning_of_result(applied)
+        or _meaning_of_result(applied, first)
+    )
+    if (
+        meaning is not None
+        and meaning.kind == ranges.POSITIONS
+        and _rounds(frame, applied, meaning)
+    ):
         meaning = None
     for result in applied.results:
         result.meaning = meaning
@@ -55,10 +62,6 @@ def _overwrite(target: Tensor, meaning: Meaning | None) -> None:
 
 def _meaning_of_result(applied: Application, first: Tensor | None) -> Meaning | None:
     name = applied.name
-    if name == "arange":
-        match applied.arguments.positional:
-            case (int(end),) | (0 | 1, int(end)) if "step" not in applied.arguments.keywords:
-                return Meaning(_POSITIONS, end - 1)
     if name in ("linear", "matmul", "mm", "bmm"):
         return Meaning(masks.SCORES)
     if name == "softmax":
@@ -68,7 +71,9 @@ def _meaning_of_result(applied: Application, first: Tensor | None) -> Meaning | 
     if first is None or first.meaning is None:
         return None
     # A column from `unsqueeze` is meant to broadcast.
-    is_kept = first.holds == _POSITIONS or (first.holds == _PROBABILITIES and name != "unsqueeze")
+    is_kept = first.holds == ranges.POSITIONS or (
+        first.holds == _PROBABILITIES and name != "unsqueeze"
+    )
     if name in masks.CASTS and first.holds == _FRACTIONS:
         return None
     if name in masks.CASTS or name in masks.COPIES or (name in masks.VIEWS and is_kept):

@@ -4,8 +4,10 @@ import re
 import warnings
 from contextlib import suppress
 from functools import partial
+from string import Formatter
 from typing import Any, Final
 
+from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import budgets, iteration
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
@@ -23,6 +25,8 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.containers import List
 from typedtorch.analysis.values.devices import CHOSEN
+from typedtorch.analysis.values.tensors import Tensor
+from typedtorch.rules.sizes import name_shape
 
 _PIECES: Final = Repeated(ANY_TEXT)
 _RESULTS: Final[dict[str, Value]] = {
@@ -60,6 +64,23 @@ def combine(name: str, left: Value, right: Value) -> Value:
     return ANY_TEXT if is_sure and is_text(left) else UNKNOWN
 
 
+def check_format(frame: Frame, value: Value) -> None:
+    """For a value that is given a format of its own, such as `.3f`."""
+    if type(value) is Tensor and value.facts.rank:
+        found = f"this one has shape {name_shape(value.facts.shape)}"
+        message = f"a format such as `.3f` needs a 0-dim tensor, but {found}; call `.item()` first"
+        reporting.report(frame, "torch-rank", message, [value])
+
+
+def _check_fields(frame: Frame, template: str, arguments: Arguments) -> None:
+    with suppress(ValueError):
+        fields = (each for each in Formatter().parse(template) if each[1] is not None)
+        for at, (_, name, spec, conversion) in enumerate(fields):
+            position = at if not name else int(name) if name.isdecimal() else None
+            if spec and not conversion:
+                check_format(frame, arguments.get(position, name or ""))
+
+
 def _bounded(text: str) -> Value:
     return text if len(text) <= budgets.TEXT_LENGTH else ANY_TEXT
 
@@ -72,6 +93,8 @@ def _call_method(name: str, frame: Frame, arguments: Arguments) -> Value:
     given: list[Any] = list(arguments.positional)
     if name == "join" and len(given) == 2:
         given[1] = iteration.items_of(frame, given[1])
+    if name == "format" and Tensor in map(type, arguments) and type(given[0]) is str:
+        _check_fields(frame, given[0], arguments.rest())
     result = CHOSEN if name == "format" and _is_gpu_format(given) else _RESULTS[name]
     is_known = all(map(_is_known, (*given, *arguments.keywords.values()))) and not arguments.is_open
     if is_known and given and type(given[0]) is str and _is_cheap(name, given):

@@ -7,9 +7,11 @@ from typedtorch.analysis.interpreter import attributes, calls, iteration
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import Doubt, perhaps
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import torch_ops
+from typedtorch.analysis.models import torch_gradients, torch_graphs, torch_ops
 from typedtorch.analysis.models.registry import library, model, raw_model, returns
 from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Repeated, Union, Value, members_of
+from typedtorch.analysis.values.containers import List
+from typedtorch.analysis.values.joins import is_filled
 from typedtorch.analysis.values.objects import HELD, Class, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import BOOL, FLOATS, INTS
@@ -20,6 +22,7 @@ _CONTEXT: Final = "torch.autograd.FunctionCtx"
 _OPTIMISER: Final = "torch.optim.Optimizer"
 # Followed by a class's name, it is the cell of the libraries' state with its latest context.
 _AWAITING: Final = "<awaiting backward>"
+_PARAMETERS: Final = "<parameters>"
 
 
 @raw_model("torch.autograd.Function", "apply", kind="classmethod")
@@ -63,6 +66,8 @@ def _save(frame: Frame, context: Instance, *tensors: Value) -> None:
 def _backward(frame: Frame, arguments: Arguments) -> Value:
     """The `backward` of each function that has run is taken to be on the way."""
     torch_ops.call_op(frame, "Tensor.backward", arguments)
+    if type(root := arguments.get(0)) is Tensor:
+        torch_graphs.differentiate(frame, root, arguments)
     frame.run.training_steps += 1
     state = frame.run.importer.state
     for cell in [cell for cell in state.slots if cell.startswith(_AWAITING)]:
@@ -126,18 +131,44 @@ def _like(frame: Frame, value: Value) -> Value:
 
 @raw_model("torch.optim", "SGD Adam AdamW Adamax Adagrad Adadelta RMSprop RAdam NAdam LBFGS")
 def _optimiser(frame: Frame, arguments: Arguments) -> Value:
-    return Instance(frame.heap, library(_OPTIMISER), frame.site)
+    optimiser = Instance(frame.heap, library(_OPTIMISER), frame.site)
+    given = arguments.get(0, "params")
+    items = given.items if type(given) is List else ()
+    parameters = items if isinstance(items, tuple) else (items.element,)
+    torch_gradients.require_leaves(frame, parameters)
+    # A list that may be empty has been filtered.
+    if is_filled(items) and "fused" not in arguments.keywords:
+        optimiser.slots[_PARAMETERS] = _Parameters(parameters)
+    return optimiser
+
+
+class _Parameters:
+    """Those that an optimiser surely has. What `parameters()` gives stands for all its aliases."""
+
+    __slots__ = ("tensors",)
+
+    def __init__(self, given: tuple[Value, ...]) -> None:
+        tensors = [each for each in given if type(each) is Tensor]
+        self.tensors = {*tensors, *(alias for each in tensors for alias in each.all_aliases())}
 
 
 @model(_OPTIMISER, "step")
 def _step(frame: Frame, optimiser: Value, closure: Value = None) -> Value:
     if closure is None:
+        held = optimiser.slots.get(_PARAMETERS) if type(optimiser) is Instance else None
+        if type(held) is _Parameters:
+            torch_graphs.notice_step(frame, held.tensors)
         return None
     enabled = calls.call_with(frame, library("torch.enable_grad"), closure)
     return calls.call_with(frame, enabled if calls.is_method_like(enabled) else closure)
 
 
-returns(_OPTIMISER, "zero_grad", None)
+@raw_model(f"{_OPTIMISER} torch.nn.Module", "zero_grad")
+def _drop_gradients(frame: Frame, arguments: Arguments) -> Value:
+    frame.run.differentiated = set()
+    return None
+
+
 returns(_CONTEXT, "mark_dirty mark_non_differentiable set_materialize_grads", None)
 for _name in ("vjp", "jvp", "jacobian", "hessian"):
     raw_model("torch.autograd.functional", _name)(partial(_call_differentiated, _name))

@@ -2,13 +2,14 @@
 
 import re
 from functools import partial
-from typing import Final
+from typing import Final, cast
 
+from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import attributes, calls, classes, iteration, subscripts
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import device_checks, torch_generators
+from typedtorch.analysis.models import device_checks, non_tensors, ranges, torch_generators
 from typedtorch.analysis.models.registry import library, model, raw_model
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
@@ -17,6 +18,7 @@ from typedtorch.analysis.values.atoms import (
     FREE_INT,
     NOTHING,
     UNKNOWN,
+    Items,
     Library,
     Record,
     Repeated,
@@ -64,6 +66,15 @@ _LOADER_OPTIONS: Final[dict[str, tuple[int, Value]]] = {
 def _hold_tensors(frame: Frame, arguments: Arguments) -> Value:
     tensors = UNKNOWN if arguments.is_open else arguments.positional[1:]
     attributes.set_attribute(frame, arguments.get(0), "tensors", tensors)
+    non_tensors.check_dataset(frame, arguments.positional[1:])
+    columns = [each for each in arguments if type(each) is Tensor and each.facts.rank]
+    counts = [cast(Dim, each.facts.shape[0]) for each in columns]
+    for column, count in zip(columns, counts, strict=True):
+        if sizes.are_equal(counts[0], count) is False:
+            found = f"{sizes.name_size(counts[0])} and {sizes.name_size(count)}"
+            message = f"`TensorDataset` needs tensors of one length, but they have {found} rows"
+            reporting.report(frame, "torch-size", message, [columns[0], column])
+            break
     return None
 
 
@@ -109,8 +120,17 @@ def _random_split(frame: Frame, dataset: Value, lengths: Value, generator: Value
 
     torch_generators.check_sampling(frame, "`random_split`", generator, is_shuffled=True)
     items = iteration.items_of(frame, lengths)
+    _check_split(frame, dataset, items)
     parts = tuple(map(subset, items)) if isinstance(items, tuple) else Repeated(subset(UNKNOWN))
     return List(frame.heap, parts)
+
+
+def _check_split(frame: Frame, dataset: Value, lengths: Items) -> None:
+    counts = list(map(dim_of, lengths)) if isinstance(lengths, tuple) else [None]
+    total, whole = sizes.total(counts), dim_of(iteration.length_of(frame, dataset))
+    if total != 1 and sizes.are_equal(total, whole) is False:
+        found = f"add up to {sizes.name_size(whole)}, but their sum is {sizes.name_size(total)}"
+        reporting.report(frame, "torch-size", f"`random_split` needs lengths that {found}")
 
 
 @model(f"{_DATA}.ConcatDataset", "__init__", on=Instance)
@@ -300,5 +320,6 @@ def _stacked(frame: Frame, size: Dim, sample: Tensor | Array) -> Tensor:
         batch.slots |= {LOCATION: CPU, REQUIRES_GRAD: False}
         if isinstance(sample, Tensor):
             batch.slots |= {LOCATION: sample.device, REQUIRES_GRAD: sample.requires_grad}
+            batch.meaning = sample.meaning if sample.holds == ranges.DRAWS else None
         batch.device_site = frame.site
     return batch

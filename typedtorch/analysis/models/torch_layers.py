@@ -11,7 +11,14 @@ from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import attributes, calls, classes, comparisons
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import copying, device_checks, torch_devices, torch_ops, torch_state
+from typedtorch.analysis.models import (
+    copying,
+    device_checks,
+    non_tensors,
+    torch_devices,
+    torch_ops,
+    torch_state,
+)
 from typedtorch.analysis.models.applications import Application
 from typedtorch.analysis.models.hierarchy import BATCH_NORM, LAYER, ancestors
 from typedtorch.analysis.models.operands import Reading, result_value
@@ -143,6 +150,12 @@ def _forward(frame: Frame, arguments: Arguments) -> Value:
         return frame.unknown()
     if type(first := given.get(0)) is Instance and first.cls is _PACKED:
         return _forward_packed(frame, layer, first, given)
+    if rules.has_layer_rule(name) and non_tensors.check_operands(
+        frame, name, rules.layer_form(name), given
+    ):
+        return frame.unknown()
+    if name in _RECURRENT:
+        non_tensors.check_state(frame, name, given.get(1, "hx"))
     if name in _STACKS and (result := _forward_stack(frame, layer, given)) is not None:
         return result
     if type(first) is Unknown and name in _RECURRENT and _is_unpacked(frame):

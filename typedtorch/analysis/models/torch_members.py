@@ -8,7 +8,7 @@ from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import annotations, calls, hints, iteration
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import numpy_ops, torch_devices, torch_ops
+from typedtorch.analysis.models import non_tensors, numpy_ops, torch_devices, torch_ops
 from typedtorch.analysis.models.registry import MODELS, library, model, raw_model, returns, words
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
@@ -122,6 +122,7 @@ def call_member(frame: Frame, receiver: Tensor | Unknown, name: str, arguments: 
         return special(frame, arguments.after(receiver))
     if rules.has_rule(op := f"Tensor.{name}"):
         return torch_ops.call_op(frame, op, arguments.after(receiver))
+    non_tensors.check_method(frame, receiver, name)
     return frame.call_unknown(arguments if receiver.is_presumed else ())
 
 

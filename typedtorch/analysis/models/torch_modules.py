@@ -444,6 +444,6 @@ raw_model(MODULE, "register_forward_pre_hook")(partial(_register_hook, _PRE_HOOK
 for _name in ("cuda", "cpu", "xpu", "to_empty"):
     raw_model(MODULE, _name)(partial(_move, _name))
 passes_on(MODULE, "share_memory")
-returns(MODULE, "zero_grad compile", None)
+returns(MODULE, "compile", None)
 returns(MODULE, "state_dict", UNKNOWN)
 returns(MODULE, "register_backward_hook register_full_backward_hook", UNKNOWN)

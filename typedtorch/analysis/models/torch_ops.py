@@ -12,7 +12,10 @@ from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import (
     device_checks,
     device_results,
+    layouts,
+    non_tensors,
     quotients,
+    ranges,
     silent_mistakes,
     torch_generators,
     torch_gradients,
@@ -44,6 +47,7 @@ _MOST_COMBINATIONS: Final = 8
 _MOVING: Final = frozenset(names_in("Tensor", "to cpu cuda type type_as"))
 _ALIASING: Final = _MOVING.union(names_in("Tensor", "contiguous float double half long int bool"))
 _COPYING: Final = frozenset(names_in("torch", "tensor as_tensor Tensor"))
+_READING_ARRAYS: Final = _COPYING.union(names_in("torch", "from_numpy FloatTensor"))
 _CONTENTS: Final = frozenset(names_in("Tensor", "item tolist"))
 # In place, they change more than the tensor's contents.
 _RESHAPING: Final = (
@@ -84,12 +88,17 @@ def apply_operator(frame: Frame, tensor: Tensor, method: str, other: Value) -> V
 
 
 def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
+    form = rules.form_of(op)
+    if form and non_tensors.check_operands(frame, op, form, arguments):
+        return frame.unknown()
+    if form and op in _READING_ARRAYS:
+        layouts.check_strides(frame, form.title, arguments.get(0))
     if op in quotients.INDEX_POSITIONS:
         arguments = quotients.with_float_index(frame, op, arguments)
     elif op in _COPYING:
         arguments = _with_plain_data(frame, arguments)
     result = apply_rule(frame, lambda call: rules.evaluate(op, call), arguments, op in _CONTENTS)
-    if frame.run.follows_devices and (form := rules.form_of(op)):
+    if frame.run.follows_devices and form:
         follow_effects(frame, Application(op, form, arguments, result, []))
     if "out" in arguments.keywords:
         _resize_out(frame.heap, arguments.keywords["out"], result)
@@ -135,6 +144,8 @@ def follow_effects(frame: Frame, applied: Application) -> None:
         _mark_constants(applied)
         torch_generators.follow(frame, applied)
         torch_gradients.follow(frame, applied)
+        layouts.follow(frame, applied)
+        ranges.check(frame, applied)
         silent_mistakes.follow(frame, applied)
 
 

@@ -105,6 +105,7 @@ def _run_trainer(method: str, frame: Frame, arguments: Arguments) -> Value:
             _run_stage(frame, module, data, step, loader, device)
     finally:
         run.autocast, run.tracks_gradients = before
+    calls.call_method(frame, module, "cpu")
     frame.escape((module,))
     attributes.store(frame, module, "device", DEVICE)
     return UNKNOWN

@@ -13,7 +13,7 @@ from typedtorch.analysis.passes import moved, seeded
 from typedtorch.analysis.passes.starting import Starter, is_module_instance
 from typedtorch.analysis.relevance import (
     TensorWords,
-    is_test_file,
+    is_test,
     names_gpu,
     sets_up_run,
 )
@@ -124,8 +124,7 @@ def _is_entry_point(function: Function) -> bool:
     """A function that needs no arguments, such as `main`, or a test."""
     signature = function.node.args
     takes_any = annotations.parameters_of(function) or signature.vararg or signature.kwarg
-    is_test = function.name.startswith("test") and is_test_file(function.code.file)
-    return function.scope.parent is None and (is_test or not takes_any)
+    return function.scope.parent is None and (is_test(function) or not takes_any)
 
 
 def _may_give_tensors(value: Value) -> bool:

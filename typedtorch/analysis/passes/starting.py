@@ -9,7 +9,7 @@ from typedtorch.analysis.interpreter.code import Code
 from typedtorch.analysis.interpreter.frames import Frame, Run
 from typedtorch.analysis.interpreter.imports import Importer, Module, adopt
 from typedtorch.analysis.interpreter.runs import perform
-from typedtorch.analysis.relevance import is_expected_to_fail
+from typedtorch.analysis.relevance import is_expected_to_fail, is_test
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     ANY_TEXT,
@@ -58,6 +58,8 @@ class Starter:
         is_reached = function.node in self.log.reached
         run.catchers += is_expected_to_fail(function)
         frame = calls.enter(run, None, function, {})
+        # A test's fixtures and parameters decide which of its arms go with which tensors.
+        frame.is_given_tensors = is_test(function) and bool(function.node.args.args)
         if function.code.is_generator(function.node):
             frame.on_yield = lambda frame, items: None
 

@@ -17,6 +17,7 @@ class Ambience(NamedTuple):
     may_promise: bool
     may_set_device: bool
     moves_to_gpu: bool
+    uses_channels_last: bool
 
 
 class Ambiences:
@@ -64,6 +65,7 @@ class Ambiences:
             _may_promise(scans),
             any(scan.may_set_device for scan in scans),
             any(scan.moves_to_gpu for scan in scans),
+            any(scan.uses_channels_last for scan in scans),
         )
 
     def _default_dtypes(self, scans: list[Scan]) -> tuple[str, ...]:

@@ -49,6 +49,7 @@ class Scan(NamedTuple):
     # Whether a tensor may be made elsewhere than on the CPU without a `device=`.
     may_set_device: bool = False
     moves_to_gpu: bool = False
+    uses_channels_last: bool = False
 
     def imports_package(self, name: str) -> bool:
         return any(each.module[:1] == (name,) for each in self.imports)
@@ -68,6 +69,7 @@ def scan_file(file: str) -> Scan:
         "Tensor[" in text,
         _sets_device(text),
         any(words in text for words in _MOVING),
+        "channels_last" in text,
     )
 
 

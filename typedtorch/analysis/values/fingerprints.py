@@ -58,7 +58,7 @@ class Fingerprint:
                 roles = value.is_parameter, value.is_leaf, value.is_constant, value.is_presumed
                 state = value.device, value.requires_grad, value.is_no_scalar, bool(value.aliases)
                 meaning = value.meaning and (value.meaning.kind, value.meaning.largest)
-                return self._facts(value), state, sites, roles, meaning
+                return self._facts(value), state, sites, roles, meaning, value.layout
             case Array():
                 self.described.append(value)
                 return (
@@ -148,6 +148,7 @@ class Replica:
         made.born = self._heap.clock
         made.slots = {name: self.of(each) for name, each in owner.slots.items()}
         if isinstance(made, Tensor):
+            made.node = None
             made.if_filled = made.if_filled and self._of_facts(made.if_filled)
             older = (each for each in made.all_aliases() if each.born < self._born)
             made.aliases = tuple(cast(Tensor, self.of(each)) for each in older)

@@ -209,6 +209,8 @@ def _join_tensors(heap: Heap, first: Tensor, second: Tensor) -> Tensor:
         joined.device_site = first.device_site
         if first.requires_grad is second.requires_grad:
             joined.slots[REQUIRES_GRAD] = first.requires_grad
+        joined.layout = first.layout if first.layout == second.layout else None
+        joined.node = first.node if first.node is second.node else None
         joined.meaning = first.meaning if first.holds == second.holds else None
     joined.is_no_scalar = first.is_no_scalar and second.is_no_scalar
     joined.is_parameter = first.is_parameter or second.is_parameter
@@ -237,7 +239,8 @@ def _join_objects(heap: Heap, first: Value, second: Value, level: int) -> Value:
         case Array(facts=one), Array(facts=other) if one.is_scalar == other.is_scalar:
             dtypes = join_dtypes(one.dtypes, other.dtypes)
             facts = ArrayValue(dtypes, join_shapes(one.shape, other.shape), one.is_scalar)
-            return first if one == other else Array(facts, first.dtype_site)
+            is_alike = one == other and first.is_reversed <= second.is_reversed
+            return first if is_alike else Array(facts, first.dtype_site)
         case Call(), Call():
             return _join_calls(first, second)
         case Device(), Device():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from typing import Final, cast
+from typing import Final, NamedTuple, cast
 
 from typedtorch.analysis.values.atoms import DEVICE, UNKNOWN, Device, Site, Value
 from typedtorch.analysis.values.devices import join_devices
@@ -17,6 +17,9 @@ FACTS: Final = "<facts>"
 # These cells are filled only in real runs.
 LOCATION: Final = "<device>"
 REQUIRES_GRAD: Final = "<requires grad>"
+# Of a node: the note on the step that freed or changed what it saved, or None.
+FREED: Final = "<freed>"
+CHANGED: Final = "<changed>"
 ANY_TENSOR: Final = TensorValue()
 
 
@@ -28,6 +31,31 @@ class Meaning:
     def __init__(self, kind: str | None, largest: int = 0) -> None:
         self.kind = kind
         self.largest = largest
+
+
+class Layout(NamedTuple):
+    """How the axes lie in memory, as far as that is sure to keep `view` from merging them."""
+
+    # The place of each axis, from the outermost. It is empty if they lie in their own order.
+    places: tuple[int, ...] = ()
+    # The axes that a slice has shortened.
+    cut: frozenset[int] = frozenset()
+    # Whether it comes from `topk`, which is taken to rank the scores of several rows.
+    is_ranking: bool = False
+
+
+class Node(Owner):
+    """A step in autograd's graph. Its cells say what has become of the tensors that it saved."""
+
+    __slots__ = ("keeps", "parents", "saves", "weights")
+
+    def __init__(self, heap: Heap, parents: tuple[Node, ...], saves: bool) -> None:
+        super().__init__(heap, {FREED: None, CHANGED: None})
+        self.parents = parents
+        self.saves = saves
+        # The result, if that is what it saves, and the layer's weights among what it saves.
+        self.keeps: Tensor | None = None
+        self.weights: tuple[Tensor, ...] = ()
 
 
 class Tensor(Owner):
@@ -43,7 +71,9 @@ class Tensor(Owner):
         "is_no_scalar",
         "is_parameter",
         "is_presumed",
+        "layout",
         "meaning",
+        "node",
         "shape_site",
     )
 
@@ -70,6 +100,9 @@ class Tensor(Owner):
         # Whether it was computed from constants alone, so that a test on it always goes one way.
         self.is_constant = False
         self.meaning: Meaning | None = None
+        self.layout: Layout | None = None
+        # The step of the graph that it comes from, if it surely is no leaf.
+        self.node: Node | None = None
         # Made by a cast such as `half()` of an unknown value, which may also be a module.
         self.is_presumed = False
         # What is known of it unless it was made from an empty list.
@@ -128,6 +161,8 @@ class Tensor(Owner):
 
     def change(self, heap: Heap, facts: TensorValue) -> None:
         """Changes the tensor in place, and so possibly each tensor that it may be."""
+        for each in (self, *self.all_aliases()):
+            each.layout = None
         if facts == self.facts:
             return
         heap.write(self, FACTS, facts)
@@ -139,12 +174,14 @@ class Tensor(Owner):
 class Array:
     """A NumPy array or scalar, with its value if it is a known number."""
 
-    __slots__ = ("dtype_site", "facts", "if_filled")
+    __slots__ = ("dtype_site", "facts", "if_filled", "is_reversed")
 
     def __init__(self, facts: ArrayValue, dtype_site: Site | None = None) -> None:
         self.facts = facts
         self.dtype_site = dtype_site
         self.if_filled: ArrayValue | None = None
+        # Whether it is a view that runs backwards along some axis.
+        self.is_reversed = False
 
     def forget_shape(self) -> None:
         """It is for good, on every path, which only loses facts."""

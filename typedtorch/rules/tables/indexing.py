@@ -14,12 +14,12 @@ from typedtorch.rules.accepted import (
     MASK,
     Accepted,
 )
-from typedtorch.rules.arguments import Arguments, integer
+from typedtorch.rules.arguments import Arguments, integer, size_of
 from typedtorch.rules.checks import fills, matching, stores
 from typedtorch.rules.conditions import given, is_set, no
 from typedtorch.rules.operands import agree, equal, promoted
 from typedtorch.rules.parts import Check, Part, ShapeRule, labelled
-from typedtorch.rules.problems import wrong_dtype, wrong_rank
+from typedtorch.rules.problems import wrong_dtype, wrong_rank, wrong_size
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import axes, pieces, subscripts, views
 from typedtorch.rules.shapes.matching import from_rank, require_one_element
@@ -58,6 +58,8 @@ def _indexed(call: Arguments) -> Shape:
         if isinstance(entry, Slice):
             bounds = {"start": entry.start, "stop": entry.stop, "step": entry.step}
             require_ints("a slice", bounds, bounds)
+            if type(step := size_of(entry.step)) is int and step < 0:
+                raise wrong_size("a tensor's slice needs a positive step; use `.flip()`")
         is_dimensioned = isinstance(entry, TensorValue) and entry.rank
         (_SUBSCRIPT if is_dimensioned else _ZERO_DIM_SUBSCRIPT).require(call, "index", entry)
     return ANY_SHAPE if entries is None else subscripts.indexed(call, entries)
