@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Final
 
+from typedtorch.rules.arguments import size_of
 from typedtorch.rules.problems import wrong_dtype, wrong_size
-from typedtorch.rules.values import Items, Many, Scalar, Value
+from typedtorch.rules.values import UNKNOWN, Items, Many, Scalar, Value
 
 _OF_OPS: Final = frozenset(
     {
@@ -52,7 +53,7 @@ def require_ints(title: str, values: Mapping[str, Value], parameters: Iterable[s
 
 def require_divisible(title: str, values: Mapping[str, Value]) -> None:
     for split, counting in _SPLIT.items():
-        whole, parts = (getattr(values.get(name), "value", None) for name in (split, counting))
+        whole, parts = (size_of(values.get(name, UNKNOWN)) for name in (split, counting))
         if type(whole) is int and type(parts) is int and parts > 0 and whole % parts:
             raise wrong_size(
                 f"{title} needs `{split}` to be a multiple of `{counting}`, "

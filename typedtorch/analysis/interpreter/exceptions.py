@@ -37,10 +37,14 @@ def execute_raise(frame: Frame, node: ast.Raise) -> None:
 
 def fail(frame: Frame, name: str) -> Value:
     """A step that seems sure to raise. That is trusted only if the program expects it."""
-    error = library(f"builtins.{name}")
-    if frame.run.is_reached and any(error in _named(each) for each in frame.run.expected):
-        raise Raised(error)
+    if frame.run.is_reached and is_expected(frame, name):
+        raise Raised(library(f"builtins.{name}"))
     return frame.unknown()
+
+
+def is_expected(frame: Frame, name: str) -> bool:
+    """Whether an `except` around the current step names this built-in error."""
+    return any(library(f"builtins.{name}") in _named(each) for each in frame.run.expected)
 
 
 def _named(caught: Value) -> list[Value]:

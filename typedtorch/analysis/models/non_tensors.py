@@ -6,6 +6,7 @@ from typing import Final
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Note
+from typedtorch.analysis.interpreter import exceptions
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.applications import leaves_of
@@ -117,7 +118,7 @@ def check_dataset(frame: Frame, columns: tuple[Value, ...]) -> None:
 
 
 def check_state(frame: Frame, layer: str, state: Value) -> None:
-    """Only an LSTM has a cell state beside its hidden one. It would take a tensor's rows for them."""
+    """Only an LSTM has two states. It takes the first two rows of a lone tensor for them."""
     if layer != "nn.LSTM" and isinstance(state, tuple):
         _report(frame, f"`{layer}` needs one tensor as its state, but it is given a tuple", state)
     elif layer == "nn.LSTM" and type(state) is Tensor and state.facts.shape[:-2] == (1,):
@@ -149,12 +150,12 @@ def lacks(owner: Value, name: str) -> bool:
 
 
 def check_attribute(frame: Frame, owner: Value, name: str) -> None:
-    if lacks(owner, name) and frame.code.uses_torch:
+    if lacks(owner, name) and frame.code.uses_torch and not _is_probing(frame):
         _require_tensor(frame, f"`.{name}` needs a tensor, but this is", owner)
 
 
 def check_method(frame: Frame, tensor: Tensor, name: str) -> None:
-    if name in _OF_ARRAYS and _is_surely_tensor(tensor):
+    if name in _OF_ARRAYS and _is_surely_tensor(tensor) and not _is_probing(frame):
         message = f"`.{name}` needs an array, but this is a tensor; {_OF_ARRAYS[name]}"
         _report(frame, message, tensor)
 
@@ -163,6 +164,10 @@ def check_arithmetic(frame: Frame, operand: Value) -> None:
     """As when the values of `max(dim)` are meant."""
     if type(operand) is Record and operand.cls is None and "indices" in operand.fields:
         _require_tensor(frame, "arithmetic needs a tensor, but an operand is", operand)
+
+
+def _is_probing(frame: Frame) -> bool:
+    return exceptions.is_expected(frame, "AttributeError")
 
 
 def _is_surely_tensor(value: Value) -> bool:
@@ -194,7 +199,8 @@ def _describe(value: Value) -> str | None:
 
 
 def _report(frame: Frame, message: str, value: Value, code: str = "torch-dtype") -> bool:
-    if _may_rest_on_hint(frame):
+    # Code that takes several kinds of value tells them apart in ways that may not be decided.
+    if frame.run.is_guessing or _may_rest_on_hint(frame):
         return False
     site = value.dtype_site if type(value) is Array else None
     is_elsewhere = site and place_of(site)[:2] != place_of(frame.site)[:2]
