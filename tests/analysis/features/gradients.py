@@ -1,3 +1,4 @@
+import numpy as np
 import torch
 from torch import nn
 
@@ -45,3 +46,71 @@ with torch.no_grad():
     weight -= 1
 weight -= 1  # raises
 weight[0] = 1  # raises
+
+# %% a graph is freed by its first backward pass
+layer, critic = nn.Linear(3, 3), nn.Linear(3, 1)
+made = layer(torch.rand(4, 3))
+critic(made.detach()).sum().backward()
+critic(made).sum().backward(retain_graph=True)
+critic(made).sum().backward()
+critic(made).sum().backward()  # raises
+weight = torch.rand(3, requires_grad=True)
+shifted = weight + 1
+shifted.sum().backward()
+shifted.sum().backward()
+
+# %% a state is carried into the next step
+layer, state = nn.GRU(3, 5), None
+for _ in range(100):
+    outputs, state = layer(torch.rand(4, 2, 3), state)
+    outputs.sum().backward()
+    state = state.detach()
+for _ in range(100):
+    outputs, state = layer(torch.rand(4, 2, 3), state)
+    outputs.sum().backward()  # raises
+
+# %% each loss in a list has its own graph
+layer = nn.Linear(3, 1)
+x = torch.rand(4, 3)
+for loss in [layer(x).sum() for _ in range(100)]:
+    loss.backward()
+
+# %% a saved result is changed in place
+layer = nn.Linear(3, 3)
+x = torch.rand(4, 3)
+summed = layer(x)
+summed += x
+summed.relu().sum().backward()
+active = layer(x).relu()
+active += x
+active.sum().backward()  # raises
+
+# %% an optimiser steps between a forward pass and its backward pass
+maker, critic = nn.Linear(3, 3), nn.Linear(3, 1)
+for_maker = torch.optim.SGD(maker.parameters(), lr=0.1)
+for_critic = torch.optim.SGD(critic.parameters(), lr=0.1)
+score = critic(maker(torch.rand(4, 3))).mean()
+score.backward(retain_graph=True)
+for_maker.step()
+score.backward(retain_graph=True)
+for_critic.step()
+score.backward()  # raises
+
+# %% some things need a leaf
+weight = torch.rand(3, requires_grad=True)
+torch.optim.SGD([weight.float()], lr=0.1)
+torch.optim.SGD([weight * 2], lr=0.1)  # raises
+doubled = weight * 2
+doubled.requires_grad = False  # raises
+layer = nn.Linear(3, 3)
+layer.weight = nn.Parameter(torch.eye(3))
+layer.weight = torch.eye(3)  # raises
+nn.utils.weight_norm(layer).weight = torch.eye(3)
+
+# %% NumPy needs detached tensors
+loss = nn.Linear(3, 1)(torch.rand(4, 3)).mean()
+np.mean([loss.item(), loss.detach()])
+np.mean([loss, loss])  # raises
+history = np.zeros((5, 1))
+history[0, 0] = loss
+history[0] = loss  # raises

@@ -2,6 +2,7 @@ import math
 
 import torch
 import torch.nn.functional as F
+from torch import nn
 
 # %% sizes as integers
 x = torch.ones(2, 5, 12)
@@ -44,3 +45,34 @@ x = torch.ones(3)
 x.item()  # raises
 bool(x > 0)  # raises
 float(x)  # raises
+
+# %% a layer's width is split into equal parts
+nn.MultiheadAttention(12, 3)
+nn.MultiheadAttention(10, 3)  # raises
+nn.GroupNorm(3, 10)  # raises
+nn.Conv2d(3, 10, 3, groups=2)  # raises
+
+# %% a dataset's parts have to fit
+rows = torch.utils.data.TensorDataset(torch.zeros(10, 3), torch.zeros(10))
+torch.utils.data.TensorDataset(torch.zeros(10, 3), torch.zeros(3))  # raises
+torch.utils.data.random_split(rows, [0.5, 0.5])
+torch.utils.data.random_split(rows, [6, 4])
+torch.utils.data.random_split(rows, [6, 3])  # raises
+
+# %% indices and labels reach past their table
+nn.Embedding(10, 3)(torch.arange(10))
+nn.Embedding(10, 3)(torch.arange(12)[:10])
+nn.Embedding(10, 3)(torch.arange(12).unsqueeze(0))  # raises
+labels = torch.randint(0, 5, (200,))
+F.one_hot(labels, 5)
+F.one_hot(labels % 3, 3)
+F.one_hot(labels, 3)  # raises
+rows = torch.utils.data.TensorDataset(torch.zeros(200, 3), labels)
+for scores, wanted in torch.utils.data.DataLoader(rows, 50):
+    F.cross_entropy(scores, wanted)  # raises
+
+# %% the short last batch is not the first
+rows = torch.utils.data.TensorDataset(torch.zeros(10, 3))
+for step, (batch,) in enumerate(torch.utils.data.DataLoader(rows, 4)):
+    if step == 0:
+        whole = batch.view(4, 3)

@@ -333,7 +333,7 @@ def _set_on_instance(frame: Frame, instance: Instance, name: str, value: Value) 
             # What is read later need not be what was set.
             value = frame.call_unknown((value,))
     if instance.is_module and frame.run.is_reached:
-        torch_gradients.check_replacement(frame, name, instance.slots.get(name), value)
+        torch_gradients.check_replacement(frame, instance, name, value)
     store(frame, instance, _mangled(frame, name), value)
 
 

@@ -59,7 +59,9 @@ def branch(frame: Frame, doubt: Doubt, *arms: Arm) -> Flow | None:
     is_guess = doubt is Doubt.GUESS and frame.is_given_tensors
     horizon, waiting = heap.horizon, len(run.exits)
     states, raised = [], None
+    is_called_guess = doubt is Doubt.GUESS and frame.depth > 0
     run.guesses += is_guess
+    run.guesses_in_calls += is_called_guess
     for arm in arms:
         outcome = run_arm(frame, arm)
         if isinstance(outcome, Raised):
@@ -67,6 +69,7 @@ def branch(frame: Frame, doubt: Doubt, *arms: Arm) -> Flow | None:
         elif outcome is not None:
             states.append(outcome)
     run.guesses -= is_guess
+    run.guesses_in_calls -= is_called_guess
     if len(run.exits) == waiting:
         heap.horizon = horizon
     elif is_guess:

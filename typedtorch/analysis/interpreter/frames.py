@@ -116,6 +116,8 @@ class Run:
         self.exits: list[Exit] = []
         # The arms under way that were entered on a guess, in frames that were given tensors.
         self.guesses = 0
+        # The same, in any frame that was called, whatever it was given.
+        self.guesses_in_calls = 0
         # The arms under way, in any frame, that were entered on a guess about devices.
         self.device_guesses = 0
         # The blocks under way that expect an op to fail.

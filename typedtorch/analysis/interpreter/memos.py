@@ -52,7 +52,7 @@ def call(
 def _conditions(run: Run) -> tuple[object, ...]:
     modes = run.autocast, run.tracks_gradients, run.has_grafted, run.checkpointed_since
     doubts = run.checks_devices, run.is_guessing, run.is_guessing_devices, run.catchers
-    return (*modes, *doubts, len(run.expected), len(run.assumptions))
+    return (*modes, *doubts, run.guesses_in_calls > 0, len(run.expected), len(run.assumptions))
 
 
 def _replay(frame: Frame, given: Fingerprint, memo: Memo) -> Value:

@@ -47,6 +47,7 @@ _TAKING_NUMBERS: Final = words(
 _COPYING: Final = words("tensor as_tensor Tensor FloatTensor DoubleTensor LongTensor")
 # NumPy hands these to the tensor's own method, with keywords that it does not take.
 _REDUCING: Final = words("sum mean max min amax amin std var prod any all")
+_PLACEHOLDERS: Final = (-1, 0, 1)
 _PICK: Final = "take one of its items, or stack them"
 _CONVERT: Final = "convert it with `torch.as_tensor`"
 
@@ -200,7 +201,8 @@ def _describe(value: Value) -> str | None:
 
 def _report(frame: Frame, message: str, value: Value, code: str = "torch-dtype") -> bool:
     # Code that takes several kinds of value tells them apart in ways that may not be decided.
-    if frame.run.is_guessing or _may_rest_on_hint(frame):
+    run = frame.run
+    if run.is_guessing or run.guesses_in_calls or _may_be_otherwise(frame, value):
         return False
     site = value.dtype_site if type(value) is Array else None
     is_elsewhere = site and place_of(site)[:2] != place_of(frame.site)[:2]
@@ -209,12 +211,22 @@ def _report(frame: Frame, message: str, value: Value, code: str = "torch-dtype")
     return True
 
 
-def _may_rest_on_hint(frame: Frame) -> bool:
-    """Parameters that get tensors are often hinted as arrays, lists or numbers."""
-    if frame.caller is not None:
-        return _may_rest_on_hint(frame.caller)
+def _may_be_otherwise(frame: Frame, value: Value) -> bool:
+    """Parameters that get tensors are often hinted as arrays, lists or numbers.
+
+    Code that is not seen may also fill in a placeholder, or convert a stored array.
+    """
+    given = getattr(frame.node, "args", ())
+    if type(value) in (int, float) and value in _PLACEHOLDERS:
+        return ast.Constant not in map(type, given[:1])
+    while frame.caller is not None:
+        frame = frame.caller
     if frame.function is None:
         return False
-    signature = frame.function.node.args
-    hints = (each.annotation for each in (*signature.args, *signature.kwonlyargs))
+    start = frame.function.node
+    if type(value) is Array and not frame.run.is_reached:
+        line = getattr(value.dtype_site and value.dtype_site.node, "lineno", 0)
+        if not start.lineno <= line <= (start.end_lineno or 0):
+            return True
+    hints = (each.annotation for each in (*start.args.args, *start.args.kwonlyargs))
     return not all(ast.unparse(hint).endswith("Tensor") for hint in hints if hint)

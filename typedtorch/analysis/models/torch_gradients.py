@@ -10,9 +10,13 @@ from typedtorch.analysis.models.applications import Application, leaves_of
 from typedtorch.analysis.models.registry import words
 from typedtorch.analysis.values.atoms import DEVICE, UNKNOWN, Value
 from typedtorch.analysis.values.devices import CPU, is_gpu
+from typedtorch.analysis.values.escape import ESCAPED
+from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import COMPLEX, FLOATS
 
+# Set on a module of which a weight is computed from other parameters.
+REPARAMETRIZED: Final = "<reparametrized>"
 # Their results are new tensors, which take part in the graph if any operand does.
 _COMPUTING: Final = (
     *("Pointwise", "Reductions", "Matrix products", "Normalisation", "Pooling", "Losses"),
@@ -155,8 +159,9 @@ def require_leaves(frame: Frame, parameters: Iterable[Value]) -> None:
     return None
 
 
-def check_replacement(frame: Frame, name: str, old: Value, new: Value) -> None:
+def check_replacement(frame: Frame, module: Instance, name: str, new: Value) -> None:
     """A conversion may give the parameter itself, and a join may have been something else."""
+    old = None if {ESCAPED, REPARAMETRIZED} & module.slots.keys() else module.slots.get(name)
     if type(old) is not Tensor or type(new) is not Tensor or not old.is_parameter or old.aliases:
         return
     is_plain = new.node is not None or not (new.aliases or new.device is DEVICE)

@@ -18,6 +18,7 @@ _SAVING: Final = (_SAVING_RESULT | _SAVING_WEIGHTS) | words(
     """matmul mm bmm pow log embedding batch_norm layer_norm lstm rnn mse_loss cross_entropy
     nll_loss binary_cross_entropy binary_cross_entropy_with_logits"""
 )
+_OPTIONS: Final = words("gradient retain_graph create_graph")
 _MISTAKES: Final = {
     CHANGED: (
         "`backward` needs a tensor as it was in the forward pass, but it has been changed in "
@@ -70,7 +71,8 @@ def notice_step(frame: Frame, parameters: set[Tensor]) -> None:
 
 def differentiate(frame: Frame, root: Tensor, arguments: Arguments) -> None:
     frame.run.differentiated = set()
-    if root.node is None or root.requires_grad is not True or arguments.get(4, "inputs"):
+    is_plain = arguments.keywords.keys() <= _OPTIONS and len(arguments.positional) < 5
+    if root.node is None or root.requires_grad is not True or not is_plain:
         return
     nodes, seen = [root.node], {root.node}
     for node in nodes:

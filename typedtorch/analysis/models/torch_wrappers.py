@@ -9,6 +9,7 @@ from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import batches, torch_ops, torch_state
 from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
 from typedtorch.analysis.models.standard_library import transparent_decorator
+from typedtorch.analysis.models.torch_gradients import REPARAMETRIZED
 from typedtorch.analysis.values.atoms import (
     ANY_INT,
     DEVICE,
@@ -178,7 +179,15 @@ def _use_generator(frame: Frame, arguments: Arguments) -> Value:
 
 
 returns("torch.nn.DistributedDataParallel", "update_parameters", None)
-passes_on("torch.nn.utils torch.nn.utils.parametrizations", "weight_norm spectral_norm", "module")
+
+
+@raw_model("torch.nn.utils torch.nn.utils.parametrizations", "weight_norm spectral_norm")
+def _normalise_weight(frame: Frame, arguments: Arguments) -> Value:
+    if type(module := arguments.get(0, "module", frame.unknown())) is Instance:
+        frame.heap.write(module, REPARAMETRIZED, True)
+    return module
+
+
 passes_on("torch.nn.SyncBatchNorm", "convert_sync_batchnorm", "module")
 passes_on("torch.nn.utils", "remove_weight_norm remove_spectral_norm", "module")
 returns("torch.nn.utils", "clip_grad_value_ parameters_to_vector", UNKNOWN)
