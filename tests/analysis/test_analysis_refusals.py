@@ -58,3 +58,16 @@ def test_what_is_no_tensor_is_reported_only_where_torch_refuses_it(first, tmp_pa
     reported, raising = _compare(tmp_path, lines)
     assert [lines[number - 2] for number in sorted(reported - raising.keys())] == []
     assert len(reported) > len(lines) / 2
+
+
+@pytest.mark.parametrize("second", ["np.ones(2)", "np.ones(2, dtype=int)", "[1, 0]"])
+def test_a_later_argument_is_reported_only_where_torch_refuses_it(second, tmp_path):
+    methods = [op for op in rules.op_names() if op.startswith("Tensor.") and "__" not in op]
+    names = [f"torch.{op.removeprefix('torch.')}" for op in rules.op_names() if _is_function(op)]
+    names += [f"torch.{op}" for op in methods if not op.endswith("_")]
+    calls = (f"({{0}}, {second})", f"({{0}}, 0, {second})", f"({{0}}, {second}, {{0}})")
+    lines = [name + call.format("torch.ones(2, 2)") for name in names for call in calls]
+    lines += [f"torch.ones(2) {op} {second}" for op in ("+", "-", "*", "/", "@", "**", "==")]
+    reported, raising = _compare(tmp_path, lines)
+    assert [lines[number - 2] for number in sorted(reported - raising.keys())] == []
+    assert len(reported) > 100

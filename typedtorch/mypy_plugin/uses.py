@@ -9,7 +9,7 @@ from typing import Final
 
 from mypy import nodes
 from mypy.nodes import CallExpr, Context, Expression, FuncItem, MypyFile
-from mypy.types import CallableType, Instance, TupleType, Type, get_proper_type
+from mypy.types import CallableType, Instance, Type
 
 from typedtorch.analysis.facts.fact import Fact, Span
 from typedtorch.analysis.run.verdicts import Verdict
@@ -29,7 +29,9 @@ from typedtorch.mypy_plugin.tensor_types import (
 )
 from typedtorch.mypy_plugin.variables import is_annotated, may_be, variable_of
 
-_USING: Final = {CallExpr, nodes.OpExpr, nodes.RevealExpr, nodes.AssertTypeExpr}
+_USING: Final = {CallExpr, nodes.OpExpr, nodes.RevealExpr, nodes.AssertTypeExpr, nodes.MemberExpr}
+# Some of these mistakes also conflict with torch's signatures.
+_SHARED: Final = ("torch-dtype", "torch-size")
 
 
 def span_of(node: Context) -> Span:
@@ -44,7 +46,7 @@ class Uses:
         self._types = types
         self._facts = facts
         # mypy is kept from reporting these mistakes a second time.
-        self._failing = {place[1:] for code, place in verdict.failures if code == "torch-dtype"}
+        self._failing = {place[1:] for code, place in verdict.failures if code in _SHARED}
         self._lines = {span[0] for span in (*facts, *self._failing)}
         self._conflicting_lines = {
             line
@@ -64,23 +66,31 @@ class Uses:
                     self._checker.rewrite(leaf, partial(self._refined, leaf, fact))
             elif isinstance(node, nodes.OpExpr):
                 self._use(node.right, partial(self._is_generic_in_markers, node.left))
+                self._excuse(node, node.left, node.right)
+            elif isinstance(node, nodes.MemberExpr):
+                self._excuse(node, node.expr)
         for function, value in statements.returned:
             self._use(value, partial(_returns_tensor, function))
         for target, source, how in statements.assignments:
+            # In `x[i] = y` the target is `x`, which only starts where the failing step does.
+            if any(span[:2] == span_of(target)[:2] for span in self._failing):
+                self._checker.rewrite(source, lambda _: ANY)
             if how == "declared" or (how != "in" and not is_definition(target)):
                 self._use(source, partial(self._is_declared_with_markers, target, how))
 
     def _watch_call(self, call: CallExpr) -> None:
-        fact = self._facts.get(span := span_of(call))
+        fact = self._facts.get(span_of(call))
         if fact and fact.kind in ("number", "array"):
             self._checker.rewrite(call, partial(self._at_use, call, fact, lambda: True))
         # torch's own ops have a marker only where the analysis applies a rule.
         is_op = getattr(call.callee, "fullname", "").startswith("torch.")
-        for argument in call.args:
-            if not is_op:
-                self._use(argument, partial(self._takes_markers, call))
-            if span in self._failing:
-                self._checker.rewrite(argument, _without_floats)
+        for argument in () if is_op else call.args:
+            self._use(argument, partial(self._takes_markers, call))
+        self._excuse(call, *call.args)
+
+    def _excuse(self, step: Expression, *operands: Expression) -> None:
+        for operand in operands if span_of(step) in self._failing else ():
+            self._checker.rewrite(operand, lambda _: ANY)
 
     def _use(self, value: Expression, is_wanted: Callable[[], bool]) -> None:
         """A list is invariant, so only the items of one that is written out are refined."""
@@ -138,11 +148,3 @@ def _leaves(value: Expression) -> list[Expression]:
     if isinstance(value, nodes.ConditionalExpr):
         return _leaves(value.if_expr) + _leaves(value.else_expr)
     return [leaf for item in items_of(value) for leaf in _leaves(item)] or [value]
-
-
-def _without_floats(typ: Type) -> Type:
-    """A float in the place of a size is reported once, without mypy's list of overloads."""
-    proper = get_proper_type(typ)
-    if isinstance(proper, TupleType):
-        return proper.copy_modified(items=list(map(_without_floats, proper.items)))
-    return ANY if is_instance(proper, "builtins.float") else typ

@@ -114,3 +114,8 @@ np.mean([loss, loss])  # raises
 history = np.zeros((5, 1))
 history[0, 0] = loss
 history[0] = loss  # raises
+
+# %% no gradient passes through integers
+scores = nn.Linear(3, 4)(torch.rand(5, 3))
+scores.argmax(1).float().mean().backward()  # raises
+((scores > 0) * scores).mean().backward()

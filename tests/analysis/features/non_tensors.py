@@ -87,3 +87,29 @@ text = "{:.3f} {loss:.1f}".format(x[0], loss=x[:1])  # raises
 text = f"{x} {x!s:>9} {x[0]:.3f}"
 max(x, 0)  # raises
 max(x[0], 0)
+
+# %% further operands and stored values have to be tensors too
+x = torch.rand(2, 3)
+array = np.zeros((2, 3), dtype="float32")
+x.masked_fill(array > 0, 0)  # raises
+x.index_select(1, [0, 1])  # raises
+torch.maximum(x, 0)  # raises
+x - [1, 2, 3]  # raises
+x + array
+x.data = array  # raises
+array.size(0)  # raises
+array.view(-1, 2)  # raises
+x.shape(0)  # raises
+torch.autograd.Variable(array)  # raises
+nn.CrossEntropyLoss(weight=[1.0, 2.0])  # raises
+nn.ReLU().register_buffer("table", array)  # raises
+nn.Embedding.from_pretrained(array)  # raises
+
+
+# %% a forward that returns nothing
+class Forgetful(nn.Module):
+    def forward(self, x):
+        x.relu()
+
+
+F.mse_loss(Forgetful()(torch.rand(3)), torch.rand(3))  # raises

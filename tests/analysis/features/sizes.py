@@ -76,3 +76,8 @@ rows = torch.utils.data.TensorDataset(torch.zeros(10, 3))
 for step, (batch,) in enumerate(torch.utils.data.DataLoader(rows, 4)):
     if step == 0:
         whole = batch.view(4, 3)
+
+# %% each packed sequence has a length
+padded = torch.zeros(3, 5, 2)
+nn.utils.rnn.pack_padded_sequence(padded, [3, 2, 1], batch_first=True)
+nn.utils.rnn.pack_padded_sequence(padded, [3, 2, 1])  # raises

@@ -18,7 +18,7 @@ from typedtorch.analysis.interpreter import (
 from typedtorch.analysis.interpreter.arguments import Arguments, bind
 from typedtorch.analysis.interpreter.branches import for_each, gather_exits, prefer_gpu
 from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised, Run
-from typedtorch.analysis.models import dicts, libraries, torch_members
+from typedtorch.analysis.models import dicts, libraries, non_tensors, torch_members
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
@@ -73,6 +73,11 @@ def evaluate_call(frame: Frame, node: ast.Call) -> Value:
                 # A method of the unknown base may call any of the program's own.
                 forget_changing(frame.heap, receiver)
             return _call_opaque(frame, arguments)
+        if type(receiver) is Array:
+            arguments = _evaluate_arguments(frame, node)
+            non_tensors.check_array_method(frame, receiver, func.attr, arguments)
+            frame.node = node
+            return call(frame, callee, arguments)
     else:
         callee = expressions.evaluate(frame, func)
     return call(frame, callee, _evaluate_arguments(frame, node))

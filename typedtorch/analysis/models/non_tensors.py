@@ -14,7 +14,6 @@ from typedtorch.analysis.models.registry import words
 from typedtorch.analysis.values.atoms import (
     ANY_FLOAT,
     DEVICE,
-    NOTHING,
     Library,
     Number,
     Record,
@@ -35,8 +34,17 @@ _OF_TENSORS: Final = words(
     dim clone expand expand_as view_as type_as masked_fill masked_fill_ softmax topk numel"""
 )
 _ALSO_OF_ARRAYS: Final = words("shape size view reshape transpose squeeze mean sum item dtype")
-_OF_ARRAYS: Final = {"astype": "use `.to(dtype)`", "copy": "use `.clone()`"}
+_NO_METHODS: Final = {
+    "astype": "use `.to(dtype)`",
+    "copy": "use `.clone()`",
+    "shape": "write `.shape[0]` or `.size(0)`",
+}
 _TENSOR_PARAMETERS: Final = words("input x1 input1 query condition")
+_FURTHER_TENSORS: Final = words("other index mask target weight mat2")
+_TAKING_TENSOR_PAIRS: Final = words("maximum minimum")
+# These leave their later operands to operators, which take arrays.
+_TAKING_ARRAYS: Final = words("gaussian_nll_loss multilabel_soft_margin_loss")
+_SEQUENCES: Final = frozenset({Array, List})
 _TAKING_LISTS: Final = words("cat concat concatenate stack hstack vstack pad_sequence")
 # A number may be the first operand of these.
 _TAKING_NUMBERS: Final = words(
@@ -56,8 +64,7 @@ def check_operands(frame: Frame, op: str, form: Form, arguments: Arguments) -> b
     """Whether the call of a function or a layer fails for the kind of an argument."""
     name, first = form.name, arguments.get(0)
     if type(first) is Tensor and name not in _TAKING_LISTS and name != "from_numpy":
-        target = _target_of(op, form, arguments)
-        return _require_tensor(frame, f"{form.title} needs a tensor, but `target` is", target)
+        return _require_further_tensors(frame, form, arguments)
     if op.startswith(("Tensor.", "einops.")) or not arguments.positional:
         return False
     if name == "from_numpy":
@@ -70,22 +77,40 @@ def check_operands(frame: Frame, op: str, form: Form, arguments: Arguments) -> b
     is_layer = op.startswith("nn.") and op[3].isupper()
     if not is_layer and _TENSOR_PARAMETERS.isdisjoint(parameter):
         return False
+    if first is None and frame.run.is_reached:
+        return _report(frame, f"{form.title} needs a tensor, but it is given None", first)
     may_be_number = kinds_of(first) or (type(first) is Array and not first.facts.rank)
     if may_be_number and (name in _TAKING_NUMBERS or "polynomial" in name):
         return False
-    return _require_tensor(frame, f"{form.title} needs a tensor, but it is given", first)
+    return require_tensor(frame, f"{form.title} needs a tensor, but it is given", first)
 
 
-def _target_of(op: str, form: Form, arguments: Arguments) -> Value:
-    is_loss = form.overloads[0].signature.names[:2] == ("input", "target")
-    return arguments.get(1, "target", NOTHING) if is_loss else NOTHING
+def _require_further_tensors(frame: Frame, form: Form, arguments: Arguments) -> bool:
+    is_compared = form.name in _TAKING_TENSOR_PAIRS
+    if not is_compared and _SEQUENCES.isdisjoint(map(type, arguments)):
+        return False
+    if form.name.startswith("__") or form.name in _TAKING_ARRAYS:
+        return False
+    named = zip(form.overloads[0].signature.positional, arguments.positional, strict=False)
+    for parameter, value in (*named, *arguments.keywords.items()):
+        is_array = type(value) is Array and bool(value.facts.rank) and not form.is_operator
+        is_refused = is_array or type(value) is List or (is_compared and kinds_of(value))
+        if parameter in _FURTHER_TENSORS and is_refused and _refuses_lists(form):
+            operand = "an operand" if form.is_operator else f"`{parameter}`"
+            return require_tensor(frame, f"{form.title} needs a tensor, but {operand} is", value)
+    return False
+
+
+def _refuses_lists(form: Form) -> bool:
+    """Any object can be tested for equality, and a tensor may count the repeats of a list."""
+    return not form.is_operator or form.name in ("add", "sub", "true_divide", "matmul", "pow")
 
 
 def _require_array(frame: Frame, value: Value) -> bool:
     if type(value) is Tensor and not value.is_presumed:
         return _report(frame, "`from_numpy` needs an array, but it is given a tensor", value)
     is_array = type(value) is Array and not value.facts.is_scalar
-    return not is_array and _require_tensor(
+    return not is_array and require_tensor(
         frame, "`from_numpy` needs an array, but it is given", value
     )
 
@@ -98,7 +123,7 @@ def _require_tensors(frame: Frame, form: Form, given: Value) -> bool:
     if type(items) is Repeated:
         items = (items.element,)
     items = items if isinstance(items, tuple) else ()
-    return any(_require_tensor(frame, f"{need} an item is", item) for item in items)
+    return any(require_tensor(frame, f"{need} an item is", item) for item in items)
 
 
 def _require_numbers(frame: Frame, form: Form, data: Value) -> bool:
@@ -115,7 +140,7 @@ def _require_numbers(frame: Frame, form: Form, data: Value) -> bool:
 def check_dataset(frame: Frame, columns: tuple[Value, ...]) -> None:
     for each in columns:
         if isinstance(each, Array | List):
-            _require_tensor(frame, "`TensorDataset` needs tensors, but it is given", each)
+            require_tensor(frame, "`TensorDataset` needs tensors, but it is given", each)
 
 
 def check_state(frame: Frame, layer: str, state: Value) -> None:
@@ -128,7 +153,7 @@ def check_state(frame: Frame, layer: str, state: Value) -> None:
 
 def check_stored(frame: Frame, value: Value) -> None:
     if isinstance(value, List | tuple) or (type(value) is Array and value.facts.rank):
-        _require_tensor(frame, "indexed assignment needs a tensor, but the value is", value)
+        require_tensor(frame, "indexed assignment needs a tensor, but the value is", value)
 
 
 def check_numpy_call(frame: Frame, name: str, first: Value) -> bool:
@@ -152,19 +177,29 @@ def lacks(owner: Value, name: str) -> bool:
 
 def check_attribute(frame: Frame, owner: Value, name: str) -> None:
     if lacks(owner, name) and frame.code.uses_torch and not _is_probing(frame):
-        _require_tensor(frame, f"`.{name}` needs a tensor, but this is", owner)
+        require_tensor(frame, f"`.{name}` needs a tensor, but this is", owner)
 
 
 def check_method(frame: Frame, tensor: Tensor, name: str) -> None:
-    if name in _OF_ARRAYS and _is_surely_tensor(tensor) and not _is_probing(frame):
-        message = f"`.{name}` needs an array, but this is a tensor; {_OF_ARRAYS[name]}"
+    if name in _NO_METHODS and _is_surely_tensor(tensor) and not _is_probing(frame):
+        message = f"a tensor has no method `{name}`; {_NO_METHODS[name]}"
+        frame.node = getattr(frame.node, "func", frame.node)
         _report(frame, message, tensor)
+
+
+def check_array_method(frame: Frame, array: Array, name: str, arguments: Arguments) -> None:
+    """An array's `size` is a number, and its `view` takes a dtype."""
+    if frame.code.uses_torch and (
+        name == "size" or (name == "view" and kinds_of(arguments.get(0)))
+    ):
+        frame.node = getattr(frame.node, "func", frame.node)
+        require_tensor(frame, f"`.{name}()` needs a tensor, but this is", array)
 
 
 def check_arithmetic(frame: Frame, operand: Value) -> None:
     """As when the values of `max(dim)` are meant."""
     if type(operand) is Record and operand.cls is None and "indices" in operand.fields:
-        _require_tensor(frame, "arithmetic needs a tensor, but an operand is", operand)
+        require_tensor(frame, "arithmetic needs a tensor, but an operand is", operand)
 
 
 def _is_probing(frame: Frame) -> bool:
@@ -176,7 +211,7 @@ def _is_surely_tensor(value: Value) -> bool:
     return type(value) is Tensor and not value.is_presumed and value.device is not DEVICE
 
 
-def _require_tensor(frame: Frame, claim: str, value: Value) -> bool:
+def require_tensor(frame: Frame, claim: str, value: Value) -> bool:
     found = _describe(value)
     return found is not None and _report(frame, f"{claim} {found}", value)
 
@@ -216,9 +251,9 @@ def _may_be_otherwise(frame: Frame, value: Value) -> bool:
 
     Code that is not seen may also fill in a placeholder, or convert a stored array.
     """
-    given = getattr(frame.node, "args", ())
+    given = frame.node.args if type(frame.node) is ast.Call else ()
     if type(value) in (int, float) and value in _PLACEHOLDERS:
-        return ast.Constant not in map(type, given[:1])
+        return ast.Constant not in map(type, given)
     while frame.caller is not None:
         frame = frame.caller
     if frame.function is None:

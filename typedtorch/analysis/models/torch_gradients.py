@@ -13,7 +13,7 @@ from typedtorch.analysis.values.devices import CPU, is_gpu
 from typedtorch.analysis.values.escape import ESCAPED
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import REQUIRES_GRAD, Tensor
-from typedtorch.dtypes import COMPLEX, FLOATS
+from typedtorch.dtypes import ALL, BOOL, COMPLEX, FLOATS, INTS
 
 # Set on a module of which a weight is computed from other parameters.
 REPARAMETRIZED: Final = "<reparametrized>"
@@ -29,6 +29,8 @@ _FORWARDING: Final = ("Views and shapes", "Activations and dropout")
 _ALSO_FORWARDING: Final = words("__getitem__ __iter__ to cpu cuda float double contiguous real")
 _VIEWING: Final = words("view permute transpose unsqueeze __getitem__")
 _DETACHING: Final = words("detach data")
+_EXACT: Final = INTS | BOOL
+_INEXACT: Final = FLOATS | COMPLEX
 _NO_GRAD: Final = "`with torch.no_grad():`"
 
 
@@ -42,15 +44,22 @@ def follow(frame: Frame, applied: Application) -> None:
         applied.is_in_place or applied.name == "__setitem__" or "out" in applied.arguments.keywords
     ):
         _write(frame, applied, first)
-    elif (flag := _flag_of_result(frame, applied, first)) is not UNKNOWN:
-        for result in applied.results:
-            is_inexact = (result.facts.dtypes or {""}) <= FLOATS | COMPLEX
-            result.slots[REQUIRES_GRAD] = flag if is_inexact or not flag else UNKNOWN
-            result.is_leaf = (
-                applied.name == "Parameter" or "requires_grad" in applied.arguments.keywords
-            )
-        if flag is True:
-            _extend_graph(frame, applied, first)
+    else:
+        _flag_results(frame, applied, first)
+
+
+def _flag_results(frame: Frame, applied: Application, first: Value) -> None:
+    flag = _flag_of_result(frame, applied, first)
+    is_leaf = applied.name == "Parameter" or "requires_grad" in applied.arguments.keywords
+    for result in applied.results:
+        dtypes = result.facts.dtypes or ALL
+        if dtypes <= _EXACT:
+            result.slots[REQUIRES_GRAD] = False
+        elif flag is not UNKNOWN:
+            result.slots[REQUIRES_GRAD] = flag if dtypes <= _INEXACT or not flag else UNKNOWN
+            result.is_leaf = is_leaf
+    if flag is True:
+        _extend_graph(frame, applied, first)
 
 
 def _extend_graph(frame: Frame, applied: Application, first: Value) -> None:
@@ -126,9 +135,15 @@ def _check(frame: Frame, applied: Application, tensor: Tensor) -> None:
     elif name == "backward" and flag is False and not run.has_grafted:
         message = (
             "`backward` needs a tensor that requires grad, but nothing that this one was computed "
-            f"from does; look for `.detach()`, `.data`, `torch.tensor` or {_NO_GRAD} on the way"
+            f"from does; look for `.detach()`, `.data`, `torch.tensor`, integers or {_NO_GRAD} "
+            "on the way"
         )
-    elif name == "requires_grad" and tensor.node and applied.arguments.get(1, name, True) is False:
+    elif (
+        name == "requires_grad"
+        and flag is True
+        and tensor.node
+        and applied.arguments.get(1, name, True) is False
+    ):
         message = "only a leaf's `requires_grad` can be turned off; call `.detach()` instead"
     elif is_recorded and tensor.is_leaf and _changes_values(applied):
         message = (

@@ -8,7 +8,7 @@ from typedtorch import rules
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Note
-from typedtorch.analysis.interpreter import attributes, calls, classes, comparisons
+from typedtorch.analysis.interpreter import attributes, calls, classes, comparisons, iteration
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import (
@@ -30,6 +30,7 @@ from typedtorch.analysis.values.atoms import (
     Record,
     Unknown,
     Value,
+    dim_of,
     number_of,
 )
 from typedtorch.analysis.values.devices import as_device
@@ -37,7 +38,7 @@ from typedtorch.analysis.values.escape import BUFFER, WEIGHTS, own_weights
 from typedtorch.analysis.values.objects import HELD, Class, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, LOCATION, REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import DTypes
-from typedtorch.rules.sizes import name_shape, of_rank
+from typedtorch.rules.sizes import are_equal, name_shape, name_size, of_rank
 from typedtorch.rules.values import Call, TensorValue
 
 _OPTIONS: Final = "<options>"
@@ -76,6 +77,9 @@ def _initialise(frame: Frame, arguments: Arguments) -> Value:
     if problem := rules.build_problem(name, options):
         reporting.report(frame, problem.code, problem.message)
     is_loss = name.endswith("Loss")
+    for key in ("weight", "pos_weight") if is_loss else ():
+        claim = f"`{name}` needs a tensor, but `{key}` is"
+        non_tensors.require_tensor(frame, claim, arguments.get(None, key))
     for key, attribute in rules.layer_attributes(name, options).items():
         value = result_value(frame, attribute, reading.sources)
         if type(value) is Tensor and (is_loss or key.startswith(_BUFFERS)):
@@ -258,6 +262,7 @@ def _forward_stack(frame: Frame, stack: Instance, given: Arguments) -> Value:
 @raw_model("torch.nn.Embedding torch.nn.EmbeddingBag", "from_pretrained", kind="classmethod")
 def _from_pretrained(frame: Frame, arguments: Arguments) -> Value:
     cls, table = arguments.get(0), arguments.get(1, "embeddings")
+    non_tensors.require_tensor(frame, "`from_pretrained` needs a tensor, but it is given", table)
     facts = table.facts if type(table) is Tensor else ANY_TENSOR
     sizes = [number_of(size) for size in facts.shape if size is not ...]
     if not isinstance(cls, Class | Library):
@@ -316,7 +321,18 @@ def _pack(
         "pass `lengths.cpu()`",
         is_mix=True,
     )
-    return _packed(frame, _in_order(frame, input, batch_first))
+    padded = _in_order(frame, input, batch_first)
+    if type(padded) is Tensor and (padded.facts.rank or 0) > 1:
+        _check_lengths(frame, padded, lengths)
+    return _packed(frame, padded)
+
+
+def _check_lengths(frame: Frame, padded: Tensor, lengths: Value) -> None:
+    count, batch = dim_of(iteration.length_of(frame, lengths)), padded.facts.shape[1]
+    if batch is not ... and are_equal(count, batch) is False:
+        found = f"a batch of {name_size(batch)} has {name_size(count)}"
+        message = f"`pack_padded_sequence` needs a length for each sequence, but {found}"
+        reporting.report(frame, "torch-size", f"{message}; check `batch_first`")
 
 
 @raw_model("torch.nn.utils.rnn", "pad_packed_sequence")

@@ -118,11 +118,11 @@ def call_member(frame: Frame, receiver: Tensor | Unknown, name: str, arguments: 
     full_name = f"torch.Tensor.{name}"
     if (patch := frame.run.importer.state.slots.get(full_name)) is not None:
         return calls.call(frame, patch, arguments.after(receiver))
+    non_tensors.check_method(frame, receiver, name)
     if (special := MODELS.get(full_name)) is not None:
         return special(frame, arguments.after(receiver))
     if rules.has_rule(op := f"Tensor.{name}"):
         return torch_ops.call_op(frame, op, arguments.after(receiver))
-    non_tensors.check_method(frame, receiver, name)
     return frame.call_unknown(arguments if receiver.is_presumed else ())
 
 
@@ -176,6 +176,7 @@ def _forget_if_moved_in_place(frame: Frame, receiver: Unknown) -> None:
 
 def set_on_tensor(frame: Frame, tensor: Tensor, name: str, value: Value) -> None:
     if name == "data":
+        non_tensors.require_tensor(frame, "`.data` needs a tensor, but the value is", value)
         tensor.change(frame.heap, value.facts if type(value) is Tensor else ANY_TENSOR)
         tensor.move(frame.heap, value.device if type(value) is Tensor else DEVICE, frame.site)
     elif name == "requires_grad":
@@ -285,6 +286,8 @@ def _parameter(frame: Frame, arguments: Arguments) -> Value:
 def _variable(frame: Frame, arguments: Arguments) -> Value:
     wanted = arguments.get(1, "requires_grad", False)
     given = arguments.get(0, "data")
+    if non_tensors.require_tensor(frame, "`Variable` needs a tensor, but it is given", given):
+        return frame.unknown()
     if type(given) is Unknown and given.stand_in:
         given = given.stand_in.twin(frame.heap)
     data = torch_ops.call_method(frame, given, "detach")

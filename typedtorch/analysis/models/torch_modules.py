@@ -7,7 +7,13 @@ from typedtorch.analysis.interpreter import attributes, calls, conditions, loops
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import Doubt, choose
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import lists, torch_devices, torch_gradients, torch_layers
+from typedtorch.analysis.models import (
+    lists,
+    non_tensors,
+    torch_devices,
+    torch_gradients,
+    torch_layers,
+)
 from typedtorch.analysis.models.hierarchy import MODULE
 from typedtorch.analysis.models.registry import library, model, passes_on, raw_model, returns
 from typedtorch.analysis.values.atoms import (
@@ -343,6 +349,7 @@ def _apply(frame: Frame, root: Instance, fn: Value) -> Value:
 def _register_buffer(
     frame: Frame, module: Instance, name: Value, tensor: Value, persistent: Value = True
 ) -> None:
+    non_tensors.require_tensor(frame, "`register_buffer` needs a tensor, but it is given", tensor)
     if type(name) is str:
         frame.heap.write(module, BUFFER + name, True)
         attributes.store(frame, module, name, tensor)
