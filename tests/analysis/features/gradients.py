@@ -96,6 +96,19 @@ score.backward(retain_graph=True)
 for_critic.step()
 score.backward()  # raises
 
+# %% training that may stop early is followed to its end
+layer = nn.Linear(3, 1)
+optimiser = torch.optim.SGD(layer.parameters(), lr=0.1)
+for _ in range(100):
+    hidden = torch.rand(4, 3, requires_grad=True)
+    unused = layer(hidden)
+    loss = layer(hidden).sum()
+    loss.backward()
+    optimiser.step()
+    if loss < -1e9:
+        break
+loss[0]  # raises
+
 # %% some things need a leaf
 weight = torch.rand(3, requires_grad=True)
 torch.optim.SGD([weight.float()], lr=0.1)

@@ -35,7 +35,7 @@ from typedtorch.analysis.values.heap import Cell, Heap, History, Writes, read
 from typedtorch.analysis.values.joins import is_same, join, join_all, join_entries, join_items
 from typedtorch.analysis.values.objects import UNSURE, Class, Instance, Scope
 from typedtorch.analysis.values.stand_ins import as_operand
-from typedtorch.analysis.values.tensors import LOCATION, Tensor
+from typedtorch.analysis.values.tensors import CHANGED, LOCATION, Tensor
 
 Arm: TypeAlias = Callable[[], Flow | None]
 
@@ -172,8 +172,11 @@ def changes_since(heap: Heap, position: int, born: int) -> Writes:
 
 
 def is_harmless(cell: Cell, old: Value) -> bool:
-    """Reading a variable that was not yet bound gave an unknown value, which admits any other."""
-    return old is NOTHING and isinstance(cell[0], Scope)
+    """Reading a variable that was not yet bound gave an unknown value, which admits any other.
+
+    A graph that has been changed bears on no value, and each step of training may leave another.
+    """
+    return (old is NOTHING and isinstance(cell[0], Scope)) or cell[1] == CHANGED
 
 
 def _undo(frame: Frame, position: int) -> Writes:

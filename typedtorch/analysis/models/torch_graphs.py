@@ -60,12 +60,12 @@ def notice_step(frame: Frame, parameters: set[Tensor]) -> None:
     """An optimiser changes those of its parameters that have a gradient."""
     run = frame.run
     changed = parameters & run.differentiated
-    if run.differentiated:
-        run.nodes_with_weights[:] = (
-            node for node in run.nodes_with_weights if node.slots[FREED] is None
-        )
-    for node in run.nodes_with_weights if changed else ():
-        if not changed.isdisjoint(node.weights):
+    waiting = [node for node in run.nodes_with_weights if node.slots[FREED] is None]
+    run.nodes_with_weights = []
+    for node in waiting:
+        if changed.isdisjoint(node.weights):
+            run.nodes_with_weights.append(node)
+        else:
             frame.heap.write(node, CHANGED, frame.site)
 
 
