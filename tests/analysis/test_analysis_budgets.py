@@ -28,6 +28,7 @@ ENDING = {
     "recursive generator": "def f():\n yield x\n yield from f()\nlist(f())",
     "recursive attribute": "class A:\n def __getattr__(self, name): return self.other\nA().x",
     "list that holds itself": "a = []\na.append(a)\ntorch.tensor(a)\na == [a]\nb = a if n else [a]",
+    "nested loops that are short": nested("for i{at} in range(8):", 7, "x = x + i0 + i6"),
     "huge loop": "for i in range(10**30): x = x + i",
     "endless loop": "while n: x = torch.cat([x, x])",
     "growing rank": "for i in range(10**6): x = x[None]",

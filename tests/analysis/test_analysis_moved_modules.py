@@ -95,3 +95,14 @@ def test_a_loss_that_is_no_module_is_given_tensors_on_a_gpu(device, raises, tmp_
     path = write(tmp_path, CRITERION.format(device=device))
     lines = [finding.chain[0].line for finding in analyze(path).findings]
     assert lines == list(run_with_gpu(path).errors) == [5] * raises
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("net.py", 1), ("tests/net.py", 0), ("lesson_1-net.py", 0)]
+)
+def test_a_module_that_no_program_can_take_to_a_gpu_is_not_reported(name, count, tmp_path):
+    text = MODULE.format(method="forward", body="return self.layer(x) * self.plain")
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
+    path.write_text(f"import helper\n{text}")
+    (path.parent / "helper.py").write_text("import torch\ntorch.ones(1).cuda()\n")
+    assert len(analyze(path).findings) == count

@@ -266,3 +266,13 @@ def test_the_rank_that_a_hinted_list_gives_draws_no_error(tmp_path):
     assert not run(path).errors
     assert analyze(path).findings == ()
     assert analyze(write(tmp_path, text + "flip([1, 2])\n")).findings
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_reported"),
+    [("if True:", True), ("if size == 3:", False), ("with pytest.raises(AssertionError):", False)],
+)
+def test_a_test_may_keep_a_tensor_from_an_op(opening, is_reported, tmp_path):
+    text = f"import pytest, torch\ndef test(size):\n    {opening}\n        torch.ones(2).view(3)\n"
+    (path := tmp_path / "test_sizes.py").write_text(text)
+    assert bool(analyze(path).findings) is is_reported

@@ -26,6 +26,7 @@ _ENTRIES: Final = ("forward", "__call__")
 _BATCH_PART: Final = re.compile(r"(?:att\w*_|src_|pad\w*_)?mask|targets?|labels?")
 _CRITERION: Final = re.compile(r"Loss|Criterion")
 _CALLED: Final = re.compile(r"(?<![\w.])([a-z_]\w*)\(")
+_TEST_FOLDERS: Final = frozenset({"tests", "fixtures"})
 # Such modules mostly run in a loader, on the CPU.
 _DATA_STEP: Final = re.compile(r"(?i)transform(?!er)|augment|preproc|dataset")
 
@@ -102,7 +103,10 @@ def _may_be_moved(starter: Starter, cls: Class) -> bool:
     """A file outside any package belongs only to the programs that import it."""
     project, file = starter.importer.project, cls.code.file
     users = project.ambience if project.is_in_package(file) else project.ambience_around(file)
-    is_public = not (cls.name.startswith("_") or is_test_file(file))
+    *folders, name = file.split(os.sep)[-3:]
+    is_for_tests = is_test_file(file) or not _TEST_FOLDERS.isdisjoint(folders)
+    is_importable = name.partition(".")[0].isidentifier() or cls.code.mentions_cuda
+    is_public = is_importable and not (cls.name.startswith("_") or is_for_tests)
     is_for_data = _DATA_STEP.search(os.sep.join([*file.split(os.sep)[-2:], cls.name])) is not None
     return (
         is_public and not is_for_data and users.moves_to_gpu and not project.ambience.may_set_device
