@@ -96,10 +96,10 @@ x.index_select(1, [0, 1])  # raises
 torch.maximum(x, 0)  # raises
 x - [1, 2, 3]  # raises
 x + array
-x.data = array  # raises
 array.size(0)  # raises
 array.view(-1, 2)  # raises
 x.shape(0)  # raises
+x.data = array  # raises
 torch.autograd.Variable(array)  # raises
 nn.CrossEntropyLoss(weight=[1.0, 2.0])  # raises
 nn.ReLU().register_buffer("table", array)  # raises
