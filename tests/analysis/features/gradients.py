@@ -109,6 +109,20 @@ for _ in range(100):
         break
 loss[0]  # raises
 
+
+# %% a generator makes each loss after the step before it
+def losses(layer):
+    for _ in range(3):
+        yield layer(torch.rand(4, 3, requires_grad=True)).sum()
+
+
+layer = nn.Linear(3, 1)
+optimiser = torch.optim.SGD(layer.parameters(), lr=0.1)
+for loss in losses(layer):
+    doubled = loss * 2
+    doubled.backward()
+    optimiser.step()
+
 # %% some things need a leaf
 weight = torch.rand(3, requires_grad=True)
 torch.optim.SGD([weight.float()], lr=0.1)

@@ -43,6 +43,8 @@ class Suspended(Generator):
             autocast |= run.autocast and not self.autocast
             mode = mode if run.tracks_gradients is inner_mode else None
 
+        # In truth, the consumer's steps come between the yields, and not after the last.
+        waiting, run.nodes_with_weights = run.nodes_with_weights, []
         try:
             self.resume(consumer, on_yield)
         except Raised:
@@ -50,6 +52,7 @@ class Suspended(Generator):
             return yielded.items or ANY_ITEMS
         finally:
             run.autocast, run.tracks_gradients = autocast, mode
+            run.nodes_with_weights = waiting
         return yielded.items
 
 

@@ -24,7 +24,7 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.containers import Dict, List
 from typedtorch.analysis.values.objects import Instance
-from typedtorch.analysis.values.tensors import Array, Tensor
+from typedtorch.analysis.values.tensors import Array, Tensor, is_informative
 from typedtorch.rules import Form
 from typedtorch.rules.sizes import exceeds, name_shape
 
@@ -221,6 +221,10 @@ def _describe(value: Value) -> str | None:
     match value:
         case Array():
             return f"a NumPy {'scalar' if value.facts.is_scalar else 'array'}; {_CONVERT}"
+        case Record() if Tensor in map(type, value[:1]) and not is_informative(value[0]):
+            return None  # It may come from another library's `max(dim=...)`.
+        case () | List(items=()):
+            return None  # It is mostly a placeholder.
         case Record(fields=(first, *_)):
             return f"a tuple of results; take one of them, such as `.{first}`"
         case tuple() | Repeated() | List(kind="builtins.list"):
