@@ -71,3 +71,14 @@ def test_a_later_argument_is_reported_only_where_torch_refuses_it(second, tmp_pa
     reported, raising = _compare(tmp_path, lines)
     assert [lines[number - 2] for number in sorted(reported - raising.keys())] == []
     assert len(reported) > 100
+
+
+def test_an_op_keeps_a_layout_only_where_torch_does(tmp_path):
+    names = [f"torch.{op.removeprefix('torch.')}" for op in rules.op_names() if _is_function(op)]
+    turned = "torch.rand(4, 6).t()"
+    calls = (f"({turned})", f"({turned}, 1)", f"({turned}, torch.rand(6, 4))")
+    lines = [f"{name}{call}.view(-1)" for name in names for call in calls]
+    lines += [f"{name}(torch.rand(6, 4)).t().contiguous().view(-1)" for name in names]
+    reported, raising = _compare(tmp_path, lines)
+    assert [lines[number - 2] for number in sorted(reported - raising.keys())] == []
+    assert sum("view size" in raising[number] for number in reported) > 100

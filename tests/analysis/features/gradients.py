@@ -74,6 +74,9 @@ layer = nn.Linear(3, 1)
 x = torch.rand(4, 3)
 for loss in [layer(x).sum() for _ in range(100)]:
     loss.backward()
+by_task = {task: layer(x).sum() for task in range(100)}
+by_task[0].backward()
+by_task[1].backward()
 
 # %% a saved result is changed in place
 layer = nn.Linear(3, 3)

@@ -14,7 +14,7 @@ from typedtorch.analysis.interpreter import (
     targets,
 )
 from typedtorch.analysis.interpreter.frames import Frame, OutOfSteps
-from typedtorch.analysis.models import dicts, lists
+from typedtorch.analysis.models import dicts, lists, torch_graphs
 from typedtorch.analysis.values.atoms import NOTHING, Items, Repeated, Value
 from typedtorch.analysis.values.containers import Dict, Generator, List
 from typedtorch.analysis.values.joins import element_of, is_filled, join_all, summarise
@@ -119,6 +119,7 @@ def flat_map(
         made: list[Items] = []
         loops.for_items(frame, Repeated(items.element), lambda item: made.append(apply(item)))
         element = join_all(heap, (element_of(heap, part) for part in made))
+        torch_graphs.forget(element)
         if is_one_each and element is not NOTHING:
             mapped = Repeated(element, items.is_filled, items.length)
             mapped.usual_length = items.usual_length

@@ -89,10 +89,7 @@ def drawn(frame: Frame, element: Value) -> Value:
     """One item of a summary. What is learnt of its sizes says nothing of the other items."""
     if type(element) is tuple:
         return tuple(drawn(frame, each) for each in element)
-    if type(element) is not Tensor:
-        return element
-    # Each item has a graph of its own, and so its twin has no node.
-    if element.node is None and not {None, ...}.intersection(element.facts.shape):
+    if type(element) is not Tensor or not {None, ...}.intersection(element.facts.shape):
         return element
     item = element.twin(frame.heap)
     item.aliases = (element,)

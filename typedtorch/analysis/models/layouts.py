@@ -20,6 +20,9 @@ _ORDERING: Final = words(
 )
 _RESHAPING: Final = words("view view_as reshape flatten unflatten squeeze unsqueeze")
 _COPYING: Final = words("to cpu cuda float double half long int bool type_as clone detach dropout")
+_ACTIVATIONS: Final = words("relu leaky_relu gelu silu elu")
+# These are pointwise, but are computed as a sum along a further axis.
+_SUMMING: Final = words("mvlgamma multigammaln")
 _BINARY: Final = words("add sub mul div true_divide eq ne lt le gt ge")
 # Their results lie in order if all their operands do.
 _KEEPING_ORDER: Final = words("batch_norm conv1d conv2d conv3d max_pool2d avg_pool2d cat stack")
@@ -62,7 +65,8 @@ def _layout_of(applied: Application, first: Value, result: Tensor) -> Layout | N
         cut = frozenset(at for at, axis in enumerate(axes) if axis in layout.cut)
         return layout._replace(places=() if list(places) == sorted(places) else places, cut=cut)
     is_alone = len(applied.tensors) == 1 and not applied.has_unknown
-    is_pointwise = applied.section in ("Pointwise", "Activations and dropout") and is_alone
+    is_pointwise = (applied.section == "Pointwise" or name in _ACTIVATIONS) and is_alone
+    is_pointwise &= name not in _SUMMING
     is_leading = name in _BINARY and (is_alone or not applied.is_reflected)
     if (is_pointwise or is_leading or name in _COPYING) and _is_as_large(first, result):
         return layout._replace(cut=frozenset())

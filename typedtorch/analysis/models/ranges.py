@@ -6,7 +6,7 @@ from typing import Final
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import masks
-from typedtorch.analysis.models.applications import Application
+from typedtorch.analysis.models.applications import Application, leaves_of
 from typedtorch.analysis.values.atoms import Number, Value, dim_of
 from typedtorch.analysis.values.tensors import Meaning, Tensor
 from typedtorch.rules.sizes import Dim, Shape, product
@@ -39,6 +39,13 @@ def meaning_of_result(applied: Application) -> Meaning | None:
     return first.meaning if is_any_row or is_kept else None
 
 
+def forget_draws(sample: Value) -> None:
+    """For a sample from rows that may have been chosen by their labels."""
+    for each in leaves_of(sample):
+        if type(each) is Tensor and each.holds == DRAWS:
+            each.meaning = None
+
+
 def check(frame: Frame, applied: Application) -> None:
     name, given = applied.name, applied.arguments
     if name == "embedding":
@@ -46,7 +53,7 @@ def check(frame: Frame, applied: Application) -> None:
         _require_below(frame, applied, "input", given.get(0, "input"), _size(table, 0), "rows")
     elif name == "one_hot" and (classes := dim_of(given.get(1, "num_classes"))) != -1:
         _require_below(frame, applied, "input", given.get(0, "tensor"), classes, "classes")
-    elif name in ("cross_entropy", "nll_loss") and "ignore_index" not in frame.code.text:
+    elif name in ("cross_entropy", "nll_loss"):
         classes = _size(given.get(0, "input"), 1)
         _require_below(frame, applied, "target", given.get(1, "target"), classes, "classes")
 
@@ -63,7 +70,9 @@ def _require_below(
     if type(indices) is not Tensor or indices.holds not in (POSITIONS, DRAWS):
         return
     largest = indices.meaning.largest if indices.meaning else 0
-    if type(count) is int and largest >= count and applied.results:
+    # A loss may ignore one label. A single index may have been tested.
+    is_beyond = type(count) is int and largest >= count + (name == "target")
+    if is_beyond and indices.has_axes and applied.results:
         found = f"`{name}` holds values of {largest} or more"
         message = f"{applied.title} has {count} {unit}, numbered from 0, but {found}"
         reporting.report(frame, "torch-size", message, [indices])

@@ -1,7 +1,7 @@
 """`autograd.Function`, `autograd.grad` and optimisers."""
 
 from functools import partial
-from typing import Final
+from typing import Final, cast
 
 from typedtorch.analysis.interpreter import attributes, calls, iteration
 from typedtorch.analysis.interpreter.arguments import Arguments
@@ -9,7 +9,15 @@ from typedtorch.analysis.interpreter.branches import Doubt, perhaps
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models import torch_gradients, torch_graphs, torch_ops
 from typedtorch.analysis.models.registry import library, model, raw_model, returns
-from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Repeated, Union, Value, members_of
+from typedtorch.analysis.values.atoms import (
+    NOTHING,
+    UNKNOWN,
+    Items,
+    Repeated,
+    Union,
+    Value,
+    members_of,
+)
 from typedtorch.analysis.values.containers import List
 from typedtorch.analysis.values.joins import is_filled
 from typedtorch.analysis.values.objects import HELD, Class, Instance
@@ -138,7 +146,7 @@ def _optimiser(frame: Frame, arguments: Arguments) -> Value:
     torch_gradients.require_leaves(frame, parameters)
     # A list that may be empty has been filtered.
     if is_filled(items) and "fused" not in arguments.keywords:
-        optimiser.slots[_PARAMETERS] = _Parameters(parameters)
+        optimiser.slots[_PARAMETERS] = _Parameters(items)
     return optimiser
 
 
@@ -147,15 +155,18 @@ class _Parameters:
 
     __slots__ = ("tensors",)
 
-    def __init__(self, given: tuple[Value, ...]) -> None:
-        tensors = [each for each in given if type(each) is Tensor]
-        self.tensors = {*tensors, *(alias for each in tensors for alias in each.all_aliases())}
+    def __init__(self, given: Items) -> None:
+        if isinstance(given, Repeated):
+            given = tuple(given.element.all_aliases()) if type(given.element) is Tensor else ()
+        self.tensors = {each for each in given if type(each) is Tensor}
 
 
 @model(_OPTIMISER, "step")
 def _step(frame: Frame, optimiser: Value, closure: Value = None) -> Value:
     if closure is None:
-        held = optimiser.slots.get(_PARAMETERS) if type(optimiser) is Instance else None
+        # One that is picked from a summary stands for the optimisers of several modules.
+        is_single = type(optimiser) is Instance and not optimiser.aliases
+        held = cast(Instance, optimiser).slots.get(_PARAMETERS) if is_single else None
         if type(held) is _Parameters:
             torch_graphs.notice_step(frame, held.tensors)
         return None

@@ -101,7 +101,9 @@ def _hold_subset(frame: Frame, subset: Instance, dataset: Value, indices: Value)
 @model(f"{_DATA}.Subset", "__getitem__", on=Instance)
 def _get_from_subset(frame: Frame, subset: Instance, index: Value, /) -> Value:
     inner = FREE_INT if kinds_of(index) else UNKNOWN
-    return subscripts.get_item(frame, subset.slots.get("dataset", UNKNOWN), inner)
+    sample = subscripts.get_item(frame, subset.slots.get("dataset", UNKNOWN), inner)
+    ranges.forget_draws(sample)
+    return sample
 
 
 @model(f"{_DATA}.Subset", "__len__", on=Instance)

@@ -7,9 +7,10 @@ from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models.applications import Application
+from typedtorch.analysis.models.applications import Application, leaves_of
 from typedtorch.analysis.models.registry import words
-from typedtorch.analysis.values.atoms import Site
+from typedtorch.analysis.values.atoms import Site, Value
+from typedtorch.analysis.values.containers import Dict
 from typedtorch.analysis.values.tensors import CHANGED, FREED, Node, Tensor
 
 _SAVING_RESULT: Final = words("relu sigmoid tanh exp sqrt softmax log_softmax")
@@ -18,6 +19,7 @@ _SAVING: Final = (_SAVING_RESULT | _SAVING_WEIGHTS) | words(
     """matmul mm bmm pow log embedding batch_norm layer_norm lstm rnn mse_loss cross_entropy
     nll_loss binary_cross_entropy binary_cross_entropy_with_logits"""
 )
+_MOST_LEVELS: Final = 2
 _OPTIONS: Final = words("gradient retain_graph create_graph")
 _MISTAKES: Final = {
     CHANGED: (
@@ -49,6 +51,15 @@ def record(frame: Frame, applied: Application, operands: list[Tensor]) -> None:
     elif applied.name in _SAVING_WEIGHTS and operands[0] in tracked and applied.weights:
         node.weights = tuple(each for each in applied.weights if (each.facts.rank or 0) > 1)
         frame.run.nodes_with_weights.append(node)
+
+
+def forget(summary: Value, level: int = 0) -> None:
+    """For a value that stands for several, each of which has a graph of its own."""
+    for each in leaves_of(summary):
+        if type(each) is Tensor:
+            each.node = None
+        elif type(each) is Dict and level < _MOST_LEVELS:
+            forget((*each.entries.known.values(), each.entries.rest), level + 1)
 
 
 def notice_write(frame: Frame, target: Tensor) -> None:

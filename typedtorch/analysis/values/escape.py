@@ -55,6 +55,10 @@ def escape(heap: Heap, values: Iterable[Value], parameter_dtypes: DTypes) -> Non
 def _forget(heap: Heap, value: Value, parameter_dtypes: DTypes) -> Iterable[Value]:
     """Returns the values that escape along with this one."""
     match value:
+        case Tensor() if value.node is not None:
+            value.node = (
+                None  # It may be detached in place. On other paths this only loses reports.
+            )
         case Tensor() if value.requires_grad is False:
             value.set(heap, REQUIRES_GRAD, UNKNOWN)
         case Unknown():
