@@ -102,6 +102,8 @@ class Run:
         # backward pass has given gradients.
         self.nodes_with_weights: list[Node] = []
         self.differentiated: set[Tensor] = set()
+        # Whether a module has given None. Any other None may be a placeholder that was filled in.
+        self.has_silent_forward = False
         # Whether the current path is taken only on machines that have no GPU.
         self.is_without_gpu = False
         # The heap's clock when the innermost of torch's own checkpoints began.

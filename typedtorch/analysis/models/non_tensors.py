@@ -77,8 +77,9 @@ def check_operands(frame: Frame, op: str, form: Form, arguments: Arguments) -> b
     is_layer = op.startswith("nn.") and op[3].isupper()
     if not is_layer and _TENSOR_PARAMETERS.isdisjoint(parameter):
         return False
-    if first is None and frame.run.is_reached:
-        return _report(frame, f"{form.title} needs a tensor, but it is given None", first)
+    if first is None and frame.run.has_silent_forward:
+        message = f"{form.title} needs a tensor, but it is given None; let `forward` return one"
+        return _report(frame, message, first)
     may_be_number = kinds_of(first) or (type(first) is Array and not first.facts.rank)
     if may_be_number and (name in _TAKING_NUMBERS or "polynomial" in name):
         return False

@@ -95,6 +95,7 @@ def _call(frame: Frame, arguments: Arguments) -> Value:
         if inputs is not given.positional:
             given = _as_arguments(frame, inputs, given)
     output = calls.call(frame, attributes.get_attribute(frame, module, "forward"), given)
+    frame.run.has_silent_forward |= output is None and frame.run.is_reached
     if _HOOKS in module.slots:
         return _run_hooks(frame, module, _HOOKS, (given.positional,), output)
     return output
