@@ -113,3 +113,9 @@ class Forgetful(nn.Module):
 
 
 F.mse_loss(Forgetful()(torch.rand(3)), torch.rand(3))  # raises
+
+# %% a list is extended by a tensor's rows
+rows = []
+rows += torch.rand(2, 3)
+rows += torch.rand(2, 3)
+stacked = torch.stack(rows)

@@ -82,6 +82,8 @@ def binary(frame: Frame, name: str, left: Value, right: Value, is_in_place: bool
         return torch_ops.apply_operator(frame, left, method, right)
     if type(left) is Instance and (result := _by_method(frame, left, right, method, name)):
         return result[0]
+    if type(left) is List and type(right) is Tensor and method == "__iadd__":
+        return _combine_containers(frame, name, left, right, is_in_place)
     if type(right) is Tensor and not (type(left) is Array and not left.facts.is_scalar):
         return torch_ops.apply_operator(frame, right, f"__r{name}__", left)
     if type(left) is Array:

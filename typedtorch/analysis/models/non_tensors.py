@@ -177,7 +177,9 @@ def lacks(owner: Value, name: str) -> bool:
 
 
 def check_attribute(frame: Frame, owner: Value, name: str) -> None:
-    if lacks(owner, name) and frame.code.uses_torch and not _is_probing(frame):
+    # A dict may be an `OrderedDict`, which takes any attribute.
+    is_set = isinstance(owner, Dict) and f".{name} = " in frame.code.text
+    if lacks(owner, name) and not is_set and frame.code.uses_torch and not _is_probing(frame):
         require_tensor(frame, f"`.{name}` needs a tensor, but this is", owner)
 
 
