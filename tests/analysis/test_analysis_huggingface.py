@@ -21,7 +21,7 @@ from analysis_harness import (
     write,
 )
 
-from typedtorch.analysis.models.huggingface.architectures import ARCHITECTURES, AUTO
+from typedtorch.analysis.models.frameworks.huggingface.architectures import ARCHITECTURES, AUTO
 
 PROGRAMS = programs_in("huggingface")
 SIZES = {

@@ -25,7 +25,7 @@ def resolve(name, importer, **options):
         ("tools/deep/train.py model.py", "model", "model.py"),
         ("tests/test_it.py src/net/__init__.py", "net", "src/net/__init__.py"),
         ("code/net/a/b.py code/net/__init__.py", "net", "code/net/__init__.py"),
-        ("train.py models/vision/net.py", "models", "models"),
+        ("train.py models/frameworks/vision/net.py", "models", "models"),
         ("train.py data/images.csv", "data", None),
         ("a/train.py a/model/notes.py model.py", "model", "model.py"),
         ("train.py model.py model/__init__.py", "model", "model/__init__.py"),

@@ -6,7 +6,7 @@ from oracle_corpus import module_text
 from oracle_score import Score
 
 from typedtorch.analysis.analyzer import Analyzer
-from typedtorch.analysis.models.operands import Reading
+from typedtorch.analysis.models.pytorch.operands import Reading
 from typedtorch.analysis.project.project import Project
 from typedtorch.analysis.values.atoms import Library, Number
 from typedtorch.rules.values import UNKNOWN, Scalar, Text

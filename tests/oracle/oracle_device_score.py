@@ -8,7 +8,7 @@ from oracle_analysis import ITEMS_PER_MODULE, revealed_and_reported
 from oracle_corpus import statement_and_result
 from oracle_score import Tally
 
-from typedtorch.analysis.models.applications import leaves_of
+from typedtorch.analysis.models.pytorch.applications import leaves_of
 from typedtorch.analysis.values.atoms import DEVICE
 from typedtorch.analysis.values.devices import is_gpu
 from typedtorch.analysis.values.stand_ins import as_operand

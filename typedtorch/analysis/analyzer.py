@@ -21,19 +21,15 @@ from typedtorch.analysis.values.atoms import Value
 from typedtorch.analysis.values.objects import Function
 
 # Each registers its models as it is imported.
-_MODELS: Final = (
-    *("builtin_functions", "builtin_iterators", "standard_library", "copying", "context_managers"),
-    *("command_line", "third_party", "torch_containers", "torch_data", "torch_distributions"),
-    *("torch_wrappers", "torch_autograd", "files", "launchers", "array_libraries", "vision"),
-    *(
-        "trainers",
-        "tables",
-        "paths",
-        "settings_files",
-        "settings_objects",
-        "command_line_libraries",
-    ),
-)
+_MODELS: Final = {
+    "python": """builtin_functions builtin_iterators standard_library copying context_managers files
+        paths""",
+    "pytorch": """torch_containers torch_data torch_distributions torch_wrappers torch_autograd
+        launchers""",
+    "arrays": "array_libraries tables",
+    "frameworks": "third_party vision trainers",
+    "settings": "command_line settings_files settings_objects command_line_libraries",
+}
 # A module is dropped once so many files in a row have not needed it, which bounds the memory.
 _FILES_TO_KEEP_FOR: Final = 160
 _FILES_BETWEEN_SWEEPS: Final = 20
@@ -44,8 +40,9 @@ class Analyzer:
     """With `observe`, reports hold the shapes and the losses that `show` prints."""
 
     def __init__(self, project: Project, observe: bool, watcher: Watcher | None = None) -> None:
-        for name in _MODELS:
-            import_module(f"typedtorch.analysis.models.{name}")
+        for folder, names in _MODELS.items():
+            for name in names.split():
+                import_module(f"typedtorch.analysis.models.{folder}.{name}")
         # A program needs all that its imports build. A library's module needs their definitions.
         self._for_programs = Importer(project, observe, watcher, follows_all=True)
         self._for_libraries = Importer(project, observe, watcher, follows_all=False)

@@ -10,7 +10,7 @@ from typedtorch.analysis.interpreter import classes, expressions, hints, narrowi
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.interpreter.hints import Promise
-from typedtorch.analysis.models import numpy_ops
+from typedtorch.analysis.models.arrays import numpy_ops
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,

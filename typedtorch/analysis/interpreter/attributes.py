@@ -10,16 +10,11 @@ from typedtorch.analysis.interpreter import (
 )
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import (
-    libraries,
-    non_tensors,
-    numpy_ops,
-    torch_devices,
-    torch_gradients,
-    torch_members,
-    torch_modules,
-)
+from typedtorch.analysis.models import libraries
+from typedtorch.analysis.models.arrays import numpy_ops
+from typedtorch.analysis.models.checks import non_tensors, torch_gradients
 from typedtorch.analysis.models.hierarchy import SETTINGS, ancestors
+from typedtorch.analysis.models.pytorch import torch_devices, torch_members, torch_modules
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import (
     ANY_TEXT,

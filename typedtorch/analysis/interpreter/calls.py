@@ -18,7 +18,10 @@ from typedtorch.analysis.interpreter import (
 from typedtorch.analysis.interpreter.arguments import Arguments, bind
 from typedtorch.analysis.interpreter.branches import for_each, gather_exits, prefer_gpu
 from typedtorch.analysis.interpreter.frames import Flow, Frame, Raised, Run
-from typedtorch.analysis.models import dicts, libraries, non_tensors, torch_members
+from typedtorch.analysis.models import libraries
+from typedtorch.analysis.models.checks import non_tensors
+from typedtorch.analysis.models.python import dicts
+from typedtorch.analysis.models.pytorch import torch_members
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (

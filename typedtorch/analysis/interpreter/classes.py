@@ -6,8 +6,9 @@ from typing import Final
 from typedtorch.analysis.interpreter import attributes, calls, expressions, statements, targets
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import hierarchy, records
+from typedtorch.analysis.models import hierarchy
 from typedtorch.analysis.models.hierarchy import MODULE, ancestors
+from typedtorch.analysis.models.python import records
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import (
     NOTHING,

@@ -14,14 +14,10 @@ from typedtorch.analysis.interpreter import (
 )
 from typedtorch.analysis.interpreter.branches import Doubt, for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import (
-    dicts,
-    libraries,
-    numbers,
-    numpy_ops,
-    torch_devices,
-    torch_ops,
-)
+from typedtorch.analysis.models import libraries
+from typedtorch.analysis.models.arrays import numpy_ops
+from typedtorch.analysis.models.python import dicts, numbers
+from typedtorch.analysis.models.pytorch import torch_devices, torch_ops
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,

@@ -14,7 +14,8 @@ from typedtorch.analysis.interpreter import (
     targets,
 )
 from typedtorch.analysis.interpreter.frames import Frame, OutOfSteps
-from typedtorch.analysis.models import dicts, lists, torch_graphs
+from typedtorch.analysis.models.checks import torch_graphs
+from typedtorch.analysis.models.python import dicts, lists
 from typedtorch.analysis.values.atoms import NOTHING, Items, Repeated, Value
 from typedtorch.analysis.values.containers import Dict, Generator, List
 from typedtorch.analysis.values.joins import element_of, is_filled, join_all, summarise

@@ -10,7 +10,8 @@ from typing import Final, TypeAlias
 from typedtorch.analysis.interpreter import attributes, calls, expressions, narrowing
 from typedtorch.analysis.interpreter.branches import Arm, Doubt, branch, choose
 from typedtorch.analysis.interpreter.frames import Flow, Frame, Run
-from typedtorch.analysis.models import libraries, torch_ops
+from typedtorch.analysis.models import libraries
+from typedtorch.analysis.models.pytorch import torch_ops
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
     CONSTANT_TYPES,

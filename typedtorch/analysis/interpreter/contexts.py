@@ -15,7 +15,7 @@ from typedtorch.analysis.interpreter import (
 )
 from typedtorch.analysis.interpreter.branches import Arm, for_each
 from typedtorch.analysis.interpreter.frames import Flow, Frame
-from typedtorch.analysis.models import torch_generators
+from typedtorch.analysis.models.pytorch import torch_generators
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values.atoms import NOTHING, UNKNOWN, Device, Value, members_of
 from typedtorch.analysis.values.joins import join_all

@@ -20,7 +20,7 @@ from typedtorch.analysis.interpreter import (
     windows,
 )
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import dicts, lists, strings
+from typedtorch.analysis.models.python import dicts, lists, strings
 from typedtorch.analysis.values.atoms import ANY_TEXT, NOTHING, UNKNOWN, Deferred, Items, Value
 from typedtorch.analysis.values.containers import Dict, Entries, List, is_key
 from typedtorch.analysis.values.devices import CHOSEN

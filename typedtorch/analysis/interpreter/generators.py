@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from typedtorch.analysis.interpreter import calls, expressions, iteration
 from typedtorch.analysis.interpreter.frames import Frame, Raised
-from typedtorch.analysis.models import lists
+from typedtorch.analysis.models.python import lists
 from typedtorch.analysis.values.atoms import ANY_ITEMS, UNKNOWN, Items, Value
 from typedtorch.analysis.values.containers import Generator, List
 from typedtorch.analysis.values.objects import Function

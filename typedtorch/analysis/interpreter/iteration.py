@@ -4,7 +4,9 @@ from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import attributes, budgets, calls, narrowing, unrolling
 from typedtorch.analysis.interpreter.branches import Doubt, for_each, perhaps
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import dicts, lists, numpy_ops, torch_ops
+from typedtorch.analysis.models.arrays import numpy_ops
+from typedtorch.analysis.models.python import dicts, lists
+from typedtorch.analysis.models.pytorch import torch_ops
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_INT,

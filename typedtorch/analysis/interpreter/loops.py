@@ -27,8 +27,8 @@ from typedtorch.analysis.interpreter.branches import (
 )
 from typedtorch.analysis.interpreter.frames import Flow, Frame, OutOfSteps, Raised, Run
 from typedtorch.analysis.interpreter.unrolling import Unrolling, most_rounds
-from typedtorch.analysis.models import lists
-from typedtorch.analysis.models.applications import leaves_of
+from typedtorch.analysis.models.python import lists
+from typedtorch.analysis.models.pytorch.applications import leaves_of
 from typedtorch.analysis.values.atoms import (
     ANY_ITEMS,
     NOTHING,

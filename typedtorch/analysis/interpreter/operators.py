@@ -6,15 +6,10 @@ from typing import Final
 from typedtorch.analysis.interpreter import attributes, budgets, calls, iteration, subscripts
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import (
-    dicts,
-    lists,
-    non_tensors,
-    numbers,
-    numpy_ops,
-    strings,
-    torch_ops,
-)
+from typedtorch.analysis.models.arrays import numpy_ops
+from typedtorch.analysis.models.checks import non_tensors
+from typedtorch.analysis.models.python import dicts, lists, numbers, strings
+from typedtorch.analysis.models.pytorch import torch_ops
 from typedtorch.analysis.models.registry import library
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (

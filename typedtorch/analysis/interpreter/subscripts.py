@@ -4,17 +4,11 @@ from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import attributes, calls, iteration
 from typedtorch.analysis.interpreter.branches import for_each
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import (
-    device_checks,
-    dicts,
-    libraries,
-    lists,
-    non_tensors,
-    numbers,
-    numpy_ops,
-    torch_devices,
-    torch_ops,
-)
+from typedtorch.analysis.models import libraries
+from typedtorch.analysis.models.arrays import numpy_ops
+from typedtorch.analysis.models.checks import device_checks, non_tensors
+from typedtorch.analysis.models.python import dicts, lists, numbers
+from typedtorch.analysis.models.pytorch import torch_devices, torch_ops
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_FLOAT,

@@ -9,7 +9,10 @@ from typing import Final
 from typedtorch.analysis.interpreter import classes
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models import device_checks, hierarchy, numpy_ops, torch_ops
+from typedtorch.analysis.models import hierarchy
+from typedtorch.analysis.models.arrays import numpy_ops
+from typedtorch.analysis.models.checks import device_checks
+from typedtorch.analysis.models.pytorch import torch_ops
 from typedtorch.analysis.models.registry import (
     CONSTANTS,
     DESCRIPTORS,

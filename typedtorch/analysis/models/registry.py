@@ -41,7 +41,11 @@ _SYNONYMS: Final = tuple(
 )
 _LIBRARIES: Final[dict[str, Library]] = {}
 # The models of these packages are imported only for a program that uses them.
-_ON_FIRST_USE: Final = {"transformers": "huggingface", "hydra": "hydra", "torchtext": "torchtext"}
+_ON_FIRST_USE: Final = {
+    "transformers": "frameworks.huggingface",
+    "torchtext": "frameworks.torchtext",
+    "hydra": "settings.hydra",
+}
 
 
 @cache

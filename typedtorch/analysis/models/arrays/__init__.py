@@ -1,0 +1,1 @@
+"""NumPy, and the libraries that give and take its arrays."""

@@ -1,0 +1,1 @@
+"""Mistakes that no rule of a single op can see, and the facts that they rest on."""

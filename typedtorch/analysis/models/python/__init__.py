@@ -1,0 +1,1 @@
+"""Python's built-in types and its standard library."""

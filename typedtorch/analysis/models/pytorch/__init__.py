@@ -1,0 +1,1 @@
+"""torch's ops, modules, data and state."""
