@@ -26,7 +26,7 @@ _MODELS: Final = {
         paths""",
     "pytorch": """torch_containers torch_data torch_distributions torch_wrappers torch_autograd
         launchers""",
-    "arrays": "array_libraries tables",
+    "arrays": "array_libraries pillow tables",
     "frameworks": "third_party vision trainers",
     "settings": "command_line settings_files settings_objects command_line_libraries",
 }

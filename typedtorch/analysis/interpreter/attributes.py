@@ -66,7 +66,8 @@ def get_attribute(frame: Frame, owner: Value, name: str) -> Value:
 def find_attribute(frame: Frame, owner: Value, name: str) -> Value:
     """NOTHING if the attribute is known to be missing."""
     if type(owner) is Instance:
-        return _of_instance(frame, owner, name)
+        found = _of_instance(frame, owner, name)
+        return NOTHING if found is UNKNOWN and non_tensors.lacks(owner, name) else found
     if type(owner) is Library:
         return libraries.member(frame, owner, name)
     match owner:

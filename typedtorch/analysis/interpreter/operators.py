@@ -72,6 +72,8 @@ def binary(frame: Frame, name: str, left: Value, right: Value, is_in_place: bool
         name not in ("add", "mul", "mod") or Tensor in (type(left), type(right))
     ):
         non_tensors.check_arithmetic(frame, left if type(left) is Record else right)
+    if (left is None or right is None) and type(node := frame.node) is ast.BinOp:
+        non_tensors.check_missing(frame, "arithmetic", node.left if left is None else node.right)
     method = f"__i{name}__" if is_in_place and name != "matmul" else f"__{name}__"
     if type(left) is Tensor:
         return torch_ops.apply_operator(frame, left, method, right)

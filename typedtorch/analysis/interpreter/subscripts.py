@@ -35,7 +35,7 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.containers import Dict, List
 from typedtorch.analysis.values.devices import CHOSEN
 from typedtorch.analysis.values.joins import element_of, shape_in
-from typedtorch.analysis.values.objects import HELD, Class, Instance
+from typedtorch.analysis.values.objects import HELD, BoundMethod, Class, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, Array, Tensor, as_filled, is_quotient
 from typedtorch.dtypes import FLOATS
 from typedtorch.rules.sizes import Dim, name_shape
@@ -88,6 +88,8 @@ def get_item(frame: Frame, owner: Value, index: Value) -> Value:
             return owner[index]
         case range():
             return get_item(frame, iteration.items_of(frame, owner), index)
+        case BoundMethod(callee=Library(name="torch.Tensor.size")):
+            non_tensors.check_indexed_size(frame, owner.receiver)
     return ANY_TEXT if is_text(owner) else frame.unknown()
 
 

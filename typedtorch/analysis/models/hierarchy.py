@@ -14,6 +14,7 @@ MODULE: Final = "torch.nn.Module"
 LAYER: Final = "torch.nn.<layer>"
 BATCH_NORM: Final = "torch.nn._BatchNorm"
 DISTRIBUTION: Final = "torch.distributions.Distribution"
+IMAGE: Final = "PIL.Image.Image"
 
 # A dict whose keys are also its attributes.
 SETTINGS: Final = "types.<settings>"

@@ -18,6 +18,7 @@ class Ambience(NamedTuple):
     may_set_device: bool
     moves_to_gpu: bool
     uses_channels_last: bool
+    may_keep_gradients: bool
 
 
 class Ambiences:
@@ -66,6 +67,7 @@ class Ambiences:
             any(scan.may_set_device for scan in scans),
             any(scan.moves_to_gpu for scan in scans),
             any(scan.uses_channels_last for scan in scans),
+            any(scan.may_keep_gradients for scan in scans),
         )
 
     def _default_dtypes(self, scans: list[Scan]) -> tuple[str, ...]:

@@ -50,6 +50,8 @@ class Scan(NamedTuple):
     may_set_device: bool = False
     moves_to_gpu: bool = False
     uses_channels_last: bool = False
+    # Whether a tensor that is no leaf may be given a `grad`.
+    may_keep_gradients: bool = False
 
     def imports_package(self, name: str) -> bool:
         return any(each.module[:1] == (name,) for each in self.imports)
@@ -70,6 +72,7 @@ def scan_file(file: str) -> Scan:
         _sets_device(text),
         any(words in text for words in _MOVING),
         "channels_last" in text,
+        "retain_grad(" in text or ".grad = " in text,
     )
 
 

@@ -10,7 +10,7 @@ from typedtorch.analysis.project.sources import Cell, Unreadable, read_text
 from typedtorch.analysis.run.comments import ANY_CODE, read_comments
 
 CODES: Final = (
-    *("torch-dtype", "torch-rank", "torch-size", "torch-device", "torch-grad"),
+    *("torch-dtype", "torch-rank", "torch-size", "torch-device", "torch-grad", "torch-value"),
     *("torch-lossy", "torch-config", "arg-type", "return-value", "assignment"),
 )
 _OFF_BY_DEFAULT: Final = frozenset({"torch-lossy"})

@@ -32,6 +32,7 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.containers import Dict, Entries, List, Namespace
 from typedtorch.analysis.values.devices import join_devices
 from typedtorch.analysis.values.heap import Heap
+from typedtorch.analysis.values.meanings import join_meanings
 from typedtorch.analysis.values.objects import UNSURE, BoundMethod, Function, Instance
 from typedtorch.analysis.values.stand_ins import join_places
 from typedtorch.analysis.values.tensors import (
@@ -211,7 +212,7 @@ def _join_tensors(heap: Heap, first: Tensor, second: Tensor) -> Tensor:
             joined.slots[REQUIRES_GRAD] = first.requires_grad
         joined.layout = first.layout if first.layout == second.layout else None
         joined.node = first.node if first.node is second.node else None
-        joined.meaning = first.meaning if first.holds == second.holds else None
+        joined.meaning = join_meanings(first.meaning, second.meaning)
     joined.is_no_scalar = first.is_no_scalar and second.is_no_scalar
     joined.is_parameter = first.is_parameter or second.is_parameter
     joined.is_presumed = first.is_presumed and second.is_presumed

@@ -8,6 +8,7 @@ from typing import Final, NamedTuple, cast
 from typedtorch.analysis.values.atoms import DEVICE, UNKNOWN, Device, Site, Value
 from typedtorch.analysis.values.devices import join_devices
 from typedtorch.analysis.values.heap import Heap, Owner
+from typedtorch.analysis.values.meanings import Holds, Meaning
 from typedtorch.dtypes import INTS, DTypes
 from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.sizes import ANY_SHAPE, join_shapes
@@ -21,16 +22,6 @@ REQUIRES_GRAD: Final = "<requires grad>"
 FREED: Final = "<freed>"
 CHANGED: Final = "<changed>"
 ANY_TENSOR: Final = TensorValue()
-
-
-class Meaning:
-    """What the values of a tensor stand for, such as probabilities. Its views share the object."""
-
-    __slots__ = ("kind", "largest")
-
-    def __init__(self, kind: str | None, largest: int = 0) -> None:
-        self.kind = kind
-        self.largest = largest
 
 
 class Layout(NamedTuple):
@@ -127,7 +118,7 @@ class Tensor(Owner):
         return flag if type(flag) is bool else UNKNOWN
 
     @property
-    def holds(self) -> str | None:
+    def holds(self) -> Holds | None:
         return None if self.meaning is None else self.meaning.kind
 
     def set(self, heap: Heap, cell: str, value: Value) -> None:

@@ -7,7 +7,7 @@ from typedtorch.analysis.interpreter import calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.arrays import tables
-from typedtorch.analysis.models.checks import device_checks
+from typedtorch.analysis.models.checks import device_checks, images
 from typedtorch.analysis.models.registry import library, model, raw_model
 from typedtorch.analysis.values.atoms import UNKNOWN, Union, Value, dim_of, without_none
 from typedtorch.analysis.values.containers import List
@@ -115,6 +115,8 @@ def _to_grey(frame: Frame, rgb: Value) -> Value:
 def _read_as_arrays(name: str, frame: Frame, arguments: Arguments) -> Value:
     named = (value for key, value in arguments.keywords.items() if key in _DATA_KEYWORDS)
     device_checks.require_convertible(frame, f"`{name}`", (*arguments.positional[:2], *named))
+    if name == "imshow":
+        images.check_shown(frame, arguments.get(0, "X"))
     return frame.unknown()
 
 

@@ -2,25 +2,13 @@
 
 from typing import Final
 
-from typedtorch.analysis.models.pytorch.applications import Application
-from typedtorch.analysis.models.registry import words
+from typedtorch.analysis.models.pytorch.applications import CASTS, COPIES, VIEWS, Application
 from typedtorch.analysis.values.atoms import Value
-from typedtorch.analysis.values.tensors import Meaning, Tensor
+from typedtorch.analysis.values.meanings import SCORES, Holds, Meaning
+from typedtorch.analysis.values.tensors import Tensor
 from typedtorch.dtypes import BOOL, FLOATS, INTS, DTypes
 from typedtorch.rules.problems import name_dtypes
 
-# What a tensor may hold.
-FLAGS: Final = "zeros and ones"
-SCORES: Final = "scores"
-_ONES: Final = "ones"
-_EITHER: Final = "the sum of two Bool tensors"
-_UNMASKED: Final = "scores plus a mask"
-
-CASTS: Final = words("to type type_as float double half bfloat16 long int short byte")
-COPIES: Final = words("cpu cuda contiguous detach clone")
-VIEWS: Final = words(
-    "view reshape flatten squeeze unsqueeze permute transpose t T expand expand_as repeat"
-)
 _INDICES: Final[DTypes] = frozenset({"int64", "int32"})
 _BYTES: Final[DTypes] = frozenset({"uint8"})
 _ATTENTION: Final = ("scaled_dot_product_attention", "MultiheadAttention", "Transformer")
@@ -33,35 +21,35 @@ def _is_among(tensor: Tensor, dtypes: DTypes) -> bool:
 
 
 def _is_mask(value: Value) -> bool:
-    return type(value) is Tensor and (value.holds == FLAGS or _is_among(value, BOOL))
+    return type(value) is Tensor and (value.holds is Holds.FLAGS or _is_among(value, BOOL))
 
 
 def meaning_of_result(applied: Application) -> Meaning | None:
     name, operands = applied.name, applied.arguments.positional
     if name in ("ones", "ones_like", "new_ones"):
-        return Meaning(_ONES)
+        return Meaning(Holds.ONES)
     first = operands[0] if operands else None
     if type(first) is not Tensor:
         return None
-    if name in CASTS and _is_among(first, BOOL) and first.holds != _EITHER:
+    if name in CASTS and _is_among(first, BOOL) and first.holds is not Holds.EITHER:
         # A model's column of verdicts is still its output.
-        is_verdict = first.holds == SCORES and first.facts.shape[1:] == (1,)
-        return None if is_verdict else Meaning(FLAGS)
+        is_verdict = first.holds in SCORES and first.facts.shape[1:] == (1,)
+        return None if is_verdict else Meaning(Holds.FLAGS)
     is_kept = name in CASTS or name in COPIES or name in VIEWS or name == "__getitem__"
-    if is_kept and first.holds in (FLAGS, _ONES, _EITHER, _UNMASKED):
+    if is_kept and first.holds in (Holds.FLAGS, Holds.ONES, Holds.EITHER, Holds.UNMASKED):
         return first.meaning
-    if name in ("triu", "tril") and first.holds in (FLAGS, _ONES):
-        return Meaning(FLAGS)
+    if name in ("triu", "tril") and first.holds in (Holds.FLAGS, Holds.ONES):
+        return Meaning(Holds.FLAGS)
     if len(operands) != 2 or applied.arguments.keywords:
         return None
-    if name == "sub" and first.holds == FLAGS and applied.is_reflected and operands[1] == 1:
-        return Meaning(FLAGS)
+    if name == "sub" and first.holds is Holds.FLAGS and applied.is_reflected and operands[1] == 1:
+        return Meaning(Holds.FLAGS)
     if name == "add" and all(type(each) is Tensor and _is_among(each, BOOL) for each in operands):
-        return Meaning(_EITHER)
+        return Meaning(Holds.EITHER)
     numbers = (each for each in operands if type(each) is Tensor and not _is_mask(each))
-    has_scores = any(each.holds == SCORES for each in numbers)
+    has_scores = any(each.holds in SCORES for each in numbers)
     is_masking = name == "add" and has_scores and any(map(_is_mask, operands))
-    return Meaning(_UNMASKED) if is_masking else None
+    return Meaning(Holds.UNMASKED) if is_masking else None
 
 
 def mistake_in(applied: Application, first: Tensor) -> str | None:
@@ -70,12 +58,16 @@ def mistake_in(applied: Application, first: Tensor) -> str | None:
         return _inverted(first)
     if name in ("__getitem__", "__setitem__"):
         return _used_as_index(first, other) if type(other) is Tensor else None
-    if name == "softmax" and first.holds == _UNMASKED:
+    if name == "softmax" and first.holds is Holds.UNMASKED:
         return (
             f"{title} is given scores to which a mask of zeros and ones was added, which hides "
             'nothing; use `scores.masked_fill(mask, float("-inf"))`'
         )
-    if first.holds == _EITHER and type(other) is int and other >= _BEYOND_TRUE.get(name, other + 1):
+    if (
+        first.holds is Holds.EITHER
+        and type(other) is int
+        and other >= _BEYOND_TRUE.get(name, other + 1)
+    ):
         return (
             f"{title} compares {other} with the sum of two Bool tensors, which is their logical "
             "or; write `a & b`, or convert one with `.long()`"
@@ -88,7 +80,7 @@ def mistake_in(applied: Application, first: Tensor) -> str | None:
 def _inverted(mask: Tensor) -> str | None:
     if _is_among(mask, _BYTES):
         results = "255 and 254"
-    elif mask.holds == FLAGS and _is_among(mask, INTS):
+    elif mask.holds is Holds.FLAGS and _is_among(mask, INTS):
         results = "-1 and -2"
     else:
         return None
@@ -98,7 +90,7 @@ def _inverted(mask: Tensor) -> str | None:
 
 def _used_as_index(owner: Tensor, index: Tensor) -> str | None:
     """Zeros and ones may be meant to pick from a table, but not if there is one for each row."""
-    if index.holds != FLAGS or not _is_among(index, _INDICES):
+    if index.holds is not Holds.FLAGS or not _is_among(index, _INDICES):
         return None
     rows = index.facts.shape[0] if index.facts.rank else None
     if rows in (None, 1, 2) or owner.facts.shape[:1] != (rows,):
@@ -111,7 +103,7 @@ def _given_to_attention(applied: Application) -> str | None:
     is_attention = any(word in applied.title for word in _ATTENTION)
     may_ignore_mask = any("is_causal" in name for name in applied.arguments.keywords)
     for mask in applied.tensors[1:] if is_attention and not may_ignore_mask else ():
-        if mask.holds == FLAGS and _is_among(mask, FLOATS):
+        if mask.holds is Holds.FLAGS and _is_among(mask, FLOATS):
             return (
                 f"{applied.title} adds a float mask to its scores, so one of zeros and ones hides "
                 "nothing; pass a Bool mask, or one of zeros and `-inf`"

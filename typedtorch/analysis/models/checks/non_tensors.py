@@ -9,10 +9,11 @@ from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter import exceptions
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models.hierarchy import IMAGE
 from typedtorch.analysis.models.pytorch.applications import leaves_of
 from typedtorch.analysis.models.registry import words
 from typedtorch.analysis.values.atoms import (
-    ANY_FLOAT,
+    ANY_REAL,
     DEVICE,
     Library,
     Number,
@@ -55,6 +56,10 @@ _TAKING_NUMBERS: Final = words(
 _COPYING: Final = words("tensor as_tensor Tensor FloatTensor DoubleTensor LongTensor")
 # NumPy hands these to the tensor's own method, with keywords that it does not take.
 _REDUCING: Final = words("sum mean max min amax amin std var prod any all")
+_MISSING: Final = {
+    "grad": ("torch-grad", "only a leaf that requires grad is given a gradient"),
+    "bias": ("torch-dtype", "this layer is built without one, so test for None first"),
+}
 _PLACEHOLDERS: Final = (-1, 0, 1)
 _PICK: Final = "take one of its items, or stack them"
 _CONVERT: Final = "convert it with `torch.as_tensor`"
@@ -73,13 +78,15 @@ def check_operands(frame: Frame, op: str, form: Form, arguments: Arguments) -> b
         return _require_numbers(frame, form, first)
     if name in _TAKING_LISTS:
         return _require_tensors(frame, form, first)
+    if first is None and op.startswith("nn.init."):
+        check_missing(frame, form.title, *getattr(frame.node, "args", ())[:1])
     parameter = form.overloads[0].signature.names[:1]
     is_layer = op.startswith("nn.") and op[3].isupper()
     if not is_layer and _TENSOR_PARAMETERS.isdisjoint(parameter):
         return False
     if first is None and frame.run.has_silent_forward:
         message = f"{form.title} needs a tensor, but it is given None; let `forward` return one"
-        return _report(frame, message, first)
+        return report(frame, message, first)
     may_be_number = kinds_of(first) or (type(first) is Array and not first.facts.rank)
     if may_be_number and (name in _TAKING_NUMBERS or "polynomial" in name):
         return False
@@ -109,7 +116,7 @@ def _refuses_lists(form: Form) -> bool:
 
 def _require_array(frame: Frame, value: Value) -> bool:
     if type(value) is Tensor and not value.is_presumed:
-        return _report(frame, "`from_numpy` needs an array, but it is given a tensor", value)
+        return report(frame, "`from_numpy` needs an array, but it is given a tensor", value)
     is_array = type(value) is Array and not value.facts.is_scalar
     return not is_array and require_tensor(
         frame, "`from_numpy` needs an array, but it is given", value
@@ -119,7 +126,7 @@ def _require_array(frame: Frame, value: Value) -> bool:
 def _require_tensors(frame: Frame, form: Form, given: Value) -> bool:
     need = f"{form.title} needs a list of tensors, but"
     if type(given) is Tensor and not given.is_presumed and form.name != "pad_sequence":
-        return _report(frame, f"{need} it is given one tensor; write `[a, b]`", given)
+        return report(frame, f"{need} it is given one tensor; write `[a, b]`", given)
     items = given.items if type(given) is List else given
     if type(items) is Repeated:
         items = (items.element,)
@@ -134,7 +141,7 @@ def _require_numbers(frame: Frame, form: Form, data: Value) -> bool:
         if any(size is not ... and exceeds(size, 1) for size in sizes):
             found = f"an item is a tensor of shape {name_shape(sizes)}"
             message = f"{form.title} needs a list of numbers, but {found}; use `torch.stack`"
-            return _report(frame, message, item, "torch-size")
+            return report(frame, message, item, "torch-size")
     return False
 
 
@@ -147,9 +154,9 @@ def check_dataset(frame: Frame, columns: tuple[Value, ...]) -> None:
 def check_state(frame: Frame, layer: str, state: Value) -> None:
     """Only an LSTM has two states. It takes the first two rows of a lone tensor for them."""
     if layer != "nn.LSTM" and isinstance(state, tuple):
-        _report(frame, f"`{layer}` needs one tensor as its state, but it is given a tuple", state)
+        report(frame, f"`{layer}` needs one tensor as its state, but it is given a tuple", state)
     elif layer == "nn.LSTM" and type(state) is Tensor and state.facts.shape[:-2] == (1,):
-        _report(frame, "`nn.LSTM` needs a pair of tensors as its state, but it is given one", state)
+        report(frame, "`nn.LSTM` needs a pair of tensors as its state, but it is given one", state)
 
 
 def check_stored(frame: Frame, value: Value) -> None:
@@ -159,35 +166,52 @@ def check_stored(frame: Frame, value: Value) -> None:
 
 def check_numpy_call(frame: Frame, name: str, first: Value) -> bool:
     function = name.removeprefix("numpy.")
-    if function not in _REDUCING or not _is_surely_tensor(first):
+    if function not in _REDUCING or not is_surely_tensor(first):
         return False
     message = f"`np.{function}` needs an array, but it is given a tensor"
-    return _report(frame, f"{message}; use torch's own, or call `.numpy()` first", first)
+    return report(frame, f"{message}; use torch's own, or call `.numpy()` first", first)
 
 
 def lacks(owner: Value, name: str) -> bool:
     """Whether it is a tensor's attribute, which this array, number or container does not have."""
-    if type(owner) is Array:
+    if type(owner) is Array or is_image(owner):
         return name in _OF_TENSORS
     is_plain = isinstance(owner, List | Dict | tuple | Repeated) and type(owner) is not Size
-    is_float = type(owner) is Number and owner.kinds == ANY_FLOAT.kinds and owner.is_free
+    is_number = type(owner) is Number and owner.kinds <= ANY_REAL.kinds and owner.is_free
     return (is_plain and name in _ALSO_OF_ARRAYS) or (
-        (is_plain or is_float) and name in _OF_TENSORS
+        (is_plain or is_number) and name in _OF_TENSORS
     )
 
 
 def check_attribute(frame: Frame, owner: Value, name: str) -> None:
+    if owner is None:
+        return check_missing(frame, f"`.{name}`", getattr(frame.node, "value", None))
     # A dict may be an `OrderedDict`, which takes any attribute.
     is_set = isinstance(owner, Dict) and f".{name} = " in frame.code.text
     if lacks(owner, name) and not is_set and frame.code.uses_torch and not _is_probing(frame):
         require_tensor(frame, f"`.{name}` needs a tensor, but this is", owner)
+    return None
+
+
+def check_missing(frame: Frame, title: str, *operands: ast.AST | None) -> None:
+    """An operand is None. Unless torch's own attribute gave that, it may be a placeholder."""
+    for operand in operands if frame.run.is_reached and not _is_probing(frame) else ():
+        match operand:
+            case ast.Attribute(owner, "grad" | "bias" as name) if ast.unparse(owner) != "self":
+                code, cause = _MISSING[name]
+                report(frame, f"{title} needs a tensor, but `.{name}` is None; {cause}", None, code)
 
 
 def check_method(frame: Frame, tensor: Tensor, name: str) -> None:
-    if name in _NO_METHODS and _is_surely_tensor(tensor) and not _is_probing(frame):
+    if name in _NO_METHODS and is_surely_tensor(tensor) and not _is_probing(frame):
         message = f"a tensor has no method `{name}`; {_NO_METHODS[name]}"
         frame.node = getattr(frame.node, "func", frame.node)
-        _report(frame, message, tensor)
+        report(frame, message, tensor)
+
+
+def check_indexed_size(frame: Frame, tensor: Value) -> None:
+    if is_surely_tensor(tensor):
+        report(frame, "a tensor's `size` is a method; write `.size(0)` or `.shape[0]`", tensor)
 
 
 def check_array_method(frame: Frame, array: Array, name: str, arguments: Arguments) -> None:
@@ -209,14 +233,18 @@ def _is_probing(frame: Frame) -> bool:
     return exceptions.is_expected(frame, "AttributeError")
 
 
-def _is_surely_tensor(value: Value) -> bool:
+def is_surely_tensor(value: Value) -> bool:
     """Other libraries have methods of the same names, so it must be known where it was made."""
     return type(value) is Tensor and not value.is_presumed and value.device is not DEVICE
 
 
+def is_image(value: Value) -> bool:
+    return type(value) is Instance and type(value.cls) is Library and value.cls.name == IMAGE
+
+
 def require_tensor(frame: Frame, claim: str, value: Value) -> bool:
     found = _describe(value)
-    return found is not None and _report(frame, f"{claim} {found}", value)
+    return found is not None and report(frame, f"{claim} {found}", value)
 
 
 def _describe(value: Value) -> str | None:
@@ -236,12 +264,14 @@ def _describe(value: Value) -> str | None:
             return f"a {kind}; {_PICK if has_tensors else _CONVERT}"
         case Dict() if type(value) is Dict:
             return "a dict; take one of its values"
+        case Instance() if is_image(value):
+            return "a PIL image; convert it with `ToTensor`"
         case Instance(cls=Library(name=name), is_module=True):
             return f"the layer `{name.removeprefix('torch.')}`; build it first, and then call it"
     return f"a Python number; {_CONVERT}" if kinds_of(value) else None
 
 
-def _report(frame: Frame, message: str, value: Value, code: str = "torch-dtype") -> bool:
+def report(frame: Frame, message: str, value: Value, code: str = "torch-dtype") -> bool:
     # Code that takes several kinds of value tells them apart in ways that may not be decided.
     run = frame.run
     if run.is_guessing or run.guesses_in_calls or _may_be_otherwise(frame, value):

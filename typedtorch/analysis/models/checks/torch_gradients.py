@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from typedtorch.analysis.findings import reporting
+from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.checks import torch_graphs
 from typedtorch.analysis.models.pytorch.applications import Application, leaves_of
@@ -14,6 +15,7 @@ from typedtorch.analysis.values.escape import ESCAPED
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import ALL, BOOL, COMPLEX, FLOATS, INTS
+from typedtorch.rules.sizes import exceeds, name_shape
 
 # Set on a module of which a weight is computed from other parameters.
 REPARAMETRIZED: Final = "<reparametrized>"
@@ -32,6 +34,10 @@ _DETACHING: Final = words("detach data")
 _EXACT: Final = INTS | BOOL
 _INEXACT: Final = FLOATS | COMPLEX
 _NO_GRAD: Final = "`with torch.no_grad():`"
+_REPAIRS: Final = {
+    "outputs": f"look for `.detach()`, {_NO_GRAD} or a missing `create_graph=True` on the way",
+    "inputs": "call `.requires_grad_()` on them before the forward pass",
+}
 
 
 def follow(frame: Frame, applied: Application) -> None:
@@ -151,6 +157,44 @@ def _check(frame: Frame, applied: Application, tensor: Tensor) -> None:
             f"do it under {_NO_GRAD}, or write the result to a new tensor"
         )
     if message is not None:
+        reporting.report(frame, "torch-grad", message)
+
+
+def lacks_gradient(frame: Frame, tensor: Tensor) -> bool:
+    """Whether its `grad` is sure to be None."""
+    if not frame.run.is_reached or frame.run.ambience.may_keep_gradients:
+        return False
+    if tensor.requires_grad is True:
+        return tensor.node is not None
+    never_asked = not (tensor.is_leaf or tensor.is_parameter or tensor.aliases)
+    return tensor.requires_grad is False and never_asked and not frame.run.has_grafted
+
+
+def check_differentiation(frame: Frame, arguments: Arguments) -> None:
+    """For `autograd.grad`."""
+    outputs, inputs = arguments.get(0, "outputs"), arguments.get(1, "inputs")
+    for label, given in (("outputs", outputs), ("inputs", inputs)):
+        flags = [each.requires_grad for each in leaves_of(given) if type(each) is Tensor]
+        if False in flags and not frame.run.has_grafted:
+            message = (
+                f"`autograd.grad` needs `{label}` that require grad, but these do not; "
+                + _REPAIRS[label]
+            )
+            return reporting.report(frame, "torch-grad", message)
+    if type(outputs) is Tensor and arguments.get(2, "grad_outputs") is None:
+        shape = outputs.facts.shape
+        if any(size is not ... and exceeds(size, 1) for size in shape):
+            message = (
+                f"`autograd.grad` needs one element, but `outputs` has shape {name_shape(shape)}; "
+                "sum it, or pass `grad_outputs`"
+            )
+            reporting.report(frame, "torch-size", message, [outputs])
+    return None
+
+
+def check_copy(frame: Frame, tensor: Tensor) -> None:
+    if tensor.node is not None and tensor.requires_grad is True:
+        message = "`deepcopy` refuses a tensor that is part of a graph; use `.detach().clone()`"
         reporting.report(frame, "torch-grad", message)
 
 

@@ -1,4 +1,4 @@
-"""torchvision's datasets and transforms, and the PIL images that pass between them.
+"""torchvision's datasets and transforms.
 
 Its models are read from their source, where it is installed.
 """
@@ -12,6 +12,15 @@ from typedtorch.analysis.interpreter import calls, iteration, loops
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.branches import Doubt, choose
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models.arrays.pillow import (
+    BYTES,
+    Extent,
+    any_image,
+    extent_of,
+    from_array,
+    image_of,
+)
+from typedtorch.analysis.models.checks import images, non_tensors
 from typedtorch.analysis.models.pytorch import torch_state
 from typedtorch.analysis.models.registry import library, model, raw_model
 from typedtorch.analysis.values.atoms import (
@@ -30,21 +39,17 @@ from typedtorch.dtypes import FLOATS, DTypes
 from typedtorch.rules.problems import name_dtypes
 from typedtorch.rules.shapes.axes import known
 from typedtorch.rules.sizes import Dim, add, name_shape
-from typedtorch.rules.values import ArrayValue, TensorValue
+from typedtorch.rules.values import TensorValue
 
-_IMAGE: Final = "PIL.Image.Image"
 _TRANSFORMS: Final = "torchvision.transforms"
 _DATASET: Final = "torchvision.datasets.VisionDataset"
-_BYTES: Final = frozenset({"uint8"})
-_CHANNELS: Final = {"L": 1, "RGB": 3, "RGBA": 4}
 
-# The channels, height and width of an image of bytes.
-_Extent: TypeAlias = tuple[Dim, Dim, Dim]
+
 _Transform: TypeAlias = Callable[[Frame, Arguments, Value], Value]
 
 
 class _Collection(NamedTuple):
-    extent: _Extent
+    extent: Extent
     training_count: int | None = None
     # Where `transform` stands among the constructor's arguments.
     position: int = 2
@@ -59,71 +64,6 @@ _COLLECTIONS: Final = {
 _TEST_COUNT: Final = 10_000
 
 
-def _image(frame: Frame, extent: _Extent) -> Instance:
-    image = Instance(frame.heap, library(_IMAGE), frame.site)
-    image.slots[HELD] = tuple(map(number_of, extent))
-    return image
-
-
-def _extent_of(value: Value) -> _Extent | None:
-    held = (
-        value.slots.get(HELD) if type(value) is Instance and value.cls is library(_IMAGE) else None
-    )
-    return (dim_of(held[0]), dim_of(held[1]), dim_of(held[2])) if type(held) is tuple else None
-
-
-@raw_model("PIL.Image", "open")
-def _open(frame: Frame, arguments: Arguments) -> Value:
-    """Until it is converted, not even the dtype of its pixels is known."""
-    frame.run.hazards += 1
-    return Instance(frame.heap, library(_IMAGE), frame.site)
-
-
-@raw_model("PIL.Image", "new")
-def _new_image(frame: Frame, arguments: Arguments) -> Value:
-    blank = _convert(frame, _image(frame, (None, None, None)), arguments.get(0, "mode"))
-    return _resize_image(frame, Arguments((blank, arguments.get(1, "size"))))
-
-
-@model(_IMAGE, "convert", on=Instance)
-def _convert(frame: Frame, image: Instance, mode: Value) -> Value:
-    _, height, width = _extent_of(image) or (None, None, None)
-    is_known = type(mode) is str and mode in _CHANNELS
-    return _image(frame, (_CHANNELS[str(mode)], height, width)) if is_known else frame.unknown()
-
-
-@raw_model("PIL.Image", "fromarray")
-def _from_array(frame: Frame, arguments: Arguments) -> Value:
-    array = arguments.get(0, "obj")
-    if type(array) is not Array or array.facts.dtypes != _BYTES or array.facts.rank not in (2, 3):
-        return _open(frame, arguments)
-    height, width, channels = (*known(array.facts.shape), 1)[:3]
-    is_plain = arguments.get(1, "mode") in (None, "L", "RGB")
-    return _image(frame, (channels, height, width)) if is_plain else _open(frame, arguments)
-
-
-@raw_model(_IMAGE, "resize")
-def _resize_image(frame: Frame, arguments: Arguments) -> Value:
-    image, size = arguments.get(0), arguments.get(1, "size")
-    width, height = map(dim_of, size) if type(size) is tuple and len(size) == 2 else (None, None)
-    return _resized(frame, image, height, width) if _extent_of(image) else _open(frame, arguments)
-
-
-@raw_model(_IMAGE, "crop rotate transpose")
-def _cut_image(frame: Frame, arguments: Arguments) -> Value:
-    image = arguments.get(0)
-    return _resized(frame, image, None, None) if _extent_of(image) else _open(frame, arguments)
-
-
-@model(_IMAGE, "__array__", on=Instance)
-def _as_array(frame: Frame, image: Instance) -> Value:
-    if not (extent := _extent_of(image)):
-        return frame.unknown()
-    channels, *sides = extent
-    shape = (...,) if channels is None else (*sides,) if channels == 1 else (*sides, channels)
-    return Array(ArrayValue(_BYTES, shape), frame.site)
-
-
 def _load_collection(collection: _Collection, frame: Frame, arguments: Arguments) -> Value:
     dataset, at = Instance(frame.heap, library(_DATASET), frame.site), collection.position
     has_own_loader = arguments.get(3, "loader") is not None and at == 1
@@ -134,7 +74,7 @@ def _load_collection(collection: _Collection, frame: Frame, arguments: Arguments
         transform=arguments.get(at, "transform"),
         target_transform=arguments.get(at + 1, "target_transform"),
     )
-    image = UNKNOWN if has_own_loader else _image(frame, collection.extent)
+    image = UNKNOWN if has_own_loader else image_of(frame, collection.extent)
     dataset.slots[HELD] = image, number_of(count)
     return dataset
 
@@ -195,7 +135,7 @@ def _apply_function(frame: Frame, options: Arguments, image: Value) -> Value:
     return calls.call_with(frame, options.get(0, "lambd"), image)
 
 
-def _as_tensor(frame: Frame, dtypes: DTypes | None, extent: _Extent | None) -> Tensor:
+def _as_tensor(frame: Frame, dtypes: DTypes | None, extent: Extent | None) -> Tensor:
     tensor = Tensor(frame.heap, TensorValue(dtypes, extent or (None,) * 3), frame.site, frame.site)
     tensor.slots |= {LOCATION: CPU, REQUIRES_GRAD: False}
     tensor.device_site = frame.site
@@ -210,23 +150,23 @@ def _to_tensor(frame: Frame, options: Arguments, image: Value) -> Value:
         message = "`ToTensor` needs an image or an array, but it is given a tensor; leave it out"
         reporting.report(frame, "torch-dtype", message)
     if type(image) is not Array:
-        extent = _extent_of(image)
+        extent = extent_of(image)
         return _as_tensor(frame, default if extent else None, extent)
     dtypes, sizes = image.facts.dtypes, known(image.facts.shape)
-    dtypes = dtypes and (dtypes - _BYTES) | (default if dtypes & _BYTES else frozenset())
+    dtypes = dtypes and (dtypes - BYTES) | (default if dtypes & BYTES else frozenset())
     height, width, channels = (*sizes, 1)[:3] if image.facts.rank in (2, 3) else (None,) * 3
     return _as_tensor(frame, dtypes, (channels, height, width))
 
 
 @_define("PILToTensor")
 def _to_bytes(frame: Frame, options: Arguments, image: Value) -> Value:
-    extent = _extent_of(image)
-    return _as_tensor(frame, _BYTES if extent else None, extent)
+    extent = extent_of(image)
+    return _as_tensor(frame, BYTES if extent else None, extent)
 
 
 @_define("Normalize")
 def _normalise(frame: Frame, options: Arguments, image: Value) -> Value:
-    if type(image) is Instance and image.cls is library(_IMAGE):
+    if non_tensors.is_image(image):
         message = "`Normalize` needs a tensor, but it is given an image; put `ToTensor` before it"
         reporting.report(frame, "torch-dtype", message)
     if type(image) is not Tensor:
@@ -247,8 +187,9 @@ def _normalise(frame: Frame, options: Arguments, image: Value) -> Value:
 
 
 def _resized(frame: Frame, image: Value, height: Dim, width: Dim, channels: Dim = None) -> Value:
-    if extent := _extent_of(image):
-        return _image(frame, (channels or extent[0], height, width))
+    images.check_transformed(frame, image)
+    if extent := extent_of(image):
+        return image_of(frame, (channels or extent[0], height, width))
     if type(image) is not Tensor or (image.facts.rank or 0) < 3:
         return frame.unknown()
     *batch, own_channels, _, _ = image.facts.shape
@@ -263,7 +204,7 @@ def _resized(frame: Frame, image: Value, height: Dim, width: Dim, channels: Dim 
 def _sides(image: Value) -> tuple[Dim, ...]:
     if type(image) is Tensor and (image.facts.rank or 0) >= 2:
         return tuple(size for size in image.facts.shape[-2:] if size is not ...)
-    return (_extent_of(image) or (None,) * 3)[1:]
+    return (extent_of(image) or (None,) * 3)[1:]
 
 
 def _asked_sides(frame: Frame, size: Value) -> list[Dim]:
@@ -306,14 +247,15 @@ def _pad(frame: Frame, options: Arguments, image: Value) -> Value:
 @_define("ToPILImage")
 def _to_image(frame: Frame, options: Arguments, image: Value) -> Value:
     """Only floats in a tensor, and bytes, become an image of bytes."""
+    images.check_conversion(frame, image)
     if type(image) is not Tensor:
-        return _from_array(frame, Arguments((image, options.get(0, "mode"))))
+        return from_array(frame, image, options.get(0, "mode"))
     dtypes, sizes = image.facts.dtypes, known(image.facts.shape)
-    is_plain = dtypes and dtypes <= FLOATS | _BYTES and options.get(0, "mode") is None
+    is_plain = dtypes and dtypes <= FLOATS | BYTES and options.get(0, "mode") is None
     if not is_plain or image.facts.rank not in (2, 3):
-        return _open(frame, options)
+        return any_image(frame)
     channels, height, width = (1, *sizes)[-3:]
-    return _image(frame, (channels, height, width))
+    return image_of(frame, (channels, height, width))
 
 
 @_define("RandomApply")
@@ -333,7 +275,7 @@ def _rotate(frame: Frame, options: Arguments, image: Value) -> Value:
     RandomGrayscale GaussianBlur RandomErasing RandAugment AutoAugment TrivialAugmentWide"""
 )
 def _keep(frame: Frame, options: Arguments, image: Value) -> Value:
-    return image if isinstance(image, Tensor) or _extent_of(image) else frame.unknown()
+    return image if isinstance(image, Tensor) or extent_of(image) else frame.unknown()
 
 
 def _apply_at_once(apply: _Transform, frame: Frame, arguments: Arguments) -> Value:

@@ -2,6 +2,7 @@
 
 from typedtorch.analysis.interpreter import calls
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models.checks import torch_gradients
 from typedtorch.analysis.models.python import dicts
 from typedtorch.analysis.models.registry import model
 from typedtorch.analysis.values.atoms import Items, Record, Repeated, Union, Value
@@ -30,6 +31,8 @@ def _copy(frame: Frame, value: Value, /) -> Value:
 
 @model("copy", "deepcopy")
 def deep_copy(frame: Frame, value: Value, /) -> Value:
+    if type(value) is Tensor:
+        torch_gradients.check_copy(frame, value)
     return _Copier(frame).copy(value)
 
 

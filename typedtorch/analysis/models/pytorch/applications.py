@@ -1,8 +1,12 @@
 """One call of an op or a layer, as the models of devices, gradients and silent mistakes see it."""
 
+from typing import Final
+
 from typedtorch.analysis.interpreter.arguments import Arguments
+from typedtorch.analysis.models.registry import words
 from typedtorch.analysis.values.atoms import (
     NOTHING,
+    UNKNOWN,
     Library,
     Repeated,
     Union,
@@ -17,7 +21,12 @@ from typedtorch.analysis.values.tensors import Array, Tensor
 from typedtorch.rules import Form
 from typedtorch.rules.devices import Need, needs
 
-_MOST_LEVELS = 4
+CASTS: Final = words("to type type_as float double half bfloat16 long int short byte")
+COPIES: Final = words("cpu cuda contiguous detach clone data")
+VIEWS: Final = words(
+    "view reshape flatten squeeze unsqueeze permute transpose t T expand expand_as repeat"
+)
+_MOST_LEVELS: Final = 4
 
 
 class Application:
@@ -35,6 +44,7 @@ class Application:
         self.is_reflected = form.is_reflected
         self.is_in_place = form.is_in_place or (op[-1] == "_" and op[-2] != "_")
         self.weights = weights
+        self.layer: Instance | None = None
         leaves = [leaf for each in arguments for leaf in leaves_of(each)]
         self.tensors = [each for each in map(as_operand, leaves) if type(each) is Tensor] + weights
         self.arguments = arguments
@@ -49,6 +59,12 @@ class Application:
             and (self.section == "Creation" or self.name.startswith("rand"))
         )
         self.parameters = form.overloads[0].signature.positional
+
+    def option(self, position: int | None, name: str) -> Value:
+        """An argument of the function, or the same option of the layer."""
+        if self.layer is None:
+            return self.arguments.get(position, name)
+        return self.layer.slots.get(name, UNKNOWN)
 
     @property
     def is_plain_data(self) -> bool:

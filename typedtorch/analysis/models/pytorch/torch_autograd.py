@@ -107,10 +107,18 @@ def _gradients(frame: Frame, arguments: Arguments) -> Value:
     inputs = arguments.get(1, "inputs")
     if arguments.is_open or "is_grads_batched" in arguments.keywords:
         return Repeated(UNKNOWN)
-    may_be_none = arguments.keywords.get("allow_unused", False) is not False
+    torch_gradients.check_differentiation(frame, arguments)
+    may_be_none = arguments.get(6, "allow_unused", False) is not False
+    creates_graph = arguments.get(4, "create_graph", False)
+    # Without a graph, a gradient that is just passed along is the one that was given.
+    is_detached = creates_graph is False and "materialize_grads" not in arguments.keywords
+    is_detached &= frame.run.is_reached and arguments.get(2, "grad_outputs") is None
 
     def gradient(value: Value) -> Value:
-        return Union((_like(frame, value), None)) if may_be_none else _like(frame, value)
+        found = _like(frame, value)
+        if is_detached:
+            found.slots[REQUIRES_GRAD] = False
+        return Union((found, None)) if may_be_none else found
 
     items = (inputs,) if type(inputs) is Tensor else iteration.items_of(frame, inputs)
     if isinstance(items, Repeated):
@@ -133,7 +141,7 @@ def _call_differentiated(name: str, frame: Frame, arguments: Arguments) -> Value
     return Tensor(frame.heap, TensorValue(inputs.facts.dtypes, tidy(shape)), frame.site, frame.site)
 
 
-def _like(frame: Frame, value: Value) -> Value:
+def _like(frame: Frame, value: Value) -> Tensor:
     facts = value.facts if type(value) is Tensor else ANY_TENSOR
     return Tensor(frame.heap, facts, frame.site, frame.site)
 

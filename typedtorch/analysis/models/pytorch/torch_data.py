@@ -15,6 +15,7 @@ from typedtorch.analysis.models.registry import library, model, raw_model
 from typedtorch.analysis.values import stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_INT,
+    ANY_TEXT,
     DEVICE,
     FREE_INT,
     NOTHING,
@@ -27,6 +28,7 @@ from typedtorch.analysis.values.atoms import (
     Unknown,
     Value,
     dim_of,
+    is_text,
     kinds_of,
     members_of,
     number_of,
@@ -34,6 +36,7 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.containers import ITERATOR, Dict, List
 from typedtorch.analysis.values.devices import CPU
 from typedtorch.analysis.values.joins import count_of, element_of
+from typedtorch.analysis.values.meanings import Holds
 from typedtorch.analysis.values.objects import HELD, Class, Function, Instance
 from typedtorch.analysis.values.tensors import LOCATION, REQUIRES_GRAD, Array, Tensor
 from typedtorch.rules import sizes
@@ -281,13 +284,19 @@ def _default_collate(frame: Frame, batch: Value) -> Value:
     return _collate(frame, size, element_of(frame.heap, items))
 
 
-def _collate(frame: Frame, size: Dim, sample: Value) -> Value:
-    collate, heap = partial(_collate, frame, size), frame.heap
+def _collate(frame: Frame, size: Dim, sample: Value, is_field: bool = False) -> Value:
+    """The texts in one field of a sequence become a tuple."""
+    is_sequence = isinstance(sample, tuple | List)
+    collate, heap = partial(_collate, frame, size, is_field=is_sequence), frame.heap
     if isinstance(sample, Tensor | Array):
         return _stacked(frame, size, sample)
     if kinds := kinds_of(sample):
         dtypes = frozenset(_COLLATED.get(kind, "complex64") for kind in kinds)
         return _stacked(frame, size, Array(ArrayValue(dtypes, ()), frame.site))
+    if non_tensors.is_image(sample):
+        non_tensors.require_tensor(frame, "a batch needs tensors, but a sample holds", sample)
+    if is_text(sample):
+        return Repeated(ANY_TEXT, True, size) if is_field else frame.unknown()
     match sample:
         case Record():
             return Record.of(map(collate, sample), sample.fields, sample.cls)
@@ -323,6 +332,6 @@ def _stacked(frame: Frame, size: Dim, sample: Tensor | Array) -> Tensor:
         batch.slots |= {LOCATION: CPU, REQUIRES_GRAD: False}
         if isinstance(sample, Tensor):
             batch.slots |= {LOCATION: sample.device, REQUIRES_GRAD: sample.requires_grad}
-            batch.meaning = sample.meaning if sample.holds == ranges.DRAWS else None
+            batch.meaning = sample.meaning if sample.holds is Holds.DRAWS else None
         batch.device_site = frame.site
     return batch

@@ -7,6 +7,7 @@ from typedtorch import rules
 from typedtorch.analysis.interpreter import attributes, calls, operators
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
+from typedtorch.analysis.models.checks import ranges
 from typedtorch.analysis.models.hierarchy import DISTRIBUTION
 from typedtorch.analysis.models.pytorch import device_results, torch_ops, torch_state
 from typedtorch.analysis.models.pytorch.operands import Reading
@@ -28,6 +29,8 @@ _ATTRIBUTES: Final = "mean stddev variance mode loc scale probs logits batch_sha
 def _initialise(frame: Frame, arguments: Arguments) -> Value:
     options = Reading().call(arguments.rest(), torch_state.state_of(frame))
     attributes.set_attribute(frame, arguments.get(0), HELD, options)
+    if type(made := arguments.get(0)) is Instance and type(made.cls) is Library:
+        ranges.check_distribution(frame, made.cls.name.rpartition(".")[2], arguments.rest())
     # A parameter on the CPU may be a 0-dim one beside others on a GPU.
     tensors = [each for each in arguments if type(each) is Tensor]
     is_whole = all(type(each) is Tensor or is_constant(each) for each in arguments.rest())

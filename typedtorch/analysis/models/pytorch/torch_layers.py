@@ -175,6 +175,7 @@ def _forward(frame: Frame, arguments: Arguments) -> Value:
             if each.is_parameter or each is not layer.slots.get(WEIGHTS)
         ]
         applied = Application(name, rules.layer_form(name), given, result, weights)
+        applied.layer = layer
         applied.has_unknown |= options is _ANY_OPTIONS
         torch_ops.follow_effects(frame, applied)
     if "Norm" in name and layer.slots.get("training") is True and frame.run.is_reached:

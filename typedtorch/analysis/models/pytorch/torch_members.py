@@ -9,7 +9,7 @@ from typedtorch.analysis.interpreter import annotations, calls, hints, iteration
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.arrays import numpy_ops
-from typedtorch.analysis.models.checks import non_tensors
+from typedtorch.analysis.models.checks import non_tensors, torch_gradients
 from typedtorch.analysis.models.pytorch import torch_devices, torch_ops
 from typedtorch.analysis.models.registry import MODELS, library, model, raw_model, returns, words
 from typedtorch.analysis.values import stand_ins
@@ -90,6 +90,8 @@ def attribute_of_tensor(frame: Frame, tensor: Tensor, name: str) -> Value:
         return _PLAIN_ATTRIBUTES[name]
     if name in _RULED_ATTRIBUTES:
         return torch_ops.call_method(frame, tensor, name)
+    if name == "grad" and torch_gradients.lacks_gradient(frame, tensor):
+        return None
     if name == "grad":
         return Union((Tensor(frame.heap, tensor.facts, tensor.dtype_site, tensor.shape_site), None))
     if rules.has_rule(f"Tensor.{name}") or f"torch.Tensor.{name}" in MODELS:
@@ -161,6 +163,8 @@ def _call_on_unknown(frame: Frame, receiver: Unknown, name: str, arguments: Argu
         return numpy_ops.call_function(frame, "ndarray.astype", arguments.after(array))
     if name == "size" and not arguments.keywords:
         return ANY_INT if kinds_of(first) else OpenSize(ANY_SHAPE) if first is None else receiver
+    if name == "imshow" and "subplot" in frame.code.text and "matplotlib" in frame.code.text:
+        return calls.call(frame, library("matplotlib.pyplot.imshow"), arguments)
     frame.run.has_grafted |= name == "requires_grad_"
     if name not in _HARMLESS_METHODS:
         frame.escape((receiver, *arguments))

@@ -10,9 +10,11 @@ from typedtorch.analysis.findings.report import Note
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.checks import (
+    contents,
     device_checks,
     layouts,
     non_tensors,
+    numpy_habits,
     quotients,
     ranges,
     silent_mistakes,
@@ -89,6 +91,9 @@ def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
     form = rules.form_of(op)
     if form and non_tensors.check_operands(frame, op, form, arguments):
         return frame.unknown()
+    is_suspect = op in numpy_habits.SUSPECTS or "dtype" in arguments.keywords
+    if form and is_suspect and numpy_habits.check(frame, op, form, arguments):
+        return frame.unknown()
     if form and op in _READING_ARRAYS:
         layouts.check_strides(frame, form.title, arguments.get(0))
     if op in quotients.INDEX_POSITIONS:
@@ -144,7 +149,9 @@ def follow_effects(frame: Frame, applied: Application) -> None:
         torch_gradients.follow(frame, applied)
         layouts.follow(frame, applied)
         ranges.check(frame, applied)
-        silent_mistakes.follow(frame, applied)
+        silent_mistakes.check(frame, applied)
+        contents.follow(applied)
+        silent_mistakes.check_result(frame, applied)
 
 
 def _mark_constants(applied: Application) -> None:

@@ -6,7 +6,6 @@ from typing import Final
 from typedtorch.analysis.interpreter import calls, subscripts
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
-from typedtorch.analysis.models.checks import masks
 from typedtorch.analysis.models.python import dicts
 from typedtorch.analysis.models.pytorch import torch_devices
 from typedtorch.analysis.models.registry import library, model, raw_model, words
@@ -21,8 +20,9 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.containers import Dict, Entries, List
 from typedtorch.analysis.values.devices import as_device
 from typedtorch.analysis.values.joins import count_of, element_of
+from typedtorch.analysis.values.meanings import Holds, Meaning
 from typedtorch.analysis.values.objects import HELD, Instance
-from typedtorch.analysis.values.tensors import Array, Meaning, Tensor
+from typedtorch.analysis.values.tensors import Array, Tensor
 from typedtorch.dtypes import DTypes
 from typedtorch.rules.sizes import Dim, fresh_symbol
 from typedtorch.rules.values import ArrayValue, TensorValue
@@ -79,7 +79,7 @@ def _tokenize(frame: Frame, arguments: Arguments) -> Value:
             known[key] = UNKNOWN if key == "offset_mapping" else make()
             optional |= set() if is_there is True else {key}
     if type(mask := known.get("attention_mask")) is Tensor:
-        mask.meaning = Meaning(masks.FLAGS)
+        mask.meaning = Meaning(Holds.FLAGS)
     return as_encoding(frame, Entries(known, frozenset(optional)))
 
 
