@@ -23,6 +23,7 @@ BATCHES: Final = (
     "tenth",
     "eleventh",
     "twelfth",
+    "thirteenth",
 )
 _FOLDER: Final = Path(__file__).parent / "batches"
 

@@ -16,6 +16,12 @@ from oracle_sweep import UNGUARDED, all_samples, database_samples, prepare, with
 UNCHECKED = re.compile(
     r"sparse|as_strided|empty_strided|set_|slice_inverse|unpool|ldl_solve|^torch\.(gru|lstm|rnn_(relu|tanh))$"
 )
+# An axis too many at either end, and one too few.
+RERANKINGS = (
+    lambda tensor: tensor.detach()[None].clone(),
+    lambda tensor: tensor.detach()[..., None].clone(),
+    lambda tensor: tensor.detach()[0].clone(),
+)
 
 
 def evenly(items, limit):
@@ -30,7 +36,7 @@ def resized(tensor, axis, size):
 
 
 def perturbations(sample):
-    """The sample with one size of one tensor changed, or with one integer."""
+    """The sample with one size or the rank of one tensor changed, or with one integer."""
     tensors = sample.tensors()
     is_dense = all(
         t.layout == torch.strided and t.numel() and not (t.is_nested or t.is_quantized)
@@ -45,6 +51,8 @@ def perturbations(sample):
                     "resized",
                     with_operand(sample, at, lambda t, to=(axis, other): resized(t, *to)),
                 )
+        for change in RERANKINGS[: None if tensor.ndim else 1]:
+            yield "reranked", with_operand(sample, at, change)
     for varied in islice(sample.changes([int], lambda leaf: leaf + 1), 4):
         yield "integer", varied
 

@@ -78,6 +78,10 @@ def expands(names: str, target: str = "input") -> Check:
     return check
 
 
+def equal_ranks(names: str) -> Check:
+    return lambda call, dtypes: matching.require_equal_ranks(call, names)
+
+
 def as_many(name: str, source: str) -> Check:
     """An operand that has as many elements as `source`, in any shape."""
 

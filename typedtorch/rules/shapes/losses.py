@@ -14,6 +14,7 @@ from typedtorch.rules.shapes.matching import (
     operands,
     require_at_least,
     require_expandable,
+    require_rank,
     require_size,
 )
 from typedtorch.rules.sizes import ANY_SHAPE, Shape
@@ -123,6 +124,13 @@ def require_projectable(call: Arguments, dtypes: DTypes) -> None:
         for axis in range(2 - (call.rank("linear_weight") or 2), 0):
             size = size_at(weight.shape, axis - 1)
             require_size(call, operand(call, "target"), axis, size, source=weight)
+
+
+def require_pairs(call: Arguments, dtypes: DTypes) -> None:
+    """Each pair of vectors has one label."""
+    if (labels := call.rank("target")) is not None:
+        require_rank(call, "input1", (labels + 1,))
+        require_rank(call, "input2", (labels + 1,))
 
 
 @labelled("one for each pair")

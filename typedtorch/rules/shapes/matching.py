@@ -1,6 +1,7 @@
 """What shapes must have in common, and the errors that say so."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Final, NamedTuple
 
 from typedtorch.rules.arguments import Arguments, shape_of
@@ -217,6 +218,16 @@ def require_rank(call: Arguments, name: str, allowed: Sequence[int]) -> None:
         least = max(len(known(shape)), allowed[0])
         is_decided = least == allowed[-1]
         call.refined[name] = with_rank(shape, least) if is_decided else padded(shape, least)
+
+
+def require_equal_ranks(call: Arguments, names: str) -> None:
+    ranks = {name: rank for name in names.split() if (rank := call.rank(name)) is not None}
+    for (first, one), (second, other) in pairwise(ranks.items()):
+        if one != other:
+            raise wrong_rank(
+                f"{call.op} needs equal ranks, but `{first}` has rank {one} and `{second}` has "
+                f"rank {other}; match them with `.squeeze()` or `.unsqueeze()`"
+            )
 
 
 def check_dim(call: Arguments, rank: int | None, name: str = "dim") -> None:

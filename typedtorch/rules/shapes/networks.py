@@ -178,6 +178,8 @@ def _require_masks(
     heads = call.size("num_heads") or call.size("nhead")
     _require_mask(call, names[0], (multiply(axes.numel(batch), heads), rows, keys))
     _require_mask(call, names[1], (*batch, keys))
+    if not is_open(batch):
+        require_rank(call, names[1], (len(batch) + 1,))
 
 
 def multi_head_attention(call: Arguments) -> tuple[Shape, Shape]:
@@ -249,6 +251,7 @@ def recurrent(call: Arguments) -> tuple[Shape, Shape, Shape]:
 @labelled("`input: batch? input_size, hx: batch? hidden_size -> batch? hidden_size`")
 def cell(call: Arguments) -> Shape:
     batch = match(call, "input: batch? input_size")[1]
+    require_rank(call, "hx", (2,) if call.rank("input") == 2 else (1, 2))
     for state in operands(call, ("hx",)):
         require_size(call, state, -1, call.size("hidden_size"), "features")
         if len(state.shape) == len(call.shape("input")) == 2 and not is_open(batch):

@@ -27,6 +27,7 @@ from typedtorch.rules.shapes.matching import (
     equal,
     operand,
     require_at_least,
+    require_equal_ranks,
     require_size,
 )
 from typedtorch.rules.sizes import (
@@ -262,5 +263,6 @@ def taken_along(call: Arguments) -> Shape:
         return (numel(indices.shape),)
     if call["dim"] == UNKNOWN or is_open(indices.shape):
         return ANY_SHAPE
+    require_equal_ranks(call, "input indices")
     shape = splice(with_rank(call.shape("input"), len(indices.shape)), dim, (1,))
     return broadcast(call, [Operand("`input`, apart from `dim`,", shape), indices])

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable
 
+from typedtorch.dtypes import DTypes
 from typedtorch.rules.arguments import Arguments
-from typedtorch.rules.parts import Part, ShapeRule, labelled
+from typedtorch.rules.parts import Check, Part, ShapeRule, labelled
 from typedtorch.rules.problems import wrong_size
 from typedtorch.rules.shapes import axes
 from typedtorch.rules.shapes.axes import is_open, known, size_at, split_last
@@ -194,6 +195,19 @@ def _fit_or_scale(call: Arguments, sizes: Dims, wanted: str, factors: str) -> Di
     # A size of None keeps the input's.
     asked = zip(sizes, per_axis(call, wanted, count), _each(call[wanted], count), strict=True)
     return tuple(old if entry == NONE else new for old, new, entry in asked)
+
+
+def adaptable(count: int) -> Check:
+    """An average of planes or volumes down to one element is a mean, which takes other ranks."""
+
+    def check(call: Arguments, dtypes: DTypes) -> None:
+        sizes = (call.size("output_size"), *known(call.sizes("output_size")))
+        if count == 1 or any(type(size) is int and size > 1 for size in sizes):
+            require_rank(call, "input", (count + 1, count + 2))
+        elif isinstance(call["output_size"], Items):
+            require_rank(call, "input", from_rank(count + 1))
+
+    return check
 
 
 def adapted(count: int) -> ShapeRule:

@@ -76,10 +76,11 @@ def _require_stored_dtype(call: Arguments, entries: tuple[Value, ...], name: str
     ]
     value = call[name]
     if picks and isinstance(value, TensorValue):
-        # A 0-dim value under a lone mask is filled in, and so cast.
+        # A value of one element under a lone mask is filled in, and so cast.
         pick = picks[0].items[0] if isinstance(picks[0], Items) and picks[0].items else picks[0]
         held = call.dtypes_of(pick)
-        if value.rank or len(picks) > 1 or held.isdisjoint(subscripts.MASKS):
+        is_lone = all(size == 1 or size is ... for size in value.shape)
+        if not is_lone or len(picks) > 1 or held.isdisjoint(subscripts.MASKS):
             agree(call, [("the tensor", call["input"]), (name, value)])
 
 
@@ -126,7 +127,8 @@ def _rows(call: Arguments) -> Value:
 def _same_rank(first: str, second: str) -> Check:
     def check(call: Arguments, dtypes: DTypes) -> None:
         one, other = call.rank(first), call.rank(second)
-        if one is not None and other is not None and max(one, 1) != max(other, 1):
+        is_tensor = isinstance(call[second], TensorValue)
+        if is_tensor and one is not None and other is not None and max(one, 1) != max(other, 1):
             raise wrong_rank(
                 f"{call.op} needs equal ranks, but `{first}` has rank {one} and `{second}` has "
                 f"rank {other}; add a dimension with `.unsqueeze()`"
@@ -175,6 +177,7 @@ define(
     needs={"index": INDEX},
     checks=[
         _INDEX_LIKE_INPUT,
+        _same_rank("index", "src"),
         fills("src"),
         fills("value"),
         subscripts.index_within("input", except_at_dim=True),

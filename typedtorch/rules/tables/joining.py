@@ -64,7 +64,13 @@ def _combinations(call: Arguments) -> Shape:
     return (rows, len(vectors)) if len(vectors) > 1 else (rows,)
 
 
-define("torch.block_diag", "*tensors", of=promoted("tensors"), shape=_blocks)
+define(
+    "torch.block_diag",
+    "*tensors",
+    of=promoted("tensors"),
+    takes_ranks={"tensors": (0, 1, 2)},
+    shape=_blocks,
+)
 define(
     "torch.cartesian_prod",
     "*tensors",
@@ -78,6 +84,7 @@ define(
 def _meshgrid(call: Arguments) -> Value:
     """One grid for each vector, of that many dimensions; dtypes must be equal."""
     dtypes = equal("tensors").apply(call)
+    matching.require_rank(call, "tensors", (0, 1))
     vectors, indexing = _each_shape(call), call.text("indexing", "ij")
     if vectors is None:
         return Many(tensor(call, dtypes), is_tuple=True)

@@ -83,11 +83,16 @@ def _active_dropout(flag: str, default: bool) -> Check:
     return check
 
 
-define(
-    "F.dropout F.dropout1d F.dropout2d F.dropout3d",
-    "input p training inplace",
-    checks=[_active_dropout("training", default=True)],
-)
+for _names, _ranks in (
+    ("F.dropout F.dropout2d F.dropout3d", {}),
+    ("F.dropout1d", {"input": (2, 3)}),
+):
+    define(
+        _names,
+        "input p training inplace",
+        takes_ranks=_ranks,
+        checks=[_active_dropout("training", default=True)],
+    )
 define(
     "F.alpha_dropout F.feature_alpha_dropout",
     "input p training inplace",

@@ -23,7 +23,7 @@ from typedtorch.rules.checks import matching
 from typedtorch.rules.conditions import given, no
 from typedtorch.rules.operands import composed, equal, only, promote, promoted
 from typedtorch.rules.parts import Check, Operands, Part, Result, ShapeRule, labelled
-from typedtorch.rules.problems import name_dtypes, wrong_rank
+from typedtorch.rules.problems import name_dtypes
 from typedtorch.rules.rule import define, section
 from typedtorch.rules.shapes import losses
 from typedtorch.rules.sizes import ANY_SHAPE, Shape
@@ -93,6 +93,7 @@ def _loss(
     returns: Result = results.same,
     unreduced: ShapeRule = _ELEMENTWISE,
     needs: Mapping[str, Accepted] | None = None,
+    takes_ranks: Mapping[str, Sequence[int]] | None = None,
     checks: Sequence[Check] = (),
 ) -> None:
     """`native` gives the parameters of the loss's twin under `torch`, if it has one."""
@@ -104,6 +105,7 @@ def _loss(
                 of=of,
                 accepts=accepts,
                 needs=needs,
+                takes_ranks=takes_ranks,
                 checks=checks if namespace == "F" else (),
                 returns=_summarised(returns),
                 shape=_reduced(unreduced),
@@ -122,14 +124,6 @@ def _warn_of_broadcast(call: Arguments, dtypes: DTypes) -> None:
     if (found := _ranks_differ(call)) and call.rank("input") and call.rank("target"):
         call.warn(
             f"{call.op} broadcasts, since {found}, and so may compare every pair; "
-            "match them with `.squeeze()` or `.unsqueeze()`"
-        )
-
-
-def _require_equal_ranks(call: Arguments, dtypes: DTypes) -> None:
-    if found := _ranks_differ(call):
-        raise wrong_rank(
-            f"{call.op} needs equal ranks, but {found}; "
             "match them with `.squeeze()` or `.unsqueeze()`"
         )
 
@@ -157,7 +151,7 @@ def _cross_entropy(call: Arguments) -> DTypes:
     return equal("input weight").apply(call) & FLOATS
 
 
-_WEIGHTED: Final = [_require_equal_ranks, shapes.expands("weight pos_weight")]
+_WEIGHTED: Final = [shapes.equal_ranks("input target"), shapes.expands("weight pos_weight")]
 
 _loss(
     "cross_entropy",
@@ -263,7 +257,13 @@ _loss(
     INT_OR_FLOAT,
     native="input target margin reduction",
 )
-_loss("soft_margin_loss", f"input target {_LEGACY}", only("input"), FLOAT_OR_COMPLEX)
+_loss(
+    "soft_margin_loss",
+    f"input target {_LEGACY}",
+    only("input"),
+    FLOAT_OR_COMPLEX,
+    checks=[shapes.expands("target")],
+)
 _loss(
     "multilabel_soft_margin_loss",
     f"input target weight {_LEGACY}",
@@ -277,6 +277,7 @@ _loss(
     f"input target {_LEGACY}",
     only("input"),
     needs={"target": LONG_INDEX},
+    takes_ranks={"input": (0, 1, 2)},
     unreduced=losses.by_label_list,
 )
 _loss(
@@ -284,6 +285,7 @@ _loss(
     f"input target p margin weight {_LEGACY}",
     equal("input weight"),
     needs={"target": LONG_INDEX},
+    takes_ranks={"input": (0, 1, 2)},
     unreduced=losses.per_sample,
 )
 _loss(
@@ -294,6 +296,7 @@ _loss(
     native="input1 input2 target margin reduction",
     needs=dict.fromkeys(("input1", "input2", "target"), NOT_BOOL),
     returns=results.floated,
+    checks=[shapes.equal_ranks("input1 input2 target")],
     unreduced=shapes.broadcast("input1 input2 target"),
 )
 _loss(
@@ -303,8 +306,11 @@ _loss(
     REAL,
     native="input1 input2 target margin reduction",
     returns=results.floated,
+    takes_ranks={"target": (0, 1), "input1": (1, 2), "input2": (1, 2)},
+    checks=[losses.require_pairs],
     unreduced=losses.by_pair,
 )
+_TRIPLETS: Final = [shapes.equal_ranks("anchor positive negative")]
 _loss(
     "triplet_margin_loss",
     f"anchor positive negative margin p eps swap {_LEGACY}",
@@ -313,6 +319,7 @@ _loss(
     needs=dict.fromkeys(("anchor", "positive", "negative"), NOT_BOOL),
     native="anchor positive negative margin p eps swap reduction",
     returns=results.floated_real,
+    checks=_TRIPLETS,
     unreduced=losses.over_last_axis,
 )
 for _when, _accepts, _returns, _shape in (
@@ -325,6 +332,7 @@ for _when, _accepts, _returns, _shape in (
         when=_when,
         of=composed("anchor positive negative"),
         needs=dict.fromkeys(("anchor", "positive", "negative"), _accepts),
+        checks=_TRIPLETS,
         returns=_returns,
         shape=_reduced(_shape),
     )
@@ -336,5 +344,6 @@ _loss(
     FULL_FLOAT,
     native=_CTC,
     needs={"input_lengths": INT, "target_lengths": INT},
+    takes_ranks={"log_probs": (2, 3), "targets": (1, 2)},
     unreduced=losses.by_sequence,
 )

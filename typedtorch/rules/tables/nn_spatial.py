@@ -68,6 +68,7 @@ for _dims in (1, 2, 3):
         f"F.adaptive_avg_pool{_dims}d",
         "input output_size",
         accepts=FLOAT_OR_COMPLEX.or_quantized(),
+        checks=[windows.adaptable(_dims)],
         shape=_ADAPTED,
     )
     define(
@@ -100,7 +101,14 @@ for _name, _parameters, _accepts, _returns in (
     ("adaptive_max_pool1d", "input output_size", FLOAT, _WITH_INDICES),
 ):
     _shape = windows.adapted(1) if "adaptive" in _name else windows.pooled(1)
-    define(f"torch.{_name}", _parameters, accepts=_accepts, returns=_returns, shape=_shape)
+    define(
+        f"torch.{_name}",
+        _parameters,
+        accepts=_accepts,
+        takes_ranks={"input": (2, 3)},
+        returns=_returns,
+        shape=_shape,
+    )
 
 section("Padding and resampling")
 

@@ -141,6 +141,7 @@ for _when, _shape in (
             "`input`", lambda call: call.dtypes("input" if "input" in call.values else "repeats")
         ),
         needs={"repeats": INDEX.or_lately(*INTS)},
+        takes_ranks={"repeats": (0, 1)},
         shape=_shape,
     )
 
