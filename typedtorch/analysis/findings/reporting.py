@@ -78,10 +78,11 @@ def _is_from_hinted_list(frame: Frame, operand: Tensor | Array) -> bool:
     if frame.depth or frame.function is None or site is None:
         return False
     match site.node:
-        case ast.Call(ast.Attribute(_, "tensor" | "as_tensor"), [ast.Name(name), *_]):
-            return any(
-                each.arg == name and each.annotation for each in frame.function.node.args.args
-            )
+        case ast.Call(ast.Attribute(_, "tensor" | "as_tensor" | "new_tensor"), [data, *_]):
+            if type(data) is ast.Attribute:
+                return operand.facts.shape == (None,) and not frame.run.is_reached
+            hinted = (each.arg for each in frame.function.node.args.args if each.annotation)
+            return type(data) is ast.Name and data.id in hinted
     return False
 
 

@@ -1,5 +1,7 @@
 """The items and the length of anything that can be iterated over."""
 
+from copy import copy
+
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter import attributes, budgets, calls, narrowing, unrolling
 from typedtorch.analysis.interpreter.branches import Doubt, for_each, perhaps
@@ -29,7 +31,15 @@ from typedtorch.analysis.values.atoms import (
     range_length,
     without_none,
 )
-from typedtorch.analysis.values.containers import ITERATOR, UNSTARTED, USED, Dict, Generator, List
+from typedtorch.analysis.values.containers import (
+    CONTENT,
+    ITERATOR,
+    UNSTARTED,
+    USED,
+    Dict,
+    Generator,
+    List,
+)
 from typedtorch.analysis.values.joins import element_of, join_items, shape_in
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import Array, Tensor, as_filled
@@ -173,6 +183,7 @@ def length_of(frame: Frame, value: Value) -> Value:
         case range():
             return number_of(range_length(value))
         case List():
+            _name_length(frame, value)
             return length_of(frame, items_of(frame, value))
         case Dict(entries=entries) if entries.is_exact:
             return len(entries.known)
@@ -191,6 +202,19 @@ def length_of(frame: Frame, value: Value) -> Value:
             frame.run.hazards += 1
             return ANY_INT
     return number_of(dim_of(length))
+
+
+def _name_length(frame: Frame, owner: List) -> None:
+    """Gives a parameter's length a symbol, so that a count down from it can be compared with it."""
+    items = owner.items
+    if (
+        type(items) is Repeated
+        and items.length is None
+        and not (frame.run.is_reached or owner.aliases)
+    ):
+        named = copy(items)
+        named.length = fresh_symbol()
+        frame.heap.write(owner, CONTENT, named)
 
 
 def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Value]:

@@ -57,6 +57,18 @@ def narrow(frame: Frame, test: ast.expr, outcome: bool) -> None:
             _narrow_dtype(frame, given[0] if given else receiver, _FAMILY_TESTS[name], outcome)
 
 
+def settle_flags(frame: Frame, guard: ast.expr) -> None:
+    """A Bool tensor that has passed a guard which raises may no longer go either way."""
+    match guard:
+        case ast.BoolOp(_, operands):
+            for operand in operands:
+                settle_flags(frame, operand)
+        case ast.UnaryOp(ast.Not(), operand):
+            settle_flags(frame, operand)
+        case _ if type(flag := peek(frame, guard)) is Tensor:
+            flag.is_constant = True
+
+
 def with_truth(value: Value, outcome: bool) -> Value:
     if type(value) is Number and value.kinds == ANY_BOOL.kinds:
         return outcome

@@ -62,6 +62,7 @@ def _if(frame: Frame, node: ast.If) -> Flow | None:
     if type(node.body[0]) is ast.Raise and not frame.run.expected:
         frame.run.hazards += 1
         narrowing.narrow(frame, node.test, False)
+        narrowing.settle_flags(frame, node.test)
         return execute_block(frame, node.orelse)
     arms = partial(execute_block, frame, node.body), partial(execute_block, frame, node.orelse)
     return conditions.split_on(frame, answer, node.test, *arms)

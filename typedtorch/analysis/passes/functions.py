@@ -56,6 +56,8 @@ class Passes:
         """Gives the functions that it defines."""
         if not self._importer.follows_all and not self._words.occur_in(function):
             return []
+        if _is_compiled_by_numba(function):
+            return []
         receiver = NOTHING
         if function.is_method and function.owner is not None:
             receiver = self._starter.receiver(function, function.owner)
@@ -125,6 +127,12 @@ def _is_entry_point(function: Function) -> bool:
     signature = function.node.args
     takes_any = annotations.parameters_of(function) or signature.vararg or signature.kwarg
     return function.scope.parent is None and (is_test(function) or not takes_any)
+
+
+def _is_compiled_by_numba(function: Function) -> bool:
+    """It takes arrays, whatever its hints say."""
+    decorators = getattr(function.node, "decorator_list", ())
+    return any(ast.unparse(each).startswith(("numba.", "njit")) for each in decorators)
 
 
 def _may_give_tensors(value: Value) -> bool:

@@ -6,7 +6,7 @@ from typing import Final
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.checks import contents, masks, predictions
-from typedtorch.analysis.models.pytorch.applications import Application
+from typedtorch.analysis.models.pytorch.applications import Application, leaves_of
 from typedtorch.analysis.values.meanings import OUTPUTS, Holds
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import Tensor
@@ -64,6 +64,11 @@ def _scrambled(applied: Application, tensor: Tensor, result: Tensor) -> str | No
         return None
     sizes, new_sizes = ([size for size in each if size != 1] for each in (shape, wanted))
     if sizes == new_sizes or Counter(sizes) != Counter(new_sizes):
+        return None
+    # A matrix is often reshaped to show how, and a size that is left open may agree by chance.
+    if len(sizes) < 3 or any(
+        type(each) is int and each < 0 for each in leaves_of(applied.arguments.positional)
+    ):
         return None
     return (
         f"{applied.title} from {name_shape(shape)} to {name_shape(wanted)} mixes the values of "

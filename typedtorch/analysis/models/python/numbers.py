@@ -13,6 +13,7 @@ from typedtorch.analysis.values.atoms import (
     UNKNOWN,
     Number,
     Value,
+    counter_from,
     dim_of,
     is_free_or_known,
     kinds_of,
@@ -42,6 +43,8 @@ def combine(name: str, left: Value, right: Value) -> Value:
     elif name in _ON_SIZES and (size := _ON_SIZES[name](dim_of(left), dim_of(right))) is not None:
         if kinds_of(left) == kinds_of(right):
             return number_of(size)
+    elif name in ("add", "sub") and type(right) is int and (least := _least(left)) is not None:
+        return counter_from(least + right if name == "add" else least - right)
     elif name == "pow" and right == 2 and type(right) is int:
         return combine("mul", left, left)
     pairs = ((one, other) for one in kinds_of(left) or () for other in kinds_of(right) or ())
@@ -112,8 +115,12 @@ def compare(name: str, left: Value, right: Value) -> Value:
     return FREE_BOOL if is_free_or_known(left) and is_free_or_known(right) else ANY_BOOL
 
 
+def _least(counter: Value) -> int | None:
+    return counter.least if type(counter) is Number else None
+
+
 def _is_above(counter: Value, limit: Value, or_equal: bool = False) -> bool:
-    least = counter.least if type(counter) is Number else None
+    least = _least(counter)
     return least is not None and type(limit) is int and least + or_equal > limit
 
 

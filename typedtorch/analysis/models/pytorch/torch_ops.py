@@ -35,6 +35,7 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.devices import CPU
 from typedtorch.analysis.values.heap import Heap
 from typedtorch.analysis.values.joins import join_all
+from typedtorch.analysis.values.objects import Class, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, Array, Tensor, is_quotient
 from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.sizes import fresh_symbol
@@ -89,6 +90,8 @@ def apply_operator(frame: Frame, tensor: Tensor, method: str, other: Value) -> V
 
 def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
     form = rules.form_of(op)
+    if Instance in map(type, arguments.positional) and any(map(_overrides_ops, arguments)):
+        return frame.call_unknown(arguments)
     if form and non_tensors.check_operands(frame, op, form, arguments):
         return frame.unknown()
     is_suspect = op in numpy_habits.SUSPECTS or "dtype" in arguments.keywords
@@ -123,6 +126,11 @@ def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
             return first
         result.aliases, result.is_presumed = (first,), first.is_presumed
     return result
+
+
+def _overrides_ops(value: Value) -> bool:
+    bases = value.cls.order if type(value) is Instance and type(value.cls) is Class else ()
+    return any(type(base) is Class and "__torch_function__" in base.slots for base in bases)
 
 
 def _is_idle(op: str, tensor: Tensor, result: Tensor) -> bool:

@@ -1,9 +1,8 @@
 """What wraps a module or a function: compilers, parallelism, checkpoints and `vmap`."""
 
-from functools import partial
 from typing import Final
 
-from typedtorch.analysis.interpreter import attributes, calls, classes
+from typedtorch.analysis.interpreter import attributes, calls, classes, iteration, subscripts
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.checks.torch_gradients import REPARAMETRIZED
@@ -19,6 +18,7 @@ from typedtorch.analysis.values.atoms import (
     Value,
     dim_of,
 )
+from typedtorch.analysis.values.containers import List
 from typedtorch.analysis.values.devices import CHOSEN, as_device
 from typedtorch.analysis.values.objects import Instance, Native
 from typedtorch.analysis.values.tensors import Tensor
@@ -29,6 +29,8 @@ from typedtorch.rules.values import TensorValue
 _PARALLEL: Final = "torch.nn.DataParallel torch.nn.DistributedDataParallel"
 # Where a wrapper puts the inputs.
 _TARGET: Final = "<target>"
+# Whether it is told to use several GPUs, of which each gets a part of the batch.
+_IS_SHARED: Final = "<is shared>"
 _CHECKPOINT_OPTIONS: Final = frozenset(
     {
         "use_reentrant",
@@ -57,6 +59,9 @@ def _hold_module(frame: Frame, arguments: Arguments) -> Value:
     attributes.set_attribute(frame, wrapper, _TARGET, CHOSEN if is_split else DEVICE)
     if is_split:
         calls.call_method(frame, module, "cuda")
+        gpus = arguments.get(2, "device_ids")
+        count = iteration.length_of(frame, gpus) if isinstance(gpus, List | tuple | range) else 1
+        attributes.set_attribute(frame, wrapper, _IS_SHARED, type(count) is int and count > 1)
     return None
 
 
@@ -71,7 +76,12 @@ def _average(frame: Frame, arguments: Arguments) -> Value:
 def _forward_in_parallel(frame: Frame, arguments: Arguments) -> Value:
     wrapper, given = arguments.get(0), arguments.rest()
     target = wrapper.slots.get(_TARGET, DEVICE) if type(wrapper) is Instance else DEVICE
-    scatter = partial(batches.moved, frame, as_device(target), opens_objects=False)
+    is_shared = type(wrapper) is Instance and wrapper.slots.get(_IS_SHARED) is True
+
+    def scatter(value: Value) -> Value:
+        part = batches.moved(frame, as_device(target), value, opens_objects=False)
+        return _with_any_batch(frame, part) if is_shared else part
+
     keywords = {name: scatter(value) for name, value in given.keywords.items()}
     moved = Arguments(
         tuple(map(scatter, given.positional)),
@@ -80,6 +90,7 @@ def _forward_in_parallel(frame: Frame, arguments: Arguments) -> Value:
         given.has_more_keywords,
     )
     result = calls.call(frame, attributes.get_attribute(frame, wrapper, "module"), moved)
+    result = _with_any_batch(frame, result) if is_shared else result
     # With several GPUs, `DataParallel` gathers one scalar from each into a vector.
     return _gathered(frame, result) if target is CHOSEN else result
 
@@ -92,6 +103,14 @@ def _call_in_parallel(frame: Frame, arguments: Arguments) -> Value:
     given = inputs if isinstance(inputs, tuple) else (inputs,)
     moved = (batches.moved(frame, CHOSEN, each, opens_objects=False) for each in given)
     return _gathered(frame, calls.call_with(frame, module, *moved))
+
+
+def _with_any_batch(frame: Frame, value: Value) -> Value:
+    if type(value) is tuple:
+        return tuple(_with_any_batch(frame, each) for each in value)
+    if type(value) is Tensor and value.facts.rank:
+        return subscripts.get_item(frame, value, slice(ANY_INT))
+    return value
 
 
 def _gathered(frame: Frame, result: Value) -> Value:

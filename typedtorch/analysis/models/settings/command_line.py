@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Mapping
-from typing import Any, Final, NoReturn
+from typing import Any, Final, NoReturn, TypeGuard
 
 from typedtorch.analysis.findings.log import place_of
 from typedtorch.analysis.findings.report import Note, Place
@@ -227,7 +227,7 @@ def _fill(frame: Frame, namespace: Instance, parser: Instance, words: list[str])
     if tables is None:
         return words
     commands = parser.slots.get(_SUBCOMMANDS)
-    options = [each for each in tables[1].entries.known.values() if type(each) is tuple]
+    options = [each for each in tables[1].entries.known.values() if _is_option(each)]
     given, others = _match(options, words, commands is not None) if words else ({}, [])
     values = {
         name: copying.deep_copy(frame, each) for name, each in tables[0].entries.known.items()
@@ -252,6 +252,12 @@ def _fill(frame: Frame, namespace: Instance, parser: Instance, words: list[str])
     if type(name := commands.slots["dest"]) is str:
         attributes.store(frame, namespace, name, chosen)
     return others + _fill(frame, namespace, inner, rest)
+
+
+def _is_option(entry: Value) -> TypeGuard[tuple[Any, ...]]:
+    """Where two parsers were joined, an entry may have lost its flags."""
+    flags = entry[0] if type(entry) is tuple else None
+    return type(flags) is tuple and all(type(flag) is str for flag in flags)
 
 
 class _Matcher(argparse.ArgumentParser):
