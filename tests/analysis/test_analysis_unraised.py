@@ -62,3 +62,18 @@ def test_positions_are_reported_exactly_if_some_are_rounded(count, dtype, tmp_pa
 def test_a_class_from_torch_cuda_is_not_taken_for_one_of_the_cpu(setup, tmp_path):
     text = f"import torch\n{setup}\nFloatTensor([1.0]) + torch.ones(1).cuda()\n"
     assert reported(write(tmp_path, text)) == []
+
+
+@pytest.mark.parametrize(("gpus", "errors"), [([0], [(6, "torch-size")]), ([0, 1], [])])
+def test_each_of_several_gpus_gets_a_part_of_the_batch(gpus, errors, tmp_path):
+    text = (
+        "import torch\n\n\nclass Half(torch.nn.Module):\n    def forward(self, x):\n"
+        f"        return x.view(3, 4)\ntorch.nn.DataParallel(Half(), {gpus})(torch.ones(6, 4))\n"
+    )
+    assert reported(write(tmp_path, text)) == errors
+
+
+@pytest.mark.parametrize(("decorator", "errors"), [("", [(4, "torch-size")]), ("@numba.jit", [])])
+def test_a_function_that_numba_compiles_takes_arrays(decorator, errors, tmp_path):
+    text = f"import numba, torch\n{decorator}\ndef flip(x: torch.Tensor):\n    return x[::-1]\n"
+    assert reported(write(tmp_path, text)) == errors

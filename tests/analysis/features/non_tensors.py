@@ -119,3 +119,16 @@ rows = []
 rows += torch.rand(2, 3)
 rows += torch.rand(2, 3)
 stacked = torch.stack(rows)
+
+# %% a layer has no bias
+layer = nn.Linear(2, 3, bias=False)
+x = layer.weight
+nn.init.zeros_(layer.bias)  # raises
+layer.bias.data.zero_()  # raises
+if layer.bias is not None:
+    layer.bias.data.zero_()
+
+# %% the names in a batch stay a tuple
+x = torch.rand(3)
+for _, names in DataLoader([(x, "cat"), (x, "dog")], 2):
+    names.to("cpu")  # raises

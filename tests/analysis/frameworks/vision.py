@@ -55,3 +55,28 @@ transforms.functional.normalize(padded, [0.5] * 3, [0.5] * 3)  # raises
 blank = transforms.ToTensor()(Image.new("L", (4, 6)))
 transforms.Normalize([0.5] * 3, [0.5] * 3)(blank)  # raises
 transforms.Normalize(0.5, 0.5)(blank[0])  # raises
+
+# %% what is taken for an image
+photo = torch.rand(3, 8, 6)
+Image.fromarray(photo)  # raises
+Image.fromarray(photo.byte().numpy())  # raises
+Image.fromarray(photo.permute(1, 2, 0).numpy())  # raises
+Image.fromarray(photo.permute(1, 2, 0).byte().numpy()), Image.fromarray(photo[0].numpy())
+transforms.ToPILImage()(photo[None])  # raises
+transforms.ToPILImage()(photo.permute(1, 2, 0))  # raises
+transforms.Resize(4)(photo.numpy())  # raises
+
+# %% an image is taken for a tensor
+image, x = Image.new("RGB", (8, 8)), torch.rand(2)
+nn.Conv2d(3, 4, 3)(image)  # raises
+image.unsqueeze(0)  # raises
+next(iter(DataLoader([(image, 0), (image, 1)], 2)))  # raises
+
+# %% an image is shown
+import matplotlib.pyplot as plt
+
+photo = torch.rand(3, 8, 6)
+plt.imshow(photo)  # raises
+plt.imshow(photo[None].numpy())  # raises
+plt.imshow(photo.permute(1, 2, 0)), plt.imshow(photo[0])
+plt.close()

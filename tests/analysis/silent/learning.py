@@ -81,3 +81,26 @@ counts[:] = labels + 0.5 * targets  # silent
 counts[:] = (labels + 0.5 * targets).round()
 counts[:] = (targets * 0.5).long().float()
 counts[:] = labels.float() * 2.0
+
+# %% outputs of another kind than the loss takes
+scores = nn.Linear(4, 3)(x)
+nn.functional.nll_loss(scores, labels)  # silent
+nn.NLLLoss()(scores.softmax(1), labels)  # silent
+nn.functional.kl_div(scores.softmax(1), scores.softmax(1), reduction="sum")  # silent
+scores.softmax(1).log_softmax(1)  # silent
+torch.distributions.Categorical(logits=scores.softmax(1))  # silent
+torch.distributions.Categorical(scores.log_softmax(1))  # silent
+nn.functional.nll_loss(scores.log_softmax(1), labels)
+nn.functional.nll_loss(scores, labels, reduction="none")
+
+# %% one class
+score = nn.Linear(4, 1)(x)
+score.softmax(1)  # silent
+score.sigmoid().argmax(-1)  # silent
+nn.functional.cross_entropy(score, labels)  # silent
+score.softmax(0), score.argmax()
+
+# %% a view in the place of a transposition
+batch = torch.rand(2, 3, 4)
+batch.view(3, 2, 4)  # silent
+batch.view(6, 4), batch.view(2, 3, 4, 1), batch.view(-1, 2, 4), batch.transpose(0, 1)

@@ -317,3 +317,26 @@ for _ in eval("[0, 1]"):
         break
     kept.append(scores[at])
     at += 1
+
+
+# %% a guard that raises settles a flag
+def pick(values, queries):
+    are_inside = (queries < 2).all()
+    if not are_inside and queries.ndim > 1:
+        raise NotImplementedError
+    return values if are_inside else values[queries < 2]
+
+
+y = pick(torch.ones(1, 4), torch.rand(2, 4))
+
+
+# %% a counter less a number is past its first value
+def step(scores, time):
+    if time == 0:
+        assert scores.shape[0] == 1
+    return torch.ones(3, 4)
+
+
+scores = torch.ones(1, 4)
+for time in range(1, TWO + 2):
+    scores = step(scores, time - 1)

@@ -292,3 +292,13 @@ class Derived(Base):
 
 
 y = Derived().get()
+
+
+# %% an operand overrides torch's functions
+class Diagonal:
+    @classmethod
+    def __torch_function__(cls, function, types, args=(), kwargs=None):
+        return args[1]
+
+
+y = torch.linalg.solve_triangular(Diagonal(), torch.ones(3), upper=False)

@@ -138,3 +138,30 @@ def convert(x):
 
 
 eval("convert(np.ones(2))")
+
+
+# %% a count down from a length skips its first round
+def merge(maps: list[torch.Tensor], layers):
+    x, at = torch.zeros(1), len(maps)
+    for layer in layers:
+        at -= 1
+        if at < len(maps) - 1:
+            x = torch.nn.functional.interpolate(x, size=(4, 4))
+        x = x + layer(maps[at])
+    return x
+
+
+eval("merge([torch.ones(1, 1, 4, 4)] * 2, [abs, abs])")
+
+
+# %% a stored list is hinted as flat
+class Coder:
+    def __init__(self, sizes: tuple[float]):
+        self.sizes = sizes
+
+    def decode(self, offsets: torch.Tensor):
+        y = offsets.new_tensor(self.sizes)[0, :]
+        return y
+
+
+eval("Coder(((1.0, 2.0),)).decode(torch.ones(2))")
