@@ -60,6 +60,11 @@ def layers_that_do_not_fit() -> None:
     print(model(torch.rand(5, 4)))  # error: torch-size
 
 
+def labels_counted_from_one() -> None:
+    labels = torch.tensor([1, 2, 3])
+    print(F.cross_entropy(torch.randn(3, 3), labels))  # error: torch-value
+
+
 def plotting_what_requires_grad() -> None:
     predictions = nn.Linear(4, 1)(torch.rand(5, 4))
     print(predictions.numpy())  # error: torch-grad

@@ -101,3 +101,11 @@ def test_the_cache_notices_settings_and_instructions(tmp_path):
     ]:
         (tmp_path / file).write_text(text)
         assert is_clean() is is_right
+
+
+def test_a_parser_with_very_many_options_keeps_its_first(tmp_path):
+    options = "".join(f"parser.add_argument('--option{at}', default={at})\n" for at in range(300))
+    (tmp_path / "README.md").write_text("python main.py --width 5")
+    report = analyze(write(tmp_path, SCRIPT.replace("args = ", f"{options}args = ")))
+    assert [finding.code for finding in report.findings] == ["torch-size"]
+    assert not report.faults

@@ -29,9 +29,10 @@ from typedtorch.mypy_plugin.tensor_types import (
 )
 from typedtorch.mypy_plugin.variables import is_annotated, may_be, variable_of
 
-_USING: Final = {CallExpr, nodes.OpExpr, nodes.RevealExpr, nodes.AssertTypeExpr, nodes.MemberExpr}
+_STEPS: Final = {CallExpr, nodes.OpExpr, nodes.MemberExpr, nodes.IndexExpr}
+_USING: Final = {*_STEPS, nodes.RevealExpr, nodes.AssertTypeExpr}
 # Some of these mistakes also conflict with torch's signatures.
-_SHARED: Final = ("torch-dtype", "torch-size")
+_SHARED: Final = ("torch-dtype", "torch-rank", "torch-size", "torch-grad")
 
 
 def span_of(node: Context) -> Span:
@@ -69,6 +70,8 @@ class Uses:
                 self._excuse(node, node.left, node.right)
             elif isinstance(node, nodes.MemberExpr):
                 self._excuse(node, node.expr)
+            elif isinstance(node, nodes.IndexExpr):
+                self._excuse(node, node.base)
         for function, value in statements.returned:
             self._use(value, partial(_returns_tensor, function))
         for target, source, how in statements.assignments:
@@ -86,7 +89,7 @@ class Uses:
         is_op = getattr(call.callee, "fullname", "").startswith("torch.")
         for argument in () if is_op else call.args:
             self._use(argument, partial(self._takes_markers, call))
-        self._excuse(call, *call.args)
+        self._excuse(call, call.callee, *call.args)
 
     def _excuse(self, step: Expression, *operands: Expression) -> None:
         for operand in operands if span_of(step) in self._failing else ():

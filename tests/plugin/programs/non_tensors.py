@@ -12,3 +12,9 @@ def _mistakes() -> None:
     array.unsqueeze(0)  # error: torch-dtype
     x.max(1) / 2  # error: torch-dtype
     x[:] = array  # error: torch-dtype
+
+cube = torch.rand(2, 3, 4)
+cube.transpose(1, 2, 0)  # error: torch-rank
+cube.size[0]  # error: torch-dtype
+doubled = torch.rand(3, requires_grad=True) * 2
+doubled.grad.sum()  # error: torch-grad

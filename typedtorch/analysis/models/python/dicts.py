@@ -36,9 +36,12 @@ _VIEW = "builtins.dict_view"
 
 
 def stored(heap: Heap, entries: Entries, key: Value, value: Value) -> Entries:
-    if is_key(key) and (key in entries.known or len(entries.known) < budgets.ITEMS):
+    if not is_key(key):
+        return updated(heap, entries, Entries({}, rest=value, rest_key=key))
+    if key in entries.known or len(entries.known) < budgets.ITEMS:
         return entries.with_entry(key, value)
-    return updated(heap, entries, Entries({}, rest=value, rest_key=key))
+    rest_key = key if entries.rest is NOTHING else join(heap, entries.rest_key, key)
+    return Entries(entries.known, entries.optional, join(heap, entries.rest, value), rest_key)
 
 
 def updated(heap: Heap, entries: Entries, other: Entries) -> Entries:
