@@ -30,7 +30,7 @@ def test_planted_bugs_are_real():
     assert not silent(torch.rand(4)).is_floating_point()
     on_gpu = example.pop("batch_left_on_the_cpu")
     raising = list(filter(inspect.isfunction, example.values()))
-    assert len(raising) == 10
+    assert len(raising) == 11
     with real_or_emulated_gpu(), pytest.raises(RuntimeError):
         on_gpu()
     for function in raising:

@@ -43,3 +43,25 @@ nn.Embedding(5, 2)(torch.LongTensor([[1, 5]]))  # raises
 F.cross_entropy(scores, torch.tensor([1, 2, 3]) - 1)
 F.cross_entropy(scores, torch.tensor([1, 2, 255]), ignore_index=255)
 nn.Embedding(5, 2)(torch.tensor([1, 4, 5])[:2])
+
+# %% an output is bounded through a view
+logits = nn.Linear(4, 3)(x).detach()
+for row in logits:
+    row.clamp_(0, 1)
+F.binary_cross_entropy(logits, targets)
+logits = nn.Linear(4, 3)(x).detach()
+logits.numpy()[:] = 0.5
+F.binary_cross_entropy(logits, targets)
+logits = nn.Linear(4, 3)(x)
+logits.data = logits.data.clamp(0, 1)
+F.binary_cross_entropy(logits, targets)
+labels = torch.tensor([1, 2, 3])
+labels[1:].clamp_(0, 2)
+F.cross_entropy(torch.rand(3, 3), labels)
+
+# %% a filter is set by hand
+images, blur = torch.rand(2, 1, 8, 8), nn.Conv2d(1, 1, 3, bias=False)
+nn.init.normal_(blur.weight.data, std=10)
+torch.bernoulli(blur(images - 0.5))  # raises
+blur.weight.data.fill_(0.1)
+torch.bernoulli(blur(images))

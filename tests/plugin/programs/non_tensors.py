@@ -13,6 +13,7 @@ def _mistakes() -> None:
     x.max(1) / 2  # error: torch-dtype
     x[:] = array  # error: torch-dtype
 
+
 cube = torch.rand(2, 3, 4)
 cube.transpose(1, 2, 0)  # error: torch-rank
 cube.size[0]  # error: torch-dtype

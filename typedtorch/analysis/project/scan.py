@@ -16,6 +16,7 @@ _TRAINERS: Final = frozenset(
         *("colossalai", "fairseq", "speechbrain", "torchtnt", "nemo"),
     }
 )
+_SETTING_GRADS: Final = (re.compile(r"\.grad ?=[^=]"), re.compile(r"backward\(.*inputs ?="))
 _IMPORTED_NAMES: Final = re.compile(r"import\b[ \t]*(\([^)]*|(?:\\\n|[^\n;#])*)")
 _IMPORT_START: Final = re.compile(r"(?:.*[;:])?[ \t]*(?:from[ \t]*(\.*)[ \t]*([\w.]*)[ \t]*)?")
 _NAME: Final = re.compile(r"#.*|\bas\s+\w+|([\w.]+)")
@@ -72,7 +73,7 @@ def scan_file(file: str) -> Scan:
         _sets_device(text),
         any(words in text for words in _MOVING),
         "channels_last" in text,
-        "retain_grad(" in text or ".grad = " in text,
+        "retain_grad(" in text or any(each.search(text) for each in _SETTING_GRADS),
     )
 
 

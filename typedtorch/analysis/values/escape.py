@@ -17,6 +17,7 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.containers import ANY_ENTRIES, Dict, List
 from typedtorch.analysis.values.devices import CHOSEN, is_gpu
 from typedtorch.analysis.values.heap import Heap
+from typedtorch.analysis.values.meanings import Holds, forget_meaning
 from typedtorch.analysis.values.objects import (
     HELD,
     OPEN,
@@ -54,6 +55,8 @@ def escape(heap: Heap, values: Iterable[Value], parameter_dtypes: DTypes) -> Non
 
 def _forget(heap: Heap, value: Value, parameter_dtypes: DTypes) -> Iterable[Value]:
     """Returns the values that escape along with this one."""
+    if type(value) is Tensor and value.holds in (Holds.LOGITS, Holds.LITERALS):
+        forget_meaning(value.meaning)
     match value:
         case Tensor() if value.node is not None:
             value.node = (

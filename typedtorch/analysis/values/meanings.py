@@ -10,6 +10,8 @@ class Holds(Enum):
     FLAGS = auto()
     # The sum of two Bool tensors, which is their logical or.
     EITHER = auto()
+    # A layer's weights, as they were drawn or learnt.
+    WEIGHTS = auto()
     # What a linear layer or a convolution gives, untouched. It has no bounds.
     LOGITS = auto()
     # Anything else that is computed from a product of matrices.
@@ -34,13 +36,23 @@ INTEGERS: Final = (Holds.POSITIONS, Holds.DRAWS, Holds.LITERALS)
 
 
 class Meaning:
-    """A tensor's views share the object. Among integers, some element is at least `largest`."""
+    """Among integers, some element is at least `largest`.
 
-    __slots__ = ("kind", "largest")
+    A view of a tensor shares the object, or else has that of the tensor as its `base`.
+    """
 
-    def __init__(self, kind: Holds | None, largest: int = 0) -> None:
+    __slots__ = ("base", "kind", "largest")
+
+    def __init__(self, kind: Holds | None, largest: int = 0, base: "Meaning | None" = None) -> None:
         self.kind = kind
         self.largest = largest
+        self.base = base
+
+
+def forget_meaning(meaning: Meaning | None) -> None:
+    """It is lost for good, on every path, which only loses reports."""
+    while meaning is not None:
+        meaning.kind, meaning = None, meaning.base
 
 
 def join_meanings(first: Meaning | None, second: Meaning | None) -> Meaning | None:

@@ -25,7 +25,7 @@ for _names, _op, _options in (
     ("Sigmoid", "F.sigmoid", ""),
     ("LogSigmoid", "F.logsigmoid", ""),
     ("Tanh", "F.tanh", ""),
-    ("Hardtanh", "F.hardtanh", ""),
+    ("Hardtanh", "F.hardtanh", f"min_val=-1.0 max_val=1.0 {_INPLACE}"),
     ("Hardsigmoid", "F.hardsigmoid", _INPLACE),
     ("Hardswish", "F.hardswish", _INPLACE),
     ("Hardshrink", "F.hardshrink", "lambd=0.5"),

@@ -7,7 +7,7 @@ from typedtorch.analysis.models.checks import masks, ranges
 from typedtorch.analysis.models.pytorch.applications import CASTS, COPIES, VIEWS, Application
 from typedtorch.analysis.models.registry import words
 from typedtorch.analysis.values.atoms import Value, kinds_of
-from typedtorch.analysis.values.meanings import OUTPUTS, Holds, Meaning
+from typedtorch.analysis.values.meanings import OUTPUTS, Holds, Meaning, forget_meaning
 from typedtorch.analysis.values.tensors import Tensor
 from typedtorch.dtypes import FLOATS, INTS
 
@@ -17,8 +17,11 @@ _MADE_BY: Final = {
     "log_softmax": Holds.LOG_PROBABILITIES,
 }
 _UNBOUNDED_LAYERS: Final = words("linear conv1d conv2d conv3d conv_transpose2d")
-_POINTWISE: Final = ("Pointwise", "Comparison", "Activations and dropout")
+_ACTIVATIONS: Final = "Activations and dropout"
+_POINTWISE: Final = ("Pointwise", "Comparison", _ACTIVATIONS)
 _ARITHMETIC: Final = ("add", "sub", "mul", "true_divide")
+_SHARING_MEMORY: Final = VIEWS | words("__getitem__ __iter__ unbind split chunk narrow select")
+_FILLS: Final = words("zeros ones constant eye dirac")
 _WITH_FRACTIONS: Final = (Holds.FRACTIONS, Holds.PROBABILITIES, Holds.SQUASHED)
 _KEPT_IN_VIEWS: Final = (Holds.PROBABILITIES, Holds.LOGITS, Holds.LOG_PROBABILITIES)
 
@@ -30,26 +33,39 @@ def follow(applied: Application) -> None:
         or ranges.meaning_of_result(applied)
         or _meaning_of_result(applied, first)
     )
+    source = first.meaning if first else None
+    if applied.name == "numpy":
+        forget_meaning(source)
+    elif source and source.kind and meaning is not source and applied.name in _SHARING_MEMORY:
+        meaning = (
+            Meaning(meaning.kind, meaning.largest, source) if meaning else Meaning(None, 0, source)
+        )
     for result in applied.results:
         result.meaning = meaning
-    is_writing = applied.is_in_place or applied.name == "__setitem__"
-    if first is not None and (is_writing or applied.option(None, "inplace") is True):
+    if first is not None and _writes(applied):
         _overwrite(first, meaning)
     if type(out := applied.arguments.keywords.get("out")) is Tensor:
         _overwrite(out, meaning)
 
 
+def _writes(applied: Application) -> bool:
+    if applied.is_in_place or applied.name == "__setitem__":
+        return True
+    # The flag's place among the arguments differs from one activation to the next.
+    is_flagged = applied.section == _ACTIVATIONS and any(each is True for each in applied.arguments)
+    return is_flagged or applied.option("inplace") is True
+
+
 def _overwrite(target: Tensor, meaning: Meaning | None) -> None:
-    """Its views lose their meaning for good, on every path, which only loses reports."""
     for each in (target, *target.aliases):
-        if each.meaning is not None and each.meaning is not meaning:
-            each.meaning.kind = None
+        if each.meaning is not meaning:
+            forget_meaning(each.meaning)
     target.meaning = meaning
 
 
 def _meaning_of_result(applied: Application, first: Tensor | None) -> Meaning | None:
     name = applied.name
-    if name in _UNBOUNDED_LAYERS and applied.weights:
+    if name in _UNBOUNDED_LAYERS and _has_learnt_weight(applied):
         return Meaning(Holds.LOGITS)
     if name in _MADE_BY:
         return Meaning(_MADE_BY[name])
@@ -64,8 +80,17 @@ def _meaning_of_result(applied: Application, first: Tensor | None) -> Meaning | 
     return None
 
 
+def _has_learnt_weight(applied: Application) -> bool:
+    """A filter that is set by hand may well keep its input's bounds."""
+    weight = applied.option("weight")
+    return applied.layer is not None and type(weight) is Tensor and weight.holds is Holds.WEIGHTS
+
+
 def _keeps_values(applied: Application, source: Tensor) -> bool:
     name, holds = applied.name, source.holds
+    if holds is Holds.WEIGHTS and applied.is_in_place:
+        is_drawn = applied.section == "Random sampling" and name not in _FILLS
+        return is_drawn or name == "requires_grad"
     if name in CASTS:
         return holds is not Holds.FRACTIONS
     if name in VIEWS:

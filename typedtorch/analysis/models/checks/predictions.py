@@ -31,7 +31,7 @@ _RANKS_WITH_CLASSES: Final = (2, 4)
 
 def mistake_in(applied: Application, outputs: Tensor) -> str | None:
     # Without a reduction, `nll_loss` is a way to pick one entry of each row.
-    is_picking = applied.option(None, "reduction") == "none"
+    is_picking = applied.option("reduction") == "none"
     if outputs.holds and (mistake := _MISTAKES.get((applied.name, outputs.holds))):
         return None if is_picking and applied.name == "nll_loss" else f"{applied.title} {mistake}"
     return _among_one_class(applied, outputs)
@@ -41,7 +41,7 @@ def _among_one_class(applied: Application, outputs: Tensor) -> str | None:
     shape, rank = outputs.facts.shape, outputs.facts.rank
     if applied.name not in _CONSTANTS or outputs.holds not in (Holds.LOGITS, Holds.SQUASHED):
         return None
-    axis = 1 if applied.name == "cross_entropy" else applied.option(1, "dim")
+    axis = 1 if applied.name == "cross_entropy" else applied.option("dim")
     if (
         rank is None
         or rank not in _RANKS_WITH_CLASSES

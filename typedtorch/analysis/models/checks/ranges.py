@@ -110,7 +110,7 @@ def _require_below(
     if type(indices) is not Tensor or indices.holds not in INTEGERS:
         return
     largest = indices.meaning.largest if indices.meaning else 0
-    ignored = applied.option(None, "ignore_index") if name == "target" else None
+    ignored = applied.option("ignore_index") if name == "target" else None
     may_be_ignored = ignored is not None and (type(ignored) is not int or ignored >= 0)
     is_beyond = type(count) is int and largest >= count + may_be_ignored
     is_beyond &= not (may_be_ignored and indices.holds is Holds.LITERALS)

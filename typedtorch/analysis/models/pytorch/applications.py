@@ -60,9 +60,10 @@ class Application:
         )
         self.parameters = form.overloads[0].signature.positional
 
-    def option(self, position: int | None, name: str) -> Value:
+    def option(self, name: str) -> Value:
         """An argument of the function, or the same option of the layer."""
         if self.layer is None:
+            position = self.parameters.index(name) if name in self.parameters else None
             return self.arguments.get(position, name)
         return self.layer.slots.get(name, UNKNOWN)
 

@@ -30,6 +30,7 @@ from typedtorch.analysis.values.atoms import (
 )
 from typedtorch.analysis.values.devices import as_device
 from typedtorch.analysis.values.escape import BUFFER, WEIGHTS, own_weights
+from typedtorch.analysis.values.meanings import Holds, Meaning
 from typedtorch.analysis.values.objects import HELD, Class, Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, LOCATION, REQUIRES_GRAD, Tensor
 from typedtorch.dtypes import DTypes
@@ -115,7 +116,7 @@ def _place_weights(frame: Frame, layer: Instance, arguments: Arguments) -> None:
     for tensor in own_weights(layer) if is_plain else ():
         tensor.slots[LOCATION] = device
         tensor.slots[REQUIRES_GRAD] = tensor.is_leaf = tensor.is_parameter
-        tensor.device_site = frame.site
+        tensor.device_site, tensor.meaning = frame.site, Meaning(Holds.WEIGHTS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from typedtorch.analysis.models.arrays import numpy_ops
 from typedtorch.analysis.models.checks import non_tensors, torch_gradients
 from typedtorch.analysis.models.pytorch import torch_devices, torch_ops
 from typedtorch.analysis.models.registry import MODELS, library, model, raw_model, returns, words
-from typedtorch.analysis.values import stand_ins
+from typedtorch.analysis.values import meanings, stand_ins
 from typedtorch.analysis.values.atoms import (
     ANY_BOOL,
     ANY_FLOAT,
@@ -183,6 +183,7 @@ def _forget_if_moved_in_place(frame: Frame, receiver: Unknown) -> None:
 def set_on_tensor(frame: Frame, tensor: Tensor, name: str, value: Value) -> None:
     if name == "data":
         non_tensors.require_tensor(frame, "`.data` needs a tensor, but the value is", value)
+        meanings.forget_meaning(tensor.meaning)
         tensor.change(frame.heap, value.facts if type(value) is Tensor else ANY_TENSOR)
         tensor.move(frame.heap, value.device if type(value) is Tensor else DEVICE, frame.site)
     elif name == "requires_grad":
