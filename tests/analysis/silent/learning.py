@@ -99,8 +99,3 @@ score.softmax(1)  # silent
 score.sigmoid().argmax(-1)  # silent
 nn.functional.cross_entropy(score, labels)  # silent
 score.softmax(0), score.argmax()
-
-# %% a view in the place of a transposition
-batch = torch.rand(2, 3, 4)
-batch.view(3, 2, 4)  # silent
-batch.view(6, 4), batch.view(2, 3, 4, 1), batch.view(-1, 2, 4), batch.transpose(0, 1)

@@ -1,12 +1,11 @@
 """Code that runs and learns the wrong thing, as far as that shows in where a tensor came from."""
 
-from collections import Counter
 from typing import Final
 
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.checks import contents, masks, predictions
-from typedtorch.analysis.models.pytorch.applications import Application, leaves_of
+from typedtorch.analysis.models.pytorch.applications import Application
 from typedtorch.analysis.values.meanings import OUTPUTS, Holds
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import Tensor
@@ -50,30 +49,9 @@ def _mistake_in(applied: Application, first: Tensor) -> str | None:
         message = _every_pair(applied, *tensors) or _every_pair(applied, *tensors[::-1])
     elif name == "__setitem__" and (first.facts.dtypes or FLOATS) <= _WIDE_INTS:
         message = _truncated(applied, first)
-    elif name in ("view", "reshape") and applied.results:
-        message = _scrambled(applied, first, applied.results[0])
     elif first.holds in OUTPUTS and first is applied.arguments.get(0, "input"):
         message = predictions.mistake_in(applied, first)
     return message or masks.mistake_in(applied, first)
-
-
-def _scrambled(applied: Application, tensor: Tensor, result: Tensor) -> str | None:
-    """The same sizes in another order ask for a transposition."""
-    shape, wanted = tensor.facts.shape, result.facts.shape
-    if not {None, ..., 0}.isdisjoint((*shape, *wanted)):
-        return None
-    sizes, new_sizes = ([size for size in each if size != 1] for each in (shape, wanted))
-    if sizes == new_sizes or Counter(sizes) != Counter(new_sizes):
-        return None
-    # A matrix is often reshaped to show how, and a size that is left open may agree by chance.
-    if len(sizes) < 3 or any(
-        type(each) is int and each < 0 for each in leaves_of(applied.arguments.positional)
-    ):
-        return None
-    return (
-        f"{applied.title} from {name_shape(shape)} to {name_shape(wanted)} mixes the values of "
-        "the axes that it seems to swap; use `.permute()` or `.transpose()`"
-    )
 
 
 def _truncated(applied: Application, target: Tensor) -> str | None:
