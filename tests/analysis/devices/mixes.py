@@ -275,3 +275,12 @@ class Scaled(nn.Module):
 scaled, values = Scaled().cuda(), torch.ones(3).cuda()
 values * scaled.kept * scaled.placed
 values * scaled.copied  # bug
+
+# %% whole tensors are compared
+on_gpu = torch.rand(3).to(device)
+torch.equal(on_gpu, torch.rand(3))  # bug
+torch.equal(on_gpu.cpu(), torch.rand(3))
+
+# %% a mask of unknown rank picks from a tensor on the CPU
+mask = eval("torch.rand(2, 3)").float().to(device).sum(0) > 0
+torch.ones(3)[mask]  # bug

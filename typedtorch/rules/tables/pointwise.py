@@ -251,6 +251,12 @@ define(
 )
 
 
+@computed("equal", "input other")
+def _equal(call: Arguments) -> Value:
+    """A bool, for any dtypes and shapes."""
+    return Scalar(frozenset({"bool"}))
+
+
 @computed("allclose", "input other ...")
 def _allclose(call: Arguments) -> Value:
     """A bool; the dtypes must be equal."""

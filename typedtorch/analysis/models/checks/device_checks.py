@@ -24,6 +24,7 @@ from typedtorch.analysis.values.escape import children_of, own_weights
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import LOCATION, Array, Tensor
+from typedtorch.dtypes import BOOL
 from typedtorch.rules.devices import REDUCING_FIRST, Need
 from typedtorch.rules.sizes import ANY_SHAPE
 
@@ -73,13 +74,18 @@ def _check_index(frame: Frame, applied: Application) -> None:
     """An index may stay on the CPU, but a tensor on the CPU takes no index from a GPU."""
     owner, index = as_operand(applied.arguments.get(0)), applied.arguments.get(1)
     for entry in map(as_operand, index if type(index) is tuple else (index,)):
-        is_remote = type(entry) is Tensor and is_gpu(entry.device) and entry.has_axes
+        is_remote = type(entry) is Tensor and is_gpu(entry.device) and _picks_several(entry)
         if type(owner) is Tensor and owner.device is CPU and is_remote:
             assert type(entry) is Tensor
             found = name_device(entry.device)
             message = f"indexing a tensor on the CPU needs an index there, but it is on {found}"
             _report(frame, f"{message}; move the tensor with `.to(device)`", owner, entry)
             return
+
+
+def _picks_several(index: Tensor) -> bool:
+    """A 0-dim index is read as a number. As a mask it would add an axis, which nobody means."""
+    return index.has_axes or (index.facts.rank is None and index.facts.dtypes == BOOL)
 
 
 def _check_stored(frame: Frame, applied: Application) -> None:
