@@ -60,7 +60,7 @@ def test_positions_are_reported_exactly_if_some_are_rounded(count, dtype, tmp_pa
     ],
 )
 def test_a_class_from_torch_cuda_is_not_taken_for_one_of_the_cpu(setup, tmp_path):
-    text = f"import torch\n{setup}\nFloatTensor([1.0]) + torch.ones(1).cuda()\n"
+    text = f"import torch\n{setup}\nFloatTensor([1.0], device=0) + torch.ones(1).cuda()\n"
     assert reported(write(tmp_path, text)) == []
 
 

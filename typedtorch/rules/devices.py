@@ -44,6 +44,7 @@ _ALSO_OPERANDS: Final = {
         _words("scaled_dot_product_attention multi_head_attention_forward attention"), ("value",)
     ),
     "lerp": ("end",),
+    "repeat_interleave": ("repeats",),
 }
 _NO_OPERANDS: Final = {
     **dict.fromkeys(_words("select select_copy select_scatter"), ("index",)),
@@ -61,7 +62,9 @@ _CHECKED: Final = _words(
     """cat concat concatenate stack hstack vstack gather index_select take masked_select scatter
     scatter_add index_add where masked_fill searchsorted bucketize cdist cosine_similarity
     grid_sample stft istft equal allclose einsum index_copy masked_scatter bincount take_along_dim
-    scatter_reduce solve solve_triangular cross kron max min"""
+    scatter_reduce solve solve_triangular cross kron max min column_stack dstack row_stack
+    cartesian_prod pairwise_distance dist prelu max_unpool1d max_unpool2d max_unpool3d complex polar
+    index_reduce repeat_interleave cholesky_solve lstsq trapezoid trapz"""
 )
 _LENIENT: Final = _words("ctc_loss isin")
 # Vectors on the CPU are 0-dim by the time that they meet the target.

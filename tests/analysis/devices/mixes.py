@@ -284,3 +284,7 @@ torch.equal(on_gpu.cpu(), torch.rand(3))
 # %% a mask of unknown rank picks from a tensor on the CPU
 mask = eval("torch.rand(2, 3)").float().to(device).sum(0) > 0
 torch.ones(3)[mask]  # bug
+
+# %% a class of the CPU is given a device
+torch.FloatTensor([1.0], device="cpu")
+torch.FloatTensor([1.0], device=device)  # bug

@@ -17,6 +17,7 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.devices import (
     CPU,
     are_apart,
+    as_device,
     is_gpu,
     name_device,
 )
@@ -24,7 +25,7 @@ from typedtorch.analysis.values.escape import children_of, own_weights
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.stand_ins import as_operand
 from typedtorch.analysis.values.tensors import LOCATION, Array, Tensor
-from typedtorch.dtypes import BOOL
+from typedtorch.dtypes import BOOL, LEGACY_CLASSES
 from typedtorch.rules.devices import REDUCING_FIRST, Need
 from typedtorch.rules.sizes import ANY_SHAPE
 
@@ -35,6 +36,8 @@ _MODULE_REPAIR: Final = "move the module with `.to(device)`"
 
 def check(frame: Frame, applied: Application) -> None:
     name, tensors = applied.name, applied.tensors
+    if name in LEGACY_CLASSES or name == "Tensor":
+        _check_legacy_class(frame, applied)
     gpu = next((each for each in tensors if is_gpu(each.device)), None)
     if gpu is None or not frame.run.checks_devices:
         return
@@ -48,6 +51,14 @@ def check(frame: Frame, applied: Application) -> None:
         require_cpu(frame, gpu, f"{applied.title} with an array needs a tensor", _TO_CPU)
     elif any(are_apart(gpu.device, each.device) for each in tensors):
         _check_mix(frame, applied)
+
+
+def _check_legacy_class(frame: Frame, applied: Application) -> None:
+    asked = applied.arguments.get(None, "device")
+    is_plain = not applied.tensors and not frame.run.ambience.may_set_device
+    if asked is not None and is_plain and is_gpu(as_device(asked)) and frame.run.checks_devices:
+        found = f"makes tensors only on the CPU, but `device` is {name_device(as_device(asked))}"
+        _report(frame, f"{applied.title} {found}; use `torch.tensor`")
 
 
 def _check_mix(frame: Frame, applied: Application) -> None:
