@@ -93,6 +93,8 @@ def _isolated(script, folder):
     with (
         mock.patch.object(sys, "path", [str(folder), *sys.path]),
         mock.patch.object(sys, "argv", ["main.py"]),
+        # Loading torch's compiler, as other tests do, switches this off for the whole process.
+        mock.patch.object(torch.distributions.Distribution, "_validate_args", True),
         warnings.catch_warnings(),
         torch.random.fork_rng(devices=[]),
     ):

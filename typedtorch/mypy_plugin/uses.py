@@ -89,7 +89,8 @@ class Uses:
         is_op = getattr(call.callee, "fullname", "").startswith("torch.")
         for argument in () if is_op else call.args:
             self._use(argument, partial(self._takes_markers, call))
-        self._excuse(call, call.callee, *call.args)
+        method = [call.callee] if isinstance(call.callee, nodes.MemberExpr) else []
+        self._excuse(call, *method, *call.args)
 
     def _excuse(self, step: Expression, *operands: Expression) -> None:
         for operand in operands if span_of(step) in self._failing else ():
