@@ -266,7 +266,7 @@ def folded(call: Arguments) -> Shape:
 def sampled(call: Arguments) -> Shape:
     images, grid = operand(call, "input"), operand(call, "grid")
     rank = call.rank("input") or call.rank("grid")
-    if rank is None:
+    if rank is None or rank < 4:
         return ANY_SHAPE
     require_rank(call, "grid", (rank,))
     sizes, points = axes.with_rank(images.shape, rank), axes.with_rank(grid.shape, rank)
