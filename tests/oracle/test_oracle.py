@@ -1,6 +1,7 @@
 """The rules, the analysis and the plugin against real torch kernels."""
 
-import random
+from heapq import nsmallest
+from zlib import crc32
 
 import oracle_corpus as corpus
 import pytest
@@ -28,7 +29,8 @@ HAVE_NO_FORWARD = {"Module", "Container", "RNNBase", "RNNCellBase", "Sequential"
 
 
 def subset(cases, count):
-    return random.Random(0).sample(cases, count)
+    """By a hash, since a few cases differ from run to run and must not shift the rest."""
+    return nsmallest(count, cases, key=lambda case: crc32(f"{case.source}{case.operands}".encode()))
 
 
 def assert_precise(score, reported=95):

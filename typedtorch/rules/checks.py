@@ -85,7 +85,9 @@ def _fits(value: complex, dtype: DTypeName) -> bool:
         return value.imag == 0 or dtype not in INTS | FLOATS
     if dtype not in INTS:
         return True
-    # An unsigned dtype wraps negative numbers around.
+    # An unsigned dtype wraps negative ints around, but no negative float.
+    if dtype[0] == "u" and isinstance(value, float) and value < 0:
+        return False
     bits = int(dtype.lstrip("uint")) - (dtype[0] == "i")
     return bool(-(2**bits) - 1 < value < 2**bits)
 

@@ -2,7 +2,8 @@
 
 from typedtorch.dtypes import ALL
 from typedtorch.rules import results, shapes
-from typedtorch.rules.accepted import FLOAT, INDEX
+from typedtorch.rules.accepted import FLOAT, INDEX, Accepted
+from typedtorch.rules.checks import matching
 from typedtorch.rules.conditions import is_tensor
 from typedtorch.rules.operands import equal, only
 from typedtorch.rules.rule import define, section
@@ -44,6 +45,7 @@ define(
     "compressed_indices plain_indices values size * dtype ...",
     of=only("values"),
     needs={"compressed_indices": INDEX, "plain_indices": INDEX},
+    checks=[matching("compressed_indices plain_indices")],
     shape=shapes.sized,
 )
 define(
@@ -85,10 +87,12 @@ define(
 )
 define("q_per_channel_scales", returns=results.fixed("float64", "float32"), shape=shapes.vector)
 define("q_per_channel_zero_points", returns=results.fixed("int64", "float32"), shape=shapes.vector)
+define("torch.fake_quantize_per_tensor_affine", "input ...", accepts=FLOAT)
 define(
-    "torch.fake_quantize_per_tensor_affine torch.fake_quantize_per_channel_affine",
-    "input ...",
+    "torch.fake_quantize_per_channel_affine",
+    "input scale ...",
     accepts=FLOAT,
+    needs={"scale": Accepted("Float32 or BFloat16", frozenset({"float32", "bfloat16"}))},
 )
 define("torch.quantized_batch_norm", "input ...")
 define(

@@ -18,7 +18,7 @@ from typedtorch.rules.accepted import (
     Accepted,
 )
 from typedtorch.rules.arguments import Arguments, rank_of
-from typedtorch.rules.checks import matching, require_hidden_state
+from typedtorch.rules.checks import fills, matching, require_hidden_state
 from typedtorch.rules.conditions import no
 from typedtorch.rules.operands import agree, equal, mismatch, only, promoted
 from typedtorch.rules.parts import Check, Operands, Part, labelled
@@ -32,8 +32,12 @@ from typedtorch.rules.values import UNKNOWN, Items, TensorValue, Text, Value
 
 section("Activations and dropout")
 
+define("relu F.relu F.relu6 F.hardtanh", "input ...", accepts=INT_OR_FLOAT)
 define(
-    "relu F.relu F.relu6 F.hardtanh torch.threshold F.threshold", "input ...", accepts=INT_OR_FLOAT
+    "torch.threshold F.threshold",
+    "input threshold value ...",
+    accepts=INT_OR_FLOAT,
+    checks=[fills("value")],
 )
 define(
     "torch.celu torch.selu F.celu F.selu F.elu F.gelu F.leaky_relu F.hardsigmoid F.hardswish",

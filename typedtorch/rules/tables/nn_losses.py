@@ -163,13 +163,13 @@ _loss(
 )
 
 
-@labelled("`input` `linear_weight`, equal")
+@labelled("`input` `linear_weight` `linear_bias`, equal")
 def _linear_cross_entropy(call: Arguments) -> DTypes:
     """With `options`, the loss is computed in chunks, and its operands are cast."""
     dtypes = promoted("input target weight").apply(call)
     if call["options"] != NONE:
         return dtypes | call.dtypes("input")
-    matching("input linear_weight")(call, dtypes)
+    matching("input linear_weight linear_bias")(call, dtypes)
     return dtypes
 
 
