@@ -135,6 +135,20 @@ def _einsum(call: Arguments) -> Value:
     return contract(call, terms, products.split_labels(written) if arrow else implied)
 
 
+def _require_widest_hubs(
+    call: Arguments, terms: list[list[str]], dropped: set[str], widest: DTypes
+) -> None:
+    """An operand that is summed with each of the others is never promoted, in any order."""
+    holders = ([at for at, term in enumerate(terms) if label in term] for label in dropped)
+    pairs = {tuple(each) for each in holders if len(each) == 2}
+    operands = list(call.operands(("operands",)))
+    for at, (name, value) in enumerate(operands):
+        if sum(at in pair for pair in pairs) == len(terms) - 1:
+            NOT_BOOL.require(call, name, value)
+            if call.dtypes_of(value).isdisjoint(widest):
+                agree(call, operands)
+
+
 def contract(call: Arguments, terms: list[list[str]], output: list[str]) -> Value:
     """An einsum of the call's `operands`."""
     operands = list(call.operands(("operands",)))
@@ -148,6 +162,8 @@ def contract(call: Arguments, terms: list[list[str]], output: list[str]) -> Valu
             raise NOT_BOOL.rejection(call, call.describe(*operands[0]))
     else:
         dtypes = promote(call, operands, zero_dim_yields=False) | promote(call, operands)
+        if is_product and len(operands) == len(terms) > 2:
+            _require_widest_hubs(call, terms, dropped, dtypes)
         if dropped or ("..." in labels and "..." not in output):
             summed = results.summed.apply(call, dtypes)
             dtypes = summed if len(operands) == 1 and dropped else dtypes | summed

@@ -23,7 +23,7 @@ from typedtorch.rules.problems import wrong_dtype, wrong_rank, wrong_size
 from typedtorch.rules.rule import computed, define, section, tensor
 from typedtorch.rules.shapes import axes, pieces, subscripts, views
 from typedtorch.rules.shapes.matching import from_rank, require_one_element
-from typedtorch.rules.sizes import ANY_SHAPE, BY_DATA, Shape
+from typedtorch.rules.sizes import ANY_SHAPE, BY_DATA, Shape, Symbolic, are_equal, product
 from typedtorch.rules.values import (
     NONE,
     Items,
@@ -68,6 +68,13 @@ def _indexed(call: Arguments) -> Shape:
 define("Tensor.__getitem__", "input index", shape=_indexed)
 
 
+def _may_be_lone(shape: Shape) -> bool:
+    """A matrix, or what a mask has picked, is taken to have several elements at times."""
+    sizes = [size for size in axes.known(shape) if size != 1]
+    is_picked = any(isinstance(size, Symbolic) and size.depends_on_data for size in sizes)
+    return len(sizes) < 2 and not is_picked and are_equal(product(sizes), 1) is not False
+
+
 def _require_stored_dtype(call: Arguments, entries: tuple[Value, ...], name: str) -> None:
     picks = [
         entry
@@ -79,8 +86,7 @@ def _require_stored_dtype(call: Arguments, entries: tuple[Value, ...], name: str
         # A value of one element under a lone mask is filled in, and so cast.
         pick = picks[0].items[0] if isinstance(picks[0], Items) and picks[0].items else picks[0]
         held = call.dtypes_of(pick)
-        is_lone = all(size == 1 or size is ... for size in value.shape)
-        if not is_lone or len(picks) > 1 or held.isdisjoint(subscripts.MASKS):
+        if not _may_be_lone(value.shape) or len(picks) > 1 or held.isdisjoint(subscripts.MASKS):
             agree(call, [("the tensor", call["input"]), (name, value)])
 
 

@@ -26,6 +26,8 @@ from typedtorch.rules.values import Items, Size
 section("Pooling")
 
 _WITH_INDICES: Final = (results.same, results.int64)
+# Without indices, it has a kernel of its own.
+_PLAINLY_POOLED: Final = {"max_pool1d": FLOAT.or_quantized()}
 _WINDOW: Final = "input kernel_size stride padding dilation ceil_mode"
 _AVERAGED: Final = "input kernel_size stride padding ceil_mode ..."
 
@@ -33,16 +35,16 @@ _AVERAGED: Final = "input kernel_size stride padding ceil_mode ..."
 def _max_pool(name: str, parameters: str, accepts: Accepted, dims: int, shape: ShapeRule) -> None:
     takes_ranks = {"input": (dims + 1, dims + 2)}
     wanted = is_set("return_indices")
-    for names, when, returns in (
-        (f"F.{name}", no(wanted), results.same),
-        (f"F.{name}", wanted, _WITH_INDICES),
-        (f"F.{name}_with_indices", None, _WITH_INDICES),
+    for names, when, accepted, returns in (
+        (f"F.{name}", no(wanted), _PLAINLY_POOLED.get(name, accepts), results.same),
+        (f"F.{name}", wanted, accepts, _WITH_INDICES),
+        (f"F.{name}_with_indices", None, accepts, _WITH_INDICES),
     ):
         define(
             names,
             f"{parameters} return_indices ...",
             when=when,
-            accepts=accepts,
+            accepts=accepted,
             takes_ranks=takes_ranks,
             returns=returns,
             shape=shape,
