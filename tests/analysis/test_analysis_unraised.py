@@ -64,7 +64,9 @@ def test_a_class_from_torch_cuda_is_not_taken_for_one_of_the_cpu(setup, tmp_path
     assert reported(write(tmp_path, text)) == []
 
 
-@pytest.mark.parametrize(("gpus", "errors"), [([0], [(6, "torch-size")]), ([0, 1], [])])
+@pytest.mark.parametrize(
+    ("gpus", "errors"), [([0], [(6, "torch-size")]), ([0, 1], []), ([0, 1, 2], [(6, "torch-size")])]
+)
 def test_each_of_several_gpus_gets_a_part_of_the_batch(gpus, errors, tmp_path):
     text = (
         "import torch\n\n\nclass Half(torch.nn.Module):\n    def forward(self, x):\n"

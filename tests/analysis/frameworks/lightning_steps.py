@@ -49,3 +49,15 @@ class Tested(Base):
 
 
 pl.Trainer(accelerator="cpu", **QUIET).test(Tested(width=6), datamodule=Rows())
+
+
+# %% a trainer leaves the module on the CPU
+class Idle(Base):
+    def test_step(self, batch, index):
+        pass
+
+
+model = Idle()
+pl.Trainer(accelerator="auto", **QUIET).test(model, DataLoader(rows, batch_size=5))
+features = torch.rand(2, 4)
+model.layer(features)

@@ -17,20 +17,22 @@ from typedtorch.analysis.values.atoms import (
     Repeated,
     Value,
     dim_of,
+    number_of,
 )
 from typedtorch.analysis.values.containers import List
 from typedtorch.analysis.values.devices import CHOSEN, as_device
 from typedtorch.analysis.values.objects import Instance, Native
 from typedtorch.analysis.values.tensors import Tensor
 from typedtorch.dtypes import FLOATS
-from typedtorch.rules.sizes import Dim
+from typedtorch.rules.shapes.axes import size_at
+from typedtorch.rules.sizes import Dim, ceil_divide
 from typedtorch.rules.values import TensorValue
 
 _PARALLEL: Final = "torch.nn.DataParallel torch.nn.DistributedDataParallel"
 # Where a wrapper puts the inputs.
 _TARGET: Final = "<target>"
-# Whether it is told to use several GPUs, of which each gets a part of the batch.
-_IS_SHARED: Final = "<is shared>"
+# How many GPUs it is told to use, of which each gets a part of the batch.
+_PARTS: Final = "<parts>"
 _CHECKPOINT_OPTIONS: Final = frozenset(
     {
         "use_reentrant",
@@ -61,7 +63,7 @@ def _hold_module(frame: Frame, arguments: Arguments) -> Value:
         calls.call_method(frame, module, "cuda")
         gpus = arguments.get(2, "device_ids")
         count = iteration.length_of(frame, gpus) if isinstance(gpus, List | tuple | range) else 1
-        attributes.set_attribute(frame, wrapper, _IS_SHARED, type(count) is int and count > 1)
+        attributes.set_attribute(frame, wrapper, _PARTS, count)
     return None
 
 
@@ -76,11 +78,12 @@ def _average(frame: Frame, arguments: Arguments) -> Value:
 def _forward_in_parallel(frame: Frame, arguments: Arguments) -> Value:
     wrapper, given = arguments.get(0), arguments.rest()
     target = wrapper.slots.get(_TARGET, DEVICE) if type(wrapper) is Instance else DEVICE
-    is_shared = type(wrapper) is Instance and wrapper.slots.get(_IS_SHARED) is True
+    parts = wrapper.slots.get(_PARTS) if type(wrapper) is Instance else None
+    is_shared = type(parts) is int and parts > 1
 
     def scatter(value: Value) -> Value:
-        part = batches.moved(frame, as_device(target), value, opens_objects=False)
-        return _with_any_batch(frame, part) if is_shared else part
+        placed = batches.moved(frame, as_device(target), value, opens_objects=False)
+        return _rebatched(frame, placed, dim_of(parts)) if is_shared else placed
 
     keywords = {name: scatter(value) for name, value in given.keywords.items()}
     moved = Arguments(
@@ -90,7 +93,7 @@ def _forward_in_parallel(frame: Frame, arguments: Arguments) -> Value:
         given.has_more_keywords,
     )
     result = calls.call(frame, attributes.get_attribute(frame, wrapper, "module"), moved)
-    result = _with_any_batch(frame, result) if is_shared else result
+    result = _rebatched(frame, result, None) if is_shared else result
     # With several GPUs, `DataParallel` gathers one scalar from each into a vector.
     return _gathered(frame, result) if target is CHOSEN else result
 
@@ -105,11 +108,13 @@ def _call_in_parallel(frame: Frame, arguments: Arguments) -> Value:
     return _gathered(frame, calls.call_with(frame, module, *moved))
 
 
-def _with_any_batch(frame: Frame, value: Value) -> Value:
+def _rebatched(frame: Frame, value: Value, parts: Dim) -> Value:
+    """The first of so many parts of a batch. Without `parts`, its size is unknown."""
     if type(value) is tuple:
-        return tuple(_with_any_batch(frame, each) for each in value)
+        return tuple(_rebatched(frame, each, parts) for each in value)
     if type(value) is Tensor and value.facts.rank:
-        return subscripts.get_item(frame, value, slice(ANY_INT))
+        size = ceil_divide(size_at(value.facts.shape, 0), parts)
+        return subscripts.get_item(frame, value, slice(number_of(size)))
     return value
 
 
