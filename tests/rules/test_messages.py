@@ -37,7 +37,7 @@ ERRORS = [
     ("Tensor.dot", (t(None, 2), t(None, 1)), "rank", "`input` of rank 1, but it has rank 2"),
     ("Tensor.__getitem__", (t(), (Slice(), t("float32"))), "dtype", "`index` is Float32; convert"),
     ("Tensor.__getitem__", (t(None, 1), t("uint8", 3)), "rank", "a UInt8 index is a mask"),
-    ("Tensor.__setitem__", (t("float32"), t("bool", 2), t("int64", 1)), "dtype", "`.float()`"),
+    ("Tensor.__setitem__", (t("float32"), t("bool", 2), t("int64", 2)), "dtype", "`.float()`"),
     ("Tensor.__len__", (t(None, 0),), "rank", "`len` needs a tensor of rank 1 or more"),
     ("Tensor.__iter__", (t(None, 0),), "rank", "iteration needs a tensor of rank 1 or more"),
     ("torch.cat", (Many(t(None, 0)),), "rank", "use `torch.stack`"),

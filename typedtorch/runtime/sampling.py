@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, SupportsIndex, TypeVar
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import torch
 from torch import Generator, Tensor
 from torch.compiler import is_compiling
+from typing_extensions import TypeVar
 
 from typedtorch.runtime.blocks import generator_for_draw
 from typedtorch.runtime.generators import as_integer
@@ -14,7 +15,10 @@ from typedtorch.runtime.markers import Float, Int64
 from typedtorch.runtime.torch_internals.dispatch import assert_without_reading
 from typedtorch.runtime.torch_internals.scripting import never_compiled
 
-_Shape = TypeVar("_Shape", bound=tuple[int, ...])
+if TYPE_CHECKING:
+    from torch._typedtorch import UnknownTensor
+
+_Shape = TypeVar("_Shape", bound=tuple[int, ...], default=Any)
 
 # torch's own sampler adds weights up in their dtype, which loses the tail of a long float32 row.
 _SHORT_ROW = 4096
@@ -32,7 +36,7 @@ _WIDE = (torch.float32, torch.float64)
 
 
 def categorical(
-    logits: Tensor[Float, _Shape],
+    logits: Tensor[Float, _Shape] | UnknownTensor,
     num_samples: SupportsIndex = 1,
     *,
     generator: Generator | None = None,
@@ -42,6 +46,8 @@ def categorical(
     Logits of shape `(outcomes,)` give `(num_samples,)`, and `(rows, outcomes)` give
     `(rows, num_samples)`. An entry of `-inf` is never drawn.
     """
+    if TYPE_CHECKING:
+        assert isinstance(logits, Tensor)
     count = _checked_count(num_samples)
     outcomes = _checked_outcomes(logits)
     if generator is None:
