@@ -59,8 +59,9 @@ def test_positions_are_reported_exactly_if_some_are_rounded(count, dtype, tmp_pa
         "FloatTensor = (torch.cuda if 1 else torch).FloatTensor",
     ],
 )
-def test_a_class_from_torch_cuda_is_not_taken_for_one_of_the_cpu(setup, tmp_path):
-    text = f"import torch\n{setup}\nFloatTensor([1.0], device=0) + torch.ones(1).cuda()\n"
+@pytest.mark.parametrize("given", ["[1.0]", "[1.0], device=0"])
+def test_a_class_from_torch_cuda_is_not_taken_for_one_of_the_cpu(setup, given, tmp_path):
+    text = f"import torch\n{setup}\nFloatTensor({given}) + torch.ones(1).cuda()\n"
     assert reported(write(tmp_path, text)) == []
 
 

@@ -47,6 +47,10 @@ class Arguments:
     def rest(self) -> Arguments:
         return self.with_positional(*self.positional[1:])
 
+    def without(self, *names: str) -> Arguments:
+        keywords = {name: value for name, value in self.keywords.items() if name not in names}
+        return Arguments(self.positional, keywords, self.more, self.has_more_keywords)
+
     def get(self, position: int | None, name: str = "", default: Value = None) -> Value:
         if position is not None and position < len(self.positional):
             return self.positional[position]

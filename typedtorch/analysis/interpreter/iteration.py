@@ -31,15 +31,7 @@ from typedtorch.analysis.values.atoms import (
     range_length,
     without_none,
 )
-from typedtorch.analysis.values.containers import (
-    CONTENT,
-    ITERATOR,
-    UNSTARTED,
-    USED,
-    Dict,
-    Generator,
-    List,
-)
+from typedtorch.analysis.values.containers import ITERATOR, UNSTARTED, USED, Dict, Generator, List
 from typedtorch.analysis.values.joins import element_of, join_items, shape_in
 from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import Array, Tensor, as_filled
@@ -214,7 +206,7 @@ def _name_length(frame: Frame, owner: List) -> None:
     ):
         named = copy(items)
         named.length = fresh_symbol()
-        frame.heap.write(owner, CONTENT, named)
+        owner.replace(frame.heap, named)
 
 
 def unpack(frame: Frame, value: Value, count: int, star: int | None) -> list[Value]:

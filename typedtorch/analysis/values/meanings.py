@@ -43,10 +43,10 @@ class Meaning:
 
     __slots__ = ("base", "kind", "largest")
 
-    def __init__(self, kind: Holds | None, largest: int = 0, base: "Meaning | None" = None) -> None:
+    def __init__(self, kind: Holds | None, largest: int = 0) -> None:
         self.kind = kind
         self.largest = largest
-        self.base = base
+        self.base: Meaning | None = None
 
 
 def forget_meaning(meaning: Meaning | None) -> None:

@@ -37,9 +37,8 @@ def follow(applied: Application) -> None:
     if applied.name == "numpy":
         forget_meaning(source)
     elif source and source.kind and meaning is not source and applied.name in _SHARING_MEMORY:
-        meaning = (
-            Meaning(meaning.kind, meaning.largest, source) if meaning else Meaning(None, 0, source)
-        )
+        meaning = meaning or Meaning(None)
+        meaning.base = source
     for result in applied.results:
         result.meaning = meaning
     if first is not None and _writes(applied):

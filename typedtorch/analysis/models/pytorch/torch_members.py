@@ -269,9 +269,7 @@ def _is_tensor(frame: Frame, obj: Value) -> Value:
 
 
 def _make_on_gpu(name: str, frame: Frame, arguments: Arguments) -> Value:
-    keywords = {key: value for key, value in arguments.keywords.items() if key != "device"}
-    given = Arguments(arguments.positional, keywords, arguments.more, arguments.has_more_keywords)
-    made = torch_ops.call_op(frame, f"torch.{name}", given)
+    made = torch_ops.call_op(frame, f"torch.{name}", arguments.without("device"))
     if type(made) is Tensor and frame.run.follows_devices:
         made.slots[LOCATION], made.device_site = CHOSEN, frame.site
     return made

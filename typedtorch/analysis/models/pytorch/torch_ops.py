@@ -7,6 +7,7 @@ from typing import Final, TypeAlias
 from typedtorch import rules
 from typedtorch.analysis.findings import reporting
 from typedtorch.analysis.findings.report import Note
+from typedtorch.analysis.interpreter import calls
 from typedtorch.analysis.interpreter.arguments import Arguments
 from typedtorch.analysis.interpreter.frames import Frame
 from typedtorch.analysis.models.checks import (
@@ -35,7 +36,7 @@ from typedtorch.analysis.values.atoms import (
 from typedtorch.analysis.values.devices import CPU
 from typedtorch.analysis.values.heap import Heap
 from typedtorch.analysis.values.joins import join_all
-from typedtorch.analysis.values.objects import Class, Instance
+from typedtorch.analysis.values.objects import Instance
 from typedtorch.analysis.values.tensors import ANY_TENSOR, FACTS, Array, Tensor, is_quotient
 from typedtorch.rules.promotion import worth_telling
 from typedtorch.rules.sizes import fresh_symbol
@@ -129,8 +130,7 @@ def call_op(frame: Frame, op: str, arguments: Arguments) -> Value:
 
 
 def _overrides_ops(value: Value) -> bool:
-    bases = value.cls.order if type(value) is Instance and type(value.cls) is Class else ()
-    return any(type(base) is Class and "__torch_function__" in base.slots for base in bases)
+    return type(value) is Instance and calls.overrides(value, "__torch_function__")
 
 
 def _is_idle(op: str, tensor: Tensor, result: Tensor) -> bool:

@@ -128,10 +128,7 @@ def _gathered(frame: Frame, result: Value) -> Value:
 
 @raw_model("torch.utils.checkpoint", "checkpoint")
 def _checkpoint(frame: Frame, arguments: Arguments) -> Value:
-    keywords = {k: v for k, v in arguments.keywords.items() if k not in _CHECKPOINT_OPTIONS}
-    given = Arguments(
-        arguments.positional[1:], keywords, arguments.more, arguments.has_more_keywords
-    )
+    given = arguments.rest().without(*_CHECKPOINT_OPTIONS)
     run, before = frame.run, frame.run.checkpointed_since
     frame.heap.clock += 1
     run.checkpointed_since = before if frame.code.uses_typedtorch else frame.heap.clock
